@@ -1,0 +1,2 @@
+find_package(Boost CONFIG REQUIRED)
+pathfold_module(core PRIVATE Boost::headers)

@@ -1,0 +1,88 @@
+#include "core/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace pathfold {
+namespace {
+
+[[noreturn]] void fail_on_file(std::string_view action, const std::filesystem::path& path) {
+  throw RunError(fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(errno)));
+}
+
+class Descriptor {
+ public:
+  Descriptor(const std::filesystem::path& path, int flags) : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (is_open()) ::close(number_);
+  }
+
+  bool is_open() const { return number_ >= 0; }
+  int number() const { return number_; }
+  // Network file systems may report a full disk only here.
+  bool close() { return ::close(std::exchange(number_, -1)) == 0; }
+
+ private:
+  int number_;
+};
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path) {
+  const Descriptor file(path, O_RDONLY);
+  if (!file.is_open()) fail_on_file("read", path);
+  std::string bytes;
+  std::array<char, 1 << 16> block{};
+  while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
+    if (count > 0) bytes.append(block.data(), count);
+    if (count < 0 && errno != EINTR) fail_on_file("read", path);
+  }
+  return bytes;
+}
+
+PendingFile::PendingFile(std::filesystem::path target)
+    : target_(std::move(target)),
+      path_(target_.parent_path() /
+            fmt::format(".pathfold.{}.{}.{:08x}.tmp", host_name(), ::getpid(), std::random_device()())) {
+  if (!Descriptor(path_, O_WRONLY | O_CREAT | O_EXCL).is_open()) fail_on_file("write", target_);
+}
+
+PendingFile::~PendingFile() { ::unlink(path_.c_str()); }
+
+void PendingFile::write(std::string_view bytes) {
+  Descriptor file(path_, O_WRONLY | O_APPEND);
+  if (!file.is_open()) fail_on_file("write", target_);
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file.number(), bytes.data(), bytes.size());
+    if (count > 0) bytes.remove_prefix(count);
+    if (count < 0 && errno != EINTR) fail_on_file("write", target_);
+  }
+  if (!file.close()) fail_on_file("write", target_);
+}
+
+void PendingFile::publish() {
+  Descriptor file(path_, O_WRONLY);
+  if (!file.is_open() || ::fsync(file.number()) != 0 || !file.close()) fail_on_file("write", target_);
+  if (::rename(path_.c_str(), target_.c_str()) != 0) fail_on_file("write", target_);
+  const Descriptor folder(std::filesystem::absolute(target_).parent_path(), O_RDONLY | O_DIRECTORY);
+  // Some file systems cannot sync a folder, and say so with EINVAL.
+  if (folder.is_open() && ::fsync(folder.number()) != 0 && errno != EINVAL) fail_on_file("write", target_);
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+}  // namespace pathfold

@@ -1,0 +1,34 @@
+// Whole-file reads, and writes that a crash cannot leave half done.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace pathfold {
+
+// Throws RunError with the path and the system's reason.
+std::string read_file(const std::filesystem::path& path);
+
+// A new empty file beside `target`, with a name that no other process or host uses. It is removed unless published.
+// Every failure is a RunError with the path and the system's reason.
+class PendingFile {
+ public:
+  explicit PendingFile(std::filesystem::path target);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  const std::filesystem::path& path() const { return path_; }
+  void write(std::string_view bytes);
+  // Syncs the file, renames it over the target and syncs the folder.
+  void publish();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path path_;
+};
+
+std::string host_name();
+
+}  // namespace pathfold

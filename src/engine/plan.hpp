@@ -1,0 +1,40 @@
+// How a job is simulated: its time grid, its kernel, and what each output of the kernel means.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/job.hpp"
+#include "program/kernel.hpp"
+
+namespace pathfold {
+
+struct PlannedFlow {
+  double fixing_time = 0;
+  double payment_time = 0;
+  int output = 0;  // its present value
+};
+
+struct PlannedTrade {
+  int price = 0;  // an output
+  std::vector<std::pair<std::string, int>> reports;
+  std::vector<PlannedFlow> flows;
+};
+
+struct Plan {
+  std::vector<double> times;  // the grid, from 0; one more than the steps
+  bool exact = true;          // false if the result has a step bias
+  std::vector<int> assets;    // those that some trade needs
+  int factors = 0;            // draws per step
+  Kernel kernel;
+  u64 chunk_paths = 0;
+  std::vector<PlannedTrade> trades;
+  std::optional<int> portfolio;    // an output; absent for one trade, whose price scales to it
+  std::vector<double> magnitudes;  // a rough size of each output
+};
+
+// Needs no GPU. Throws InputError for what only shows here: missing fixings, or a job past a size limit.
+Plan make_plan(const Job& job);
+
+}  // namespace pathfold

@@ -1,0 +1,83 @@
+// What a simulation found.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/statistics.hpp"
+#include "exec/backend.hpp"
+
+namespace pathfold {
+
+struct NamedEstimate {
+  std::string name;
+  Estimate value;
+};
+
+// The flows of one trade that are fixed on one date and paid on one date. Per unit, like the price.
+struct CashFlow {
+  double fixing_time = 0;
+  double payment_time = 0;
+  std::string fixing_date;  // ISO, or empty if no date falls on the time
+  std::string payment_date;
+  double discount_factor = 1;
+  double amount = 0;  // expected and undiscounted
+  double std_error = 0;
+};
+
+struct TradeResult {
+  std::string id;
+  std::string type;
+  double quantity = 1;
+  Estimate price;  // per unit
+  std::vector<NamedEstimate> outputs;
+  std::vector<CashFlow> cash_flows;  // by payment time; empty unless asked for
+};
+
+// The estimates after the first `paths` paths. These counts do not depend on the ranks.
+struct ConvergencePoint {
+  u64 paths = 0;
+  double portfolio_price = 0;
+  double portfolio_std_error = 0;
+  std::vector<double> prices;  // by trade
+  std::vector<double> std_errors;
+};
+
+struct RankReport {
+  std::string host;
+  DeviceInfo device;
+  u64 paths = 0;
+  double compile_seconds = 0;
+  double simulate_seconds = 0;
+};
+
+// The spots of the first paths of the run, at every grid time.
+struct PathSample {
+  std::vector<std::string> assets;
+  u64 paths = 0;
+  std::vector<double> spots;  // [path][time][asset]
+};
+
+// What a restart needs.
+struct Accumulators {
+  u64 chunk_paths = 0;
+  std::vector<Centring> centring;  // by output
+  Sums sums;
+};
+
+struct Results {
+  u64 paths = 0;
+  u64 seed = 0;
+  Precision precision = Precision::double_;
+  std::vector<double> times;  // the grid, from 0
+  bool exact = true;          // false if the prices have a step bias
+  std::vector<TradeResult> trades;
+  Estimate portfolio;
+  std::vector<ConvergencePoint> convergence;
+  PathSample sample;
+  Accumulators accumulators;
+  std::vector<RankReport> ranks;
+  double simulate_seconds = 0;  // on the root, from the first batch to the last reduction
+};
+
+}  // namespace pathfold

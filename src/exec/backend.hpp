@@ -1,0 +1,59 @@
+// What runs a kernel: one rank's GPU, or its CPU threads.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/precision.hpp"
+#include "core/statistics.hpp"
+#include "program/kernel.hpp"
+#include "random/counter.hpp"
+
+namespace pathfold {
+
+// A chunk is one or more rounds of this many paths. Its sums are rounded in a fixed order; all above it is exact.
+constexpr u64 kRoundPaths = 512;
+
+// The paths [first, end).
+struct PathRange {
+  u64 first = 0;
+  u64 end = 0;
+
+  u64 size() const { return end - first; }
+  bool operator==(const PathRange&) const = default;
+};
+
+// A kernel that is ready to run.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+
+  // The carried sums of each range, with one centring per output. A range starts on a multiple of `chunk_paths`.
+  virtual std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
+                                std::span<const Centring> centring) = 0;
+  // Each path's outputs, as [output][path]. The range starts on a multiple of kRoundPaths.
+  virtual std::vector<double> sample(Stream stream, PathRange range) = 0;
+};
+
+struct DeviceInfo {
+  std::string backend;       // "cuda" or "cpu"
+  std::string name;          // "NVIDIA H100 80GB HBM3", or the processor's
+  std::string architecture;  // "sm_90", or the instruction set
+  std::string uuid;          // of a GPU
+  int threads = 0;           // of a CPU
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual DeviceInfo device() const = 0;
+  // A rough number of kernel operations per second, to size the first batch.
+  virtual double nominal_speed() const = 0;
+  // The back end and the kernel must outlive the result.
+  virtual std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) = 0;
+};
+
+}  // namespace pathfold

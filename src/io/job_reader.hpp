@@ -1,0 +1,34 @@
+// From the text of a job to a validated Job.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/job.hpp"
+
+namespace pathfold {
+
+// All that a job is made from, so that other ranks, and later readers of the results, need no files.
+struct JobInput {
+  std::string name;                          // the job file as the user named it
+  std::string text;                          // its TOML
+  std::vector<std::string> settings;         // each "a.b=value" of --set, in order
+  std::map<std::string, std::string> files;  // the files that it names, by the name that it uses
+
+  bool operator==(const JobInput&) const = default;
+};
+
+struct LoadedJob {
+  JobInput input;
+  Job job;
+};
+
+// Reads the file and those that it names. Throws InputError with every problem.
+LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> settings);
+
+// The same without touching the disk.
+Job read_job(const JobInput& input);
+
+}  // namespace pathfold

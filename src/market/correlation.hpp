@@ -1,0 +1,34 @@
+// Correlation matrices: their checks and their factors.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace pathfold {
+
+// A symmetric matrix with a unit diagonal.
+class Correlation {
+ public:
+  Correlation() = default;
+  // The same value for every pair.
+  Correlation(std::size_t size, double value);
+  // Row by row.
+  Correlation(std::size_t size, std::vector<double> entries);
+
+  std::size_t size() const { return size_; }
+  double operator()(std::size_t row, std::size_t column) const { return entries_[row * size_ + column]; }
+  bool is_identity() const;
+  double smallest_eigenvalue() const;
+
+  // The matrix of these rows and columns, in this order.
+  Correlation among(std::span<const int> members) const;
+  // A lower-triangular L with L L' equal to the matrix, as a full square, row by row. The matrix may be singular.
+  std::vector<double> lower_factor() const;
+
+ private:
+  std::size_t size_ = 0;
+  std::vector<double> entries_;
+};
+
+}  // namespace pathfold

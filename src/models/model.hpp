@@ -1,0 +1,119 @@
+// What a model is: state, one step of it, and what that step needs from the time grid. It knows no product.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "market/underlying.hpp"
+#include "program/builder.hpp"
+
+namespace pathfold {
+
+class Model;
+
+struct Asset {
+  Underlying underlying;
+  std::shared_ptr<const Model> model;
+};
+
+// What a model's first state variable holds.
+enum class Coordinate { log_growth, level };  // log(spot / today's spot), or the spot itself
+
+// The assets of one family, traced together: each Value here has one element per asset.
+class AssetGroup {
+ public:
+  // `times` are the grid's, from 0. `brownian` is the group's part of the correlated normals, if there are any.
+  AssetGroup(Builder& builder, std::vector<const Asset*> assets, const Curve& rate, std::span<const double> times,
+             std::optional<Value> brownian);
+
+  Builder& builder() const { return *builder_; }
+  int width() const { return static_cast<int>(assets_.size()); }
+  const std::vector<const Asset*>& assets() const { return assets_; }
+  const Curve& rate() const { return *rate_; }
+  std::span<const double> times() const { return times_; }
+
+  Value initial_spot() const { return initial_spot_; }
+  // The step's start and length: one number for all assets.
+  Value time();
+  Value dt();
+  // The integral over the step of the rate less the dividend yield.
+  Value carry();
+
+  // The standard normal that drives the spot over this step, correlated with those of other assets.
+  Value brownian();
+  // Two independent standard normals {along, across} such that the spot's is rho along + sqrt(1 - rho^2) across.
+  // Use this or `brownian`, not both.
+  std::pair<Value, Value> brownian_pair(Value rho);
+  // Fresh draws, independent of all others.
+  Value normal() { return builder_->normal(width()); }
+  Value uniform() { return builder_->uniform(width()); }
+
+  // One number per asset, or per asset and step, from a function of the asset.
+  Value parameter(const std::function<double(const Asset&)>& of);
+  Value column(const std::function<double(const Asset&, double from, double to)>& of);
+  // The same from a member of the model's class.
+  template <class M>
+  Value parameter(double M::*member) {
+    return parameter([member](const Asset& asset) { return model_of<M>(asset).*member; });
+  }
+  template <class M>
+  static const M& model_of(const Asset& asset) {
+    return static_cast<const M&>(*asset.model);
+  }
+
+ private:
+  Builder* builder_;
+  std::vector<const Asset*> assets_;
+  const Curve* rate_;
+  std::span<const double> times_;
+  bool is_correlated_;
+  std::optional<Value> brownian_;
+  Value initial_spot_;
+  std::optional<Value> time_;
+  std::optional<Value> dt_;
+  std::optional<Value> carry_;
+};
+
+struct Step {
+  std::vector<Value> state;  // at the end of the step, before `jump`
+  Value variance;            // of the first variable's diffusion over the step, for crossing probabilities
+  Value jump = 0;            // added to the first variable at the end of the step
+};
+
+// What a model needs from the time grid.
+struct StepNeeds {
+  // True if a step of any length has the exact law at its end, and if it also has it all along the step.
+  bool exact_at_dates = false;
+  bool exact_between_dates = false;
+  // The default where it is not exact: steps per year, and the fewest steps to any contract date that ends a trade.
+  double steps_per_year = 0;
+  int fewest_steps = 1;
+  // The scheme breaks down beyond this step, whatever the job asks for.
+  double longest_step = std::numeric_limits<double>::infinity();
+  // The times at which the model's own parameters change.
+  std::vector<double> knots;
+};
+
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  // Assets whose models give the same text share one class and one structure, and are traced together.
+  virtual std::string family() const = 0;
+  virtual Coordinate coordinate() const { return Coordinate::log_growth; }
+  // The names by which a script reads the state variables; an empty name hides one.
+  virtual std::vector<std::string> state_names() const { return {""}; }
+  virtual StepNeeds needs() const = 0;
+
+  // These two are called on the group's first model and speak for all of them: take numbers from `group`, not `this`.
+  virtual std::vector<Value> start(AssetGroup& group) const = 0;
+  virtual Step advance(AssetGroup& group, std::span<const Value> state) const = 0;
+};
+
+}  // namespace pathfold

@@ -1,0 +1,74 @@
+// Records a path program. Equal expressions are merged and trivial ones folded as they are made.
+#pragma once
+
+#include <map>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "program/program.hpp"
+#include "program/value.hpp"
+
+namespace pathfold {
+
+class Builder {
+ public:
+  // A value carried from step to step.
+  struct State {
+    int index = -1;
+  };
+
+  explicit Builder(int steps);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  int steps() const { return program_.steps; }
+
+  Value parameter(double value) { return parameter(std::vector{value}); }
+  Value parameter(std::vector<double> values);
+  // `values` is [step][element].
+  Value column(std::vector<double> values, int width = 1);
+  // A condition that holds on these steps, which increase.
+  Value on_steps(std::span<const int> steps);
+
+  // Each call takes factors of its own, so no draw is ever used twice.
+  Value normal(int width = 1) { return draw(Op::normal, width); }
+  Value uniform(int width = 1) { return draw(Op::uniform, width); }
+
+  State carry(Value initial);
+  // At the start of a step.
+  Value current(State state);
+  // Sets the value at the end of a step. A state that is never advanced keeps its initial value.
+  void advance(State state, Value next);
+  // After the last step. Call it after `advance`.
+  Value last(State state);
+
+  // Sums a number that is known after the last step, and returns the index of that output.
+  int output(Value value);
+  // Sums a step's number on each of these steps, and returns the first of as many consecutive outputs.
+  int output_on_steps(Value value, std::span<const int> steps);
+
+  Program finish() &&;
+
+  // Makes a node in the program of its operands. The functions of value.hpp are the way to call it.
+  static Value combine(Op op, int width, std::array<Value, 3> operands, int detail = 0);
+  static Value gather(Value array, std::span<const int> indices);
+  static const Node* node_of(const Value& value);
+
+ private:
+  using NodeKey = std::tuple<Op, int, std::array<int, 3>, int, std::uint64_t>;
+
+  Value add(Node node);
+  int index_of(Value value);
+  Value value_of(int index);
+  Value add_data(Op op, std::vector<double> values, int width);
+  Value draw(Op op, int width);
+  Value widen(Value value, int width);
+
+  Program program_;
+  std::map<NodeKey, int> known_nodes_;
+  std::map<std::vector<int>, int> known_index_lists_;
+  std::map<std::vector<int>, Value> known_step_sets_;
+};
+
+}  // namespace pathfold

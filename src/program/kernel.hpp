@@ -1,0 +1,39 @@
+// A program as the back ends take it: straight code for what depends on the path, and tables for the rest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "program/program.hpp"
+
+namespace pathfold {
+
+struct Kernel {
+  // Operands are earlier instructions of the same section. The `detail` of a parameter is its offset in `constants`,
+  // and that of a column its offset in a row of `table`. A state is read before it is stored, and outside any region.
+  using Code = std::vector<Node>;
+
+  Code init;
+  Code step;
+  Code finish;
+  std::vector<int> state_widths;
+  std::vector<std::vector<int>> index_lists;
+  int outputs = 0;
+  int row_size = 0;
+
+  // The rest is data: kernels that differ only here compile to the same code.
+  int steps = 0;
+  std::vector<double> constants;  // single numbers first, then arrays
+  std::vector<double> table;      // [step][row_size]
+};
+
+// Drops what no output needs, moves what no path changes into tables, and orders the rest into regions.
+Kernel lower(const Program& program);
+
+// Roughly the operations of one path.
+double cost_per_path(const Kernel& kernel);
+
+// The code as readable text.
+std::string listing(const Kernel& kernel);
+
+}  // namespace pathfold

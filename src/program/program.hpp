@@ -1,0 +1,40 @@
+// A traced path program: init; for each step { advance; events }; finish. It is a graph without side effects.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "program/ops.hpp"
+
+namespace pathfold {
+
+// What a node's value depends on. All but the last are computed on the host, in double.
+enum class Varies : std::uint8_t { never, by_job, by_step, by_path };
+
+struct Node {
+  Op op = Op::literal;
+  Varies varies = Varies::never;
+  int width = 1;
+  std::array<int, 3> args{-1, -1, -1};  // earlier nodes
+  int detail = 0;                       // see the table of operations
+  double literal = 0;
+};
+
+struct CarriedState {
+  int initial = -1;
+  int next = -1;
+};
+
+struct Program {
+  int steps = 0;
+  int factors = 0;  // draws per step
+  int outputs = 0;
+  std::vector<Node> nodes;
+  std::vector<CarriedState> states;
+  std::vector<int> step_tallies;
+  std::vector<int> final_tallies;
+  std::vector<std::vector<double>> data;  // of parameters, [element], and of columns, [step][element]
+  std::vector<std::vector<int>> index_lists;
+};
+
+}  // namespace pathfold
