@@ -1,0 +1,1 @@
+pathfold_module(products PUBLIC pathfold_core pathfold_input pathfold_program)

@@ -1,0 +1,79 @@
+#include "products/monitoring.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "products/crossing.hpp"
+
+namespace pathfold {
+namespace {
+
+Value is_touching(const Barriers& barriers, Value position) {
+  if (!barriers.upper) return position <= *barriers.lower;
+  if (!barriers.lower) return position >= *barriers.upper;
+  return position <= *barriers.lower || position >= *barriers.upper;
+}
+
+Value chance_of_no_touch(const Barriers& barriers, const Bridge& bridge) {
+  const auto& [lower, upper] = barriers;
+  if (!upper) return chance_of_missing(bridge.from - *lower, bridge.to - *lower, bridge.variance);
+  if (!lower) return chance_of_missing(*upper - bridge.from, *upper - bridge.to, bridge.variance);
+  return chance_of_staying_between(bridge.from - *lower, bridge.to - *lower, bridge.variance, *upper - *lower);
+}
+
+}  // namespace
+
+bool read_is_continuous(Fields& fields) {
+  constexpr std::string_view kExpected = "expected \"continuous\" or a schedule";
+  if (!fields.has("monitoring")) {
+    fields.problem("monitoring", fmt::format("missing; {}", kExpected));
+    return true;
+  }
+  if (!fields.is_text("monitoring")) return false;
+  if (const std::string word = fields.text("monitoring"); word != "continuous") {
+    fields.problem("monitoring", fmt::format("found \"{}\"; {}", word, kExpected));
+  }
+  return true;
+}
+
+Monitoring read_monitoring(Fields& fields, Window window) {
+  if (read_is_continuous(fields)) return {window, true, {}};
+  Monitoring monitoring{window, false, read_dates(fields, "monitoring", window)};
+  if (monitoring.dates.empty() && fields.is_good("monitoring")) {
+    fields.problem("monitoring", "is empty; expected at least one date");
+  }
+  return monitoring;
+}
+
+void watch(Contract& contract, const Monitoring& monitoring, std::function<void(Scene&)> on_date,
+           std::function<void(Scene&)> on_step) {
+  if (!monitoring.is_continuous) {
+    if (!monitoring.dates.empty()) contract.on(monitoring.dates, std::move(on_date));
+  } else if (monitoring.window.is_one_moment()) {
+    contract.on({monitoring.window.end}, std::move(on_date));
+  } else {
+    contract.throughout(monitoring.window.start, monitoring.window.end, std::move(on_step));
+  }
+}
+
+Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers) {
+  const Variable survival = contract.variable(1.0);
+  const auto on_date = [=](Scene& scene) {
+    Value touches = is_touching(barriers(scene), scene.position());
+    if (touches.width() > 1) touches = reduce(Op::max, touches);
+    scene[survival] = select(touches, 0, scene[survival]);
+  };
+  const auto on_step = [=](Scene& scene) {
+    const Barriers levels = barriers(scene);
+    const Bridge bridge = scene.bridge();
+    // The bridge may begin beyond a barrier that today's fixing did not touch, and a jump may follow its end.
+    Value touches = is_touching(levels, bridge.from) || is_touching(levels, bridge.to);
+    if (!bridge.to.is(scene.position())) touches = touches || is_touching(levels, scene.position());
+    scene[survival] = select(touches, 0, scene[survival] * chance_of_no_touch(levels, bridge));
+  };
+  watch(contract, monitoring, on_date, on_step);
+  return survival;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,38 @@
+// When a trade watches the spot, and the chance that it has touched no barrier meanwhile.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "products/terms.hpp"
+
+namespace pathfold {
+
+struct Monitoring {
+  Window window;
+  bool is_continuous = false;
+  std::vector<double> dates;  // if it is not continuous
+};
+
+// Whether `monitoring` is "continuous" rather than a schedule. A missing key or any other word is a problem.
+bool read_is_continuous(Fields& fields);
+// `monitoring`: "continuous" throughout the window, or a schedule in it.
+Monitoring read_monitoring(Fields& fields, Window window);
+
+// Declares the events of a watch: `on_date` for a look at the spot, and `on_step` for a look at the bridge since the
+// previous moment.
+void watch(Contract& contract, const Monitoring& monitoring, std::function<void(Scene&)> on_date,
+           std::function<void(Scene&)> on_step);
+
+// The positions of one barrier or two. The spot is safe strictly between them.
+struct Barriers {
+  std::optional<Value> lower;
+  std::optional<Value> upper;
+};
+
+// Returns a variable that starts at 1. On each date it becomes 0 if any asset is at or beyond a barrier. Continuous
+// monitoring, of one asset, also multiplies it by the chance of no touch in each step.
+Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers);
+
+}  // namespace pathfold

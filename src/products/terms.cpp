@@ -1,0 +1,190 @@
+#include "products/terms.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+namespace pathfold {
+namespace {
+
+std::string some_asset_names(std::span<const AssetName> assets) {
+  constexpr std::size_t kShown = 8;
+  std::string names;
+  for (const AssetName& asset : assets.first(std::min(assets.size(), kShown))) {
+    names += (names.empty() ? "" : ", ") + asset.name;
+  }
+  return assets.size() > kShown ? fmt::format("{} and {} more", names, assets.size() - kShown) : names;
+}
+
+int find_asset(Fields& fields, std::string_view key, const std::string& name, std::span<const AssetName> assets) {
+  const auto found = std::ranges::find(assets, name, &AssetName::name);
+  if (found != assets.end()) return static_cast<int>(found - assets.begin());
+  fields.problem(key, assets.empty()
+                          ? fmt::format("unknown asset \"{}\"; the job has no [asset.NAME] table", name)
+                          : fmt::format("unknown asset \"{}\"; expected one of {}", name, some_asset_names(assets)));
+  return -1;
+}
+
+// True if the key is given with any other value, which is refused.
+bool refuse_all_but(Fields& fields, std::string_view key, std::string_view supported, std::string_view others) {
+  if (!fields.has(key) || is_word(fields, key, supported)) return false;
+  fields.problem(key, fmt::format("expected \"{}\"; this version does not support {}", supported, others));
+  return true;
+}
+
+void refuse_unsupported_pricing(Fields& fields) {
+  // A key that only qualifies a refused one is not a second problem.
+  const bool is_early = refuse_all_but(fields, "exercise", "european", "early exercise");
+  if (fields.has("exercise_from") && !is_early) {
+    fields.problem("exercise_from", "applies to early exercise, which this version does not support");
+  }
+  const bool is_lattice = refuse_all_but(fields, "method", "monte_carlo", "other methods, such as \"binomial\"");
+  if (fields.has("steps") && !is_lattice) {
+    fields.problem("steps", "applies to the binomial method, which this version does not support");
+  }
+}
+
+bool is_count(Fields& fields, std::string_view key) {
+  return fields.has(key) && !fields.is_list(key) && !fields.is_table(key) && !fields.is_text(key);
+}
+
+}  // namespace
+
+std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets) {
+  if (!fields.has("asset")) {
+    if (assets.empty()) {
+      fields.problem("asset", "missing; expected the name of an asset, but the job has no [asset.NAME] table");
+    } else if (assets.size() > 1) {
+      fields.problem("asset", fmt::format("missing; expected one of {}", some_asset_names(assets)));
+    }
+    return {0};
+  }
+  const std::string name = fields.text("asset");
+  return {fields.is_good("asset") ? std::max(find_asset(fields, "asset", name, assets), 0) : 0};
+}
+
+std::vector<int> read_assets(Fields& fields, std::span<const AssetName> assets) {
+  if (!fields.has("assets")) {
+    if (fields.has("asset") || assets.size() <= 1) return read_asset(fields, assets);
+    fields.problem("assets", fmt::format("missing; expected a list of names from {}", some_asset_names(assets)));
+    return {0};
+  }
+  if (fields.has("asset")) fields.problem("asset", "cannot be given with `assets`; expected only one of the two");
+  const std::vector<std::string> names = fields.texts("assets");
+  if (!fields.is_good("assets")) return {0};
+  if (names.empty()) {
+    fields.problem("assets", "is empty; expected at least one name");
+    return {0};
+  }
+  std::vector<int> indices;
+  std::vector<bool> is_listed(assets.size());
+  for (const std::string& name : names) {
+    const int index = find_asset(fields, "assets", name, assets);
+    indices.push_back(std::max(index, 0));
+    if (index < 0) continue;
+    if (is_listed[index]) {
+      fields.problem("assets", fmt::format("\"{}\" is listed twice; expected each asset once", name));
+      break;
+    }
+    is_listed[index] = true;
+  }
+  return indices;
+}
+
+std::vector<double> read_per_asset(Fields& fields, std::string_view key, Range range, std::span<const AssetName> assets,
+                                   const Contract& contract) {
+  std::vector<double> values = fields.numbers(key, range);
+  const bool are_assets_known =
+      fields.has("assets") ? fields.is_good("assets") : fields.has("asset") || assets.size() == 1;
+  if (fields.is_good(key) && values.size() != contract.assets.size() && are_assets_known) {
+    fields.problem(
+        key, fmt::format("has {} values; expected {}, one for each asset", values.size(), contract.assets.size()));
+  }
+  return values;
+}
+
+Expiry read_expiry(Fields& fields) {
+  refuse_unsupported_pricing(fields);
+  // A far stand-in keeps a bad maturity from putting every other date of the trade in the wrong.
+  constexpr double kFarMaturity = 100;
+  const double given = fields.time("maturity");
+  const double maturity = fields.is_good("maturity") ? given : kFarMaturity;
+  if (!fields.has("payment")) return {maturity, fields.payment_times(std::vector{maturity}).front()};
+
+  const double payment = fields.time("payment");
+  if (fields.has("payment_lag")) {
+    fields.problem("payment_lag", "cannot be given with `payment`; expected only one of the two");
+  }
+  if (fields.is_good("maturity") && fields.is_good("payment") && payment < maturity - kSameTime) {
+    fields.problem("payment", fmt::format("{} is before maturity; expected {} or later",
+                                          fields.clock().describe(payment), fields.clock().describe(maturity)));
+  }
+  return {maturity, std::max(payment, maturity)};
+}
+
+double read_option_sign(Fields& fields) { return fields.choice("option", {"call", "put"}) == "call" ? 1 : -1; }
+
+Window read_window(Fields& fields, double maturity) {
+  const Window from_today{std::min(0.0, maturity), maturity};
+  if (!fields.has("start")) return from_today;
+  const double start = fields.time("start");
+  if (!fields.is_good("start") || !fields.is_good("maturity")) return from_today;
+  if (start > maturity + kSameTime) {
+    fields.problem("start", fmt::format("{} is after maturity; expected {} or earlier", fields.clock().describe(start),
+                                        fields.clock().describe(maturity)));
+    return from_today;
+  }
+  return {std::min(start, maturity), maturity};
+}
+
+std::vector<double> read_dates(Fields& fields, std::string_view key, Window window) {
+  if (is_count(fields, key)) {
+    if (window.end < -kSameTime && !fields.has("start")) {
+      fields.problem(key, "a count runs from today, which is after maturity; expected dates, or a `start`");
+      return {window.end};
+    }
+    std::vector<double> dates = fields.schedule(key, window.end - window.start);
+    for (double& date : dates) date += window.start;
+    if (!dates.empty()) dates.back() = window.end;
+    return dates;
+  }
+  std::vector<double> dates = fields.schedule(key, window.end);
+  const bool can_compare = fields.is_good(key) && fields.is_good("start") && fields.is_good("maturity");
+  if (can_compare && !dates.empty() && dates.front() < window.start - kSameTime) {
+    fields.problem(key, fmt::format("{} is before the start; expected {} or later",
+                                    fields.clock().describe(dates.front()), fields.clock().describe(window.start)));
+  }
+  return dates;
+}
+
+std::vector<double> read_dates_after_start(Fields& fields, std::string_view key, Window window) {
+  std::vector<double> dates = read_dates(fields, key, window);
+  if (!fields.is_good(key)) return dates;
+  if (dates.empty()) {
+    fields.problem(key, "is empty; expected at least one date");
+  } else if (dates.front() < -kSameTime && !fields.has("start")) {
+    fields.problem("start", fmt::format("missing; expected the date of the trade's first fixing, as `{}` begins "
+                                        "before today",
+                                        key));
+  }
+  std::erase_if(dates, [&](double date) { return date <= window.start + 2 * kSameTime; });
+  return dates;
+}
+
+bool is_word(Fields& fields, std::string_view key, std::string_view word) {
+  return fields.has(key) && fields.is_text(key) && fields.text(key) == word;
+}
+
+void pay_at_expiry(Contract& contract, Expiry expiry, std::function<Value(Scene&)> amount) {
+  const Payment payment = contract.payment({expiry.payment});
+  contract.on({expiry.maturity},
+              [payment, amount = std::move(amount)](Scene& scene) { scene.pay(amount(scene), payment); });
+}
+
+Value option_payoff(Scene& scene, double sign, Value underlying, Value strike) {
+  return max(scene.parameter(sign) * (underlying - strike), 0);
+}
+
+}  // namespace pathfold
