@@ -1,7 +1,7 @@
 // Typed, checked reading of one table of a job. Models and products read their own keys through it.
 #pragma once
 
-#include <initializer_list>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -10,10 +10,18 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/portable.hpp"
 #include "market/clock.hpp"
 #include "market/curve.hpp"
 
 namespace pathfold {
+
+struct KeyState;
+struct Node;
+struct TableState;
+
+// The most times in one schedule or list.
+constexpr u64 kMaxScheduleLength = 1'000'000;
 
 // The finite numbers that a key accepts.
 struct Range {
@@ -27,12 +35,17 @@ constexpr Range kPositive{.lowest = 0, .excludes_lowest = true};
 constexpr Range kCorrelationRange{-1, 1};
 
 // A getter never throws. For a missing or bad value it records a problem and returns a harmless stand-in, so that one
-// pass finds every problem. A key that no getter (or `has`) has asked for is unknown.
+// pass finds every problem. A key that no getter (or `has`) has asked for is unknown. Fields is a handle into a
+// Document (input/document.hpp), and copies share their state.
 class Fields {
  public:
+  explicit Fields(TableState& table) : table_(&table) {}
+
   bool has(std::string_view key);
   // False if the key is missing or has a recorded problem. Check it before comparing two keys.
   bool is_good(std::string_view key) const;
+  // False if any key of this table, or of one inside it, has a problem.
+  bool is_good() const;
   bool is_text(std::string_view key);
   bool is_list(std::string_view key);
   bool is_table(std::string_view key);
@@ -41,6 +54,10 @@ class Fields {
 
   double number(std::string_view key, Range range);
   double number(std::string_view key, Range range, double fallback);
+  // 1e8 is whole too. `highest` is at most 2^53.
+  u64 whole(std::string_view key, u64 lowest, u64 highest);
+  u64 whole(std::string_view key, u64 lowest, u64 highest, u64 fallback);
+  // The stand-in for a bad list or matrix is empty. A matrix's rows have one length.
   std::vector<double> numbers(std::string_view key, Range range);
   std::vector<std::vector<double>> matrix(std::string_view key, Range range);
   bool flag(std::string_view key, bool fallback);
@@ -49,12 +66,25 @@ class Fields {
   // One of `choices`; the stand-in is the first.
   std::string choice(std::string_view key, const std::vector<std::string_view>& choices);
   std::string choice(std::string_view key, const std::vector<std::string_view>& choices, std::string_view fallback);
+  // The index of the chosen one.
+  std::size_t choice_index(std::string_view key, const std::vector<std::string_view>& choices);
+  // The stand-in is an empty table that records no problems.
   Fields table(std::string_view key);
+  // A list of tables, named key[1], key[2] and so on.
+  std::vector<Fields> tables(std::string_view key);
+  // For a key with a form of its own. Null if it is absent.
+  const Node* node(std::string_view key);
+
+  // Dates as such, for calendars: they need no valuation date, and come in any order.
+  std::optional<Date> date(std::string_view key);
+  std::vector<Date> dates(std::string_view key);
 
   // Years or a date. Times before today are negative.
   double time(std::string_view key);
   // A list of them, increasing.
   std::vector<double> times(std::string_view key);
+  // Times in either order, oldest or newest first.
+  std::vector<double> times_either_way(std::string_view key);
   // A count, a list of times, or a rule such as monthly between two dates; increasing, and none after `maturity`.
   std::vector<double> schedule(std::string_view key, double maturity);
   // When the flows fixed at `fixings` are paid: on those times, or later by the table's `payment_lag`.
@@ -69,10 +99,40 @@ class Fields {
 
   // Where the key's value starts, or the table if the key is absent.
   Place place(std::string_view key) const;
+  // Does nothing if a getter has already refused the key.
   void problem(std::string_view key, std::string message);
   void problem(Problem problem);
   // Records each unknown key, with the nearest known one. The owner of the table calls it last.
   void refuse_unknown_keys();
+  // Instead, for a table that could not be read to its end: records only those that look like a missing key.
+  void refuse_misspelt_keys();
+
+ private:
+  KeyState& ask(std::string_view key);
+  // Null, with a problem, if the key is absent.
+  const Node* needed(std::string_view key, std::string_view expected);
+  // Records that `found`, the key's value or a part of it, is not what was expected.
+  void refuse(std::string_view key, const Node& found, std::string_view expected);
+  void record(std::string_view key, const Node* at, std::string message);
+  void mark(std::string_view key);
+  Place place(std::string_view key, const Node* at) const;
+  Fields open(std::string_view key, const Node& node, std::string name);
+  void refuse_keys(bool misspelt_only);
+
+  // Reads the items of `list`, which is null if missing. False if it is no list or `read` refuses an item.
+  bool each_item(std::string_view key, const Node* list, std::string_view expected,
+                 const std::function<bool(const Node&)>& read);
+  std::optional<double> number_in(std::string_view key, const Node& node, Range range);
+  std::vector<double> numbers_in(std::string_view key, const Node* list, Range range);
+  std::optional<Date> date_in(std::string_view key, const Node& node, std::string_view expected);
+  std::optional<double> time_in(std::string_view key, const Node& node);
+  std::vector<double> ordered_times(std::string_view key, bool may_fall);
+  bool needs_dates(std::string_view key, const Node& at, std::string_view what);
+  bool trusts_maturity() const;
+  std::vector<double> counted_schedule(std::string_view key, double maturity);
+  std::vector<double> ruled_schedule(std::string_view key, double maturity);
+
+  TableState* table_;
 };
 
 }  // namespace pathfold

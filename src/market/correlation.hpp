@@ -7,6 +7,9 @@
 
 namespace pathfold {
 
+// A singular matrix typed to ten decimals or more has no eigenvalue below this; anything lower is impossible.
+constexpr double kLowestEigenvalue = -1e-9;
+
 // A symmetric matrix with a unit diagonal.
 class Correlation {
  public:

@@ -1,11 +1,14 @@
 // A term structure, held as the integral of a rate that is constant between pillars.
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
 namespace pathfold {
 
 // For zero rates the integral is -log(discount factor); for squared implied volatilities it is the total variance.
+// The first piece's rate also holds before today, and the last piece's beyond the last pillar.
 class Curve {
  public:
   Curve() : Curve(0.0) {}
@@ -19,8 +22,19 @@ class Curve {
   std::vector<double> knots() const;
 
  private:
+  friend Curve variance_of_volatilities(std::vector<double> times, std::span<const double> volatilities);
+
+  void drop_idle_pillars();
+  std::size_t piece_ending_at(double time) const;
+
+  // Piece i ends at times_[i].
   std::vector<double> times_;
   std::vector<double> integrals_;
+  std::vector<double> rates_;
 };
+
+// Linear in total variance, with a flat implied volatility outside the pillars. The total variance must not fall by
+// more than rounding; no integral of the result is negative.
+Curve variance_of_volatilities(std::vector<double> times, std::span<const double> volatilities);
 
 }  // namespace pathfold

@@ -1,0 +1,48 @@
+#include "input/document.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "input/reading.hpp"
+
+namespace pathfold {
+
+TableState& Reading::open(const Node& node, std::string name) {
+  TableState& table = tables.emplace_back(TableState{.reading = this, .node = &node, .name = std::move(name)});
+  if (const auto* members = node.as<Node::Table>()) {
+    for (const Node::Member& member : *members) table.keys[member.key].node = &member.node;
+  }
+  return table;
+}
+
+Document::Document(Node root, Clock clock, FileReader read_file)
+    : reading_(std::make_unique<Reading>(Reading{std::move(root), std::move(clock), std::move(read_file)})) {
+  require(reading_->root.as<Node::Table>() != nullptr, "a document is a table");
+  reading_->open(reading_->root, "");
+}
+
+Document::~Document() = default;
+
+Fields Document::fields() { return Fields(reading_->tables.front()); }
+
+void Document::set_clock(Clock clock) { reading_->clock = std::move(clock); }
+
+void Document::excuse_dates() { reading_->excuses_dates = true; }
+
+std::vector<Problem> Document::problems() const {
+  std::vector<RecordedProblem> recorded = reading_->problems;
+  std::ranges::stable_sort(recorded, {}, [](const RecordedProblem& one) { return std::pair(one.line, one.column); });
+  std::vector<Problem> problems;
+  for (RecordedProblem& one : recorded) {
+    if (!one.is_withdrawn && (problems.empty() || problems.back() != one.problem))
+      problems.push_back(std::move(one.problem));
+  }
+  return problems;
+}
+
+void Document::throw_if_bad() const {
+  std::vector<Problem> found = problems();
+  if (!found.empty()) throw InputError(std::move(found));
+}
+
+}  // namespace pathfold

@@ -1,0 +1,170 @@
+// The keys of a table, and their problems.
+#include "input/fields.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "input/nearest_name.hpp"
+#include "input/reading.hpp"
+#include "input/text.hpp"
+
+namespace pathfold {
+
+KeyState& Fields::ask(std::string_view key) {
+  auto found = table_->keys.find(key);
+  if (found == table_->keys.end()) found = table_->keys.emplace(key, KeyState{}).first;
+  found->second.is_known = true;
+  return found->second;
+}
+
+const Node* Fields::node(std::string_view key) { return ask(key).node; }
+
+bool Fields::has(std::string_view key) { return node(key) != nullptr; }
+bool Fields::is_text(std::string_view key) { return has(key) && node(key)->as<std::string>() != nullptr; }
+bool Fields::is_list(std::string_view key) { return has(key) && node(key)->as<Node::List>() != nullptr; }
+bool Fields::is_table(std::string_view key) { return has(key) && node(key)->as<Node::Table>() != nullptr; }
+
+bool Fields::is_good(std::string_view key) const {
+  const auto found = table_->keys.find(key);
+  return found != table_->keys.end() && found->second.node != nullptr && !found->second.has_problem;
+}
+
+bool Fields::is_good() const { return !table_->is_stand_in && !table_->has_problem; }
+
+std::vector<std::string> Fields::keys() const {
+  std::vector<std::string> names;
+  if (table_->is_stand_in) return names;
+  for (const Node::Member& member : *table_->node->as<Node::Table>()) names.push_back(member.key);
+  return names;
+}
+
+const Clock& Fields::clock() const { return table_->reading->clock; }
+
+Place Fields::place(std::string_view key) const {
+  const auto found = table_->keys.find(key);
+  return place(key, found == table_->keys.end() ? nullptr : found->second.node);
+}
+
+Place Fields::place(std::string_view key, const Node* at) const {
+  const Node& where = at != nullptr ? *at : *table_->node;
+  const std::string_view dot = table_->name.empty() || key.empty() ? "" : ".";
+  return {where.source ? *where.source : "", where.line, where.column,
+          fmt::format("{}{}{}", table_->name, dot, printable(key))};
+}
+
+void Fields::mark(std::string_view key) {
+  if (!key.empty()) table_->keys[std::string(key)].has_problem = true;
+  for (TableState* table = table_; table != nullptr; table = table->parent) {
+    table->has_problem = true;
+    if (table->key_in_parent != nullptr) table->key_in_parent->has_problem = true;
+  }
+}
+
+void Fields::problem(Problem problem) {
+  if (table_->is_stand_in) return;
+  mark("");
+  // A problem in another file, such as a script, is listed where its table stands.
+  const Place own = place("", nullptr);
+  const bool is_in_main_file = problem.place.file == own.file || problem.place.line == 0;
+  const Place order = is_in_main_file ? problem.place : own;
+  table_->reading->problems.push_back({std::move(problem), order.line, order.column});
+}
+
+void Fields::problem(std::string_view key, std::string message) {
+  if (!key.empty() && ask(key).is_stand_in) return;
+  mark(key);
+  problem({place(key), std::move(message)});
+}
+
+void Fields::record(std::string_view key, const Node* at, std::string message) {
+  ask(key).is_stand_in = true;
+  mark(key);
+  problem({place(key, at), std::move(message)});
+}
+
+void Fields::refuse(std::string_view key, const Node& found, std::string_view expected) {
+  record(key, &found, fmt::format("expected {}, found {}", expected, describe(found)));
+}
+
+const Node* Fields::needed(std::string_view key, std::string_view expected) {
+  KeyState& state = ask(key);
+  if (state.node == nullptr && !state.is_stand_in) {
+    if (!table_->is_stand_in) state.missing_problem = table_->reading->problems.size();
+    record(key, nullptr, fmt::format("missing; expected {}", expected));
+  }
+  return state.node;
+}
+
+Fields Fields::open(std::string_view key, const Node& node, std::string name) {
+  KeyState& state = ask(key);
+  TableState& inner = table_->reading->open(node, std::move(name));
+  inner.parent = table_;
+  inner.key_in_parent = &state;
+  state.tables.push_back(&inner);
+  return Fields(inner);
+}
+
+Fields Fields::table(std::string_view key) {
+  const Node* found = needed(key, "a table");
+  if (found != nullptr && is_table(key)) {
+    const std::vector<TableState*>& opened = ask(key).tables;
+    return opened.empty() ? open(key, *found, place(key).key) : Fields(*opened.front());
+  }
+  if (found != nullptr) refuse(key, *found, "a table");
+  return Fields(table_->reading->tables.emplace_back(
+      TableState{.reading = table_->reading, .node = table_->node, .name = place(key).key, .is_stand_in = true}));
+}
+
+std::vector<Fields> Fields::tables(std::string_view key) {
+  const std::string expected = fmt::format("a list of tables, each under [[{}]]", place(key).key);
+  const std::vector<TableState*>& opened = ask(key).tables;
+  if (opened.empty()) {
+    std::size_t count = 0;
+    each_item(key, needed(key, expected), expected, [&](const Node& item) {
+      const std::string name = fmt::format("{}[{}]", place(key).key, ++count);
+      const bool fits = item.as<Node::Table>() != nullptr;
+      fits ? void(open(key, item, name)) : refuse(key, item, "a table");
+      return fits;
+    });
+  }
+  std::vector<Fields> inner;
+  inner.reserve(opened.size());
+  for (TableState* table : opened) inner.emplace_back(*table);
+  return inner;
+}
+
+void Fields::refuse_unknown_keys() { refuse_keys(false); }
+void Fields::refuse_misspelt_keys() { refuse_keys(true); }
+
+void Fields::refuse_keys(bool misspelt_only) {
+  std::vector<std::string_view> known;
+  std::vector<std::string_view> missing;
+  std::vector<std::string_view> unknown;
+  for (const auto& [key, state] : table_->keys) {
+    (state.is_known ? known : unknown).push_back(key);
+    if (state.missing_problem) missing.push_back(key);
+  }
+  for (const std::string_view key : unknown) {
+    const auto meant = nearest_name(key, misspelt_only ? missing : known);
+    if (misspelt_only && !meant) continue;
+    // One slip is one problem, not an unknown key and a missing one.
+    if (const auto echo = meant ? ask(*meant).missing_problem : std::nullopt)
+      table_->reading->problems[*echo].is_withdrawn = true;
+    record(key, node(key), "unknown key; " + suggest_name(key, misspelt_only ? missing : known));
+  }
+}
+
+std::optional<std::string> Fields::file_text(std::string_view key) {
+  const std::string name = text(key);
+  if (!is_good(key)) return std::nullopt;
+  try {
+    if (!table_->reading->read_file) throw RunError("this input cannot name files");
+    return table_->reading->read_file(name);
+  } catch (const RunError& error) {
+    record(key, node(key), printable(error.what()));
+    return std::nullopt;
+  }
+}
+
+}  // namespace pathfold

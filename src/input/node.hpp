@@ -1,0 +1,50 @@
+// A tree of values that know where they were written, whatever the format that they came from.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/portable.hpp"
+#include "market/calendar.hpp"
+
+namespace pathfold {
+
+struct Node {
+  struct Member;
+  using List = std::vector<Node>;
+  using Table = std::vector<Member>;  // in the order of the file
+  // What the format has but no key accepts, such as a time of day.
+  struct Other {
+    std::string description;
+  };
+
+  std::variant<Table, List, bool, i64, double, std::string, Date, Other> value;
+  std::shared_ptr<const std::string> source;  // a file's name, or a setting
+  int line = 0;
+  int column = 0;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&value);
+  }
+  template <class T>
+  T* as() {
+    return std::get_if<T>(&value);
+  }
+};
+
+struct Node::Member {
+  std::string key;
+  Node node;
+};
+
+// Integers are numbers too.
+std::optional<double> as_number(const Node& node);
+
+// For messages: `-0.2`, `the text "20%"`, `a list of 3`.
+std::string describe(const Node& node);
+
+}  // namespace pathfold

@@ -1,0 +1,53 @@
+#include "input/text.hpp"
+
+#include <fmt/core.h>
+
+namespace pathfold {
+namespace {
+
+// The bytes of the control character that starts the UTF-8 text, or 0.
+std::size_t control_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
+  if (byte(0) < 0x20 || byte(0) == 0x7f) return 1;
+  return byte(0) == 0xc2 && text.size() > 1 && byte(1) < 0xa0 ? 2 : 0;
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t");
+  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
+}
+
+bool has_control_characters(std::string_view text) {
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (control_length(text) > 0) return true;
+  }
+  return false;
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::size_t kLongestShown = 200;
+  std::string shown;
+  while (!text.empty()) {
+    const bool continues_character = (text[0] & 0xc0) == 0x80;
+    if (shown.size() >= kLongestShown && !continues_character) return shown + "...";
+    const std::size_t control = control_length(text);
+    shown +=
+        control > 0 ? fmt::format("\\u{:04x}", static_cast<unsigned char>(text[control - 1])) : std::string(1, text[0]);
+    text.remove_prefix(control > 0 ? control : 1);
+  }
+  return shown;
+}
+
+std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
+
+}  // namespace pathfold

@@ -1,0 +1,102 @@
+#include "market/correlation.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "core/errors.hpp"
+
+namespace pathfold {
+namespace {
+
+using Rows = std::vector<std::vector<double>>;
+
+// Cholesky with the largest remaining diagonal as each pivot, which is stable for a singular matrix (Higham).
+// Returns the columns of a B with B B' equal to the matrix, as many as its rank.
+Rows pivoted_columns(const Correlation& matrix) {
+  const std::size_t size = matrix.size();
+  const double negligible = 1e-15 * static_cast<double>(size);
+  std::vector<double> left(size, 1.0);
+  Rows columns;
+  while (columns.size() < size) {
+    const std::size_t pivot = std::ranges::max_element(left) - left.begin();
+    if (left[pivot] <= negligible) break;
+    std::vector<double> column(size);
+    for (std::size_t row = 0; row < size; ++row) column[row] = matrix(pivot, row);
+    for (const std::vector<double>& earlier : columns) {
+      for (std::size_t row = 0; row < size; ++row) column[row] -= earlier[pivot] * earlier[row];
+    }
+    const double root = std::sqrt(left[pivot]);
+    for (std::size_t row = 0; row < size; ++row) {
+      // The bound matters only where rounding has left the matrix slightly indefinite.
+      const double bound = left[row] > 0 ? root : 0;
+      column[row] = row == pivot ? root : std::clamp(column[row] / root, -bound, bound);
+      left[row] = row == pivot ? 0 : left[row] - column[row] * column[row];
+    }
+    columns.push_back(std::move(column));
+  }
+  return columns;
+}
+
+// Givens rotations of the columns, which keep B B', until column j is zero above row j.
+void rotate_to_lower(Rows& columns) {
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    std::vector<double>& kept = columns[j];
+    for (std::size_t other = j + 1; other < columns.size(); ++other) {
+      std::vector<double>& cleared = columns[other];
+      if (cleared[j] == 0) continue;
+      const double length = std::hypot(kept[j], cleared[j]);
+      const double cosine = kept[j] / length;
+      const double sine = cleared[j] / length;
+      for (std::size_t row = j; row < kept.size(); ++row) {
+        const double turned = cosine * kept[row] + sine * cleared[row];
+        cleared[row] = cosine * cleared[row] - sine * kept[row];
+        kept[row] = turned;
+      }
+    }
+    if (kept[j] < 0) std::ranges::transform(kept, kept.begin(), std::negate<>());
+  }
+}
+
+}  // namespace
+
+Correlation::Correlation(std::size_t size, double value) : size_(size), entries_(size * size, value) {
+  for (std::size_t i = 0; i < size; ++i) entries_[i * size + i] = 1;
+}
+
+Correlation::Correlation(std::size_t size, std::vector<double> entries) : size_(size), entries_(std::move(entries)) {
+  require(entries_.size() == size * size, "a correlation matrix is square");
+}
+
+bool Correlation::is_identity() const { return entries_ == Correlation(size_, 0.0).entries_; }
+
+double Correlation::smallest_eigenvalue() const {
+  if (size_ == 0) return 1;
+  const auto size = static_cast<Eigen::Index>(size_);
+  const Eigen::MatrixXd matrix = Eigen::Map<const Eigen::MatrixXd>(entries_.data(), size, size);
+  return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix, Eigen::EigenvaluesOnly).eigenvalues()[0];
+}
+
+Correlation Correlation::among(std::span<const int> members) const {
+  std::vector<double> entries;
+  entries.reserve(members.size() * members.size());
+  for (const int row : members) {
+    for (const int column : members) entries.push_back((*this)(row, column));
+  }
+  return {members.size(), std::move(entries)};
+}
+
+// Plain loops, not Eigen: its blocking follows the processor's caches, and every rank must get the same bits.
+std::vector<double> Correlation::lower_factor() const {
+  Rows columns = pivoted_columns(*this);
+  rotate_to_lower(columns);
+  std::vector<double> factor(size_ * size_, 0.0);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    for (std::size_t row = column; row < size_; ++row) factor[row * size_ + column] = columns[column][row];
+  }
+  return factor;
+}
+
+}  // namespace pathfold
