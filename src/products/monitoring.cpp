@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <utility>
 
+#include "input/nearest_name.hpp"
+#include "input/text.hpp"
 #include "products/crossing.hpp"
 
 namespace pathfold {
@@ -25,15 +28,16 @@ Value chance_of_no_touch(const Barriers& barriers, const Bridge& bridge) {
 }  // namespace
 
 bool read_is_continuous(Fields& fields) {
-  constexpr std::string_view kExpected = "expected \"continuous\" or a schedule";
+  constexpr std::array<std::string_view, 1> kWords{"continuous"};
+  constexpr std::string_view kExpected = R"(expected "continuous" or a schedule)";
+  if (is_word(fields, "monitoring", kWords.front())) return true;
   if (!fields.has("monitoring")) {
     fields.problem("monitoring", fmt::format("missing; {}", kExpected));
     return true;
   }
-  if (!fields.is_text("monitoring")) return false;
-  if (const std::string word = fields.text("monitoring"); word != "continuous") {
-    fields.problem("monitoring", fmt::format("found \"{}\"; {}", word, kExpected));
-  }
+  // Other words, such as "daily", are schedules.
+  if (!fields.is_text("monitoring") || !nearest_name(fields.text("monitoring"), kWords)) return false;
+  fields.problem("monitoring", fmt::format("{}, found {}", kExpected, in_quotes(fields.text("monitoring"))));
   return true;
 }
 

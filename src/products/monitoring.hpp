@@ -15,7 +15,7 @@ struct Monitoring {
   std::vector<double> dates;  // if it is not continuous
 };
 
-// Whether `monitoring` is "continuous" rather than a schedule. A missing key or any other word is a problem.
+// Whether `monitoring` is "continuous" rather than a schedule. A missing or misspelt word is a problem.
 bool read_is_continuous(Fields& fields);
 // `monitoring`: "continuous" throughout the window, or a schedule in it.
 Monitoring read_monitoring(Fields& fields, Window window);

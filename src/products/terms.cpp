@@ -6,24 +6,23 @@
 #include <string>
 #include <utility>
 
+#include "input/nearest_name.hpp"
+#include "input/text.hpp"
+
 namespace pathfold {
 namespace {
 
-std::string some_asset_names(std::span<const AssetName> assets) {
-  constexpr std::size_t kShown = 8;
-  std::string names;
-  for (const AssetName& asset : assets.first(std::min(assets.size(), kShown))) {
-    names += (names.empty() ? "" : ", ") + asset.name;
-  }
-  return assets.size() > kShown ? fmt::format("{} and {} more", names, assets.size() - kShown) : names;
+std::vector<std::string_view> names_of(std::span<const AssetName> assets) {
+  std::vector<std::string_view> names;
+  for (const AssetName& asset : assets) names.push_back(asset.name);
+  return names;
 }
 
 int find_asset(Fields& fields, std::string_view key, const std::string& name, std::span<const AssetName> assets) {
   const auto found = std::ranges::find(assets, name, &AssetName::name);
   if (found != assets.end()) return static_cast<int>(found - assets.begin());
-  fields.problem(key, assets.empty()
-                          ? fmt::format("unknown asset \"{}\"; the job has no [asset.NAME] table", name)
-                          : fmt::format("unknown asset \"{}\"; expected one of {}", name, some_asset_names(assets)));
+  const std::string hint = assets.empty() ? "the job has no [asset.NAME] table" : suggest_name(name, names_of(assets));
+  fields.problem(key, fmt::format("unknown asset {}; {}", in_quotes(name), hint));
   return -1;
 }
 
@@ -46,8 +45,9 @@ void refuse_unsupported_pricing(Fields& fields) {
   }
 }
 
-bool is_count(Fields& fields, std::string_view key) {
-  return fields.has(key) && !fields.is_list(key) && !fields.is_table(key) && !fields.is_text(key);
+// A calendar rule without `from`, which runs from today.
+bool is_rule_from_today(Fields& fields, std::string_view key) {
+  return fields.is_text(key) || (fields.is_table(key) && !fields.table(key).has("from"));
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets) {
     if (assets.empty()) {
       fields.problem("asset", "missing; expected the name of an asset, but the job has no [asset.NAME] table");
     } else if (assets.size() > 1) {
-      fields.problem("asset", fmt::format("missing; expected one of {}", some_asset_names(assets)));
+      fields.problem("asset", fmt::format("missing; expected {}", list_names(names_of(assets))));
     }
     return {0};
   }
@@ -68,7 +68,7 @@ std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets) {
 std::vector<int> read_assets(Fields& fields, std::span<const AssetName> assets) {
   if (!fields.has("assets")) {
     if (fields.has("asset") || assets.size() <= 1) return read_asset(fields, assets);
-    fields.problem("assets", fmt::format("missing; expected a list of names from {}", some_asset_names(assets)));
+    fields.problem("assets", fmt::format("missing; expected a list of names from {}", list_names(names_of(assets))));
     return {0};
   }
   if (fields.has("asset")) fields.problem("asset", "cannot be given with `assets`; expected only one of the two");
@@ -85,7 +85,7 @@ std::vector<int> read_assets(Fields& fields, std::span<const AssetName> assets) 
     indices.push_back(std::max(index, 0));
     if (index < 0) continue;
     if (is_listed[index]) {
-      fields.problem("assets", fmt::format("\"{}\" is listed twice; expected each asset once", name));
+      fields.problem("assets", fmt::format("{} is listed twice; expected each asset once", in_quotes(name)));
       break;
     }
     is_listed[index] = true;
@@ -152,7 +152,10 @@ std::vector<double> read_dates(Fields& fields, std::string_view key, Window wind
   }
   std::vector<double> dates = fields.schedule(key, window.end);
   const bool can_compare = fields.is_good(key) && fields.is_good("start") && fields.is_good("maturity");
-  if (can_compare && !dates.empty() && dates.front() < window.start - kSameTime) {
+  if (can_compare && window.start != 0 && is_rule_from_today(fields, key)) {
+    fields.problem(key, fmt::format(R"(runs from today, not from the start; expected {{every = "...", from = {}}})",
+                                    fields.clock().describe(window.start)));
+  } else if (can_compare && !dates.empty() && dates.front() < window.start - kSameTime) {
     fields.problem(key, fmt::format("{} is before the start; expected {} or later",
                                     fields.clock().describe(dates.front()), fields.clock().describe(window.start)));
   }
@@ -171,6 +174,10 @@ std::vector<double> read_dates_after_start(Fields& fields, std::string_view key,
   }
   std::erase_if(dates, [&](double date) { return date <= window.start + 2 * kSameTime; });
   return dates;
+}
+
+bool is_count(Fields& fields, std::string_view key) {
+  return fields.has(key) && !fields.is_list(key) && !fields.is_table(key) && !fields.is_text(key);
 }
 
 bool is_word(Fields& fields, std::string_view key, std::string_view word) {

@@ -49,6 +49,7 @@ std::vector<double> read_dates(Fields& fields, std::string_view key, Window wind
 // A date at the start itself is left out.
 std::vector<double> read_dates_after_start(Fields& fields, std::string_view key, Window window);
 
+bool is_count(Fields& fields, std::string_view key);
 // Whether the key holds exactly this text, where it may also hold a schedule.
 bool is_word(Fields& fields, std::string_view key, std::string_view word);
 
