@@ -72,9 +72,15 @@ void PendingFile::write(std::string_view bytes) {
 }
 
 void PendingFile::publish() {
+  publish([this] {
+    if (::rename(path_.c_str(), target_.c_str()) != 0) fail_on_file("write", target_);
+  });
+}
+
+void PendingFile::publish(const std::function<void()>& rename) {
   Descriptor file(path_, O_WRONLY);
   if (!file.is_open() || ::fsync(file.number()) != 0 || !file.close()) fail_on_file("write", target_);
-  if (::rename(path_.c_str(), target_.c_str()) != 0) fail_on_file("write", target_);
+  rename();
   const Descriptor folder(std::filesystem::absolute(target_).parent_path(), O_RDONLY | O_DIRECTORY);
   // Some file systems cannot sync a folder, and say so with EINVAL.
   if (folder.is_open() && ::fsync(folder.number()) != 0 && errno != EINVAL) fail_on_file("write", target_);

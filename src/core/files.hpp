@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,8 @@ class PendingFile {
   void write(std::string_view bytes);
   // Syncs the file, renames it over the target and syncs the folder.
   void publish();
+  // The same, with the caller's own way to give the synced file its name.
+  void publish(const std::function<void()>& rename);
 
  private:
   std::filesystem::path target_;
