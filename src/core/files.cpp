@@ -39,7 +39,7 @@ class Descriptor {
 
 }  // namespace
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
   const Descriptor file(path, O_RDONLY);
   if (!file.is_open()) fail_on_file("read", path);
   std::string bytes;
@@ -47,6 +47,8 @@ std::string read_file(const std::filesystem::path& path) {
   while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
     if (count > 0) bytes.append(block.data(), count);
     if (count < 0 && errno != EINTR) fail_on_file("read", path);
+    if (bytes.size() > most_bytes)
+      throw RunError(fmt::format("{} is over the limit of {} bytes", path.string(), most_bytes));
   }
   return bytes;
 }

@@ -9,7 +9,7 @@
 namespace pathfold {
 
 // Throws RunError with the path and the system's reason.
-std::string read_file(const std::filesystem::path& path);
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes = std::string::npos);
 
 // A new empty file beside `target`, with a name that no other process or host uses. It is removed unless published.
 // Every failure is a RunError with the path and the system's reason.

@@ -21,14 +21,10 @@ Pillars read_pillars(Fields& fields, std::string_view key, Range range) {
   if (!fields.is_table(key)) return {.values = {fields.number(key, range)}};
 
   Fields table = fields.table(key);
-  Pillars pillars{table.times("times"), table.numbers("values", range)};
+  Pillars pillars{.times = table.times("times")};
+  pillars.values = table.numbers_per_time("values", range, pillars.times.size());
   table.refuse_unknown_keys();
   if (!table.is_good("times") || !table.is_good("values")) return {};
-  if (pillars.times.size() != pillars.values.size()) {
-    table.problem("values", fmt::format("expected one value for each of the {} times, found {}", pillars.times.size(),
-                                        pillars.values.size()));
-    return {};
-  }
   // An average over no time at all constrains nothing.
   if (pillars.times.size() > 1 && pillars.times.front() == 0) {
     pillars.times.erase(pillars.times.begin());

@@ -7,17 +7,17 @@
 
 namespace pathfold {
 
-TableState& Reading::open(const Node& node, std::string name) {
+TableState& Reading::open(const InputNode& node, std::string name) {
   TableState& table = tables.emplace_back(TableState{.reading = this, .node = &node, .name = std::move(name)});
-  if (const auto* members = node.as<Node::Table>()) {
-    for (const Node::Member& member : *members) table.keys[member.key].node = &member.node;
+  if (const auto* members = node.as<InputNode::Table>()) {
+    for (const InputNode::Member& member : *members) table.keys[member.key].node = &member.node;
   }
   return table;
 }
 
-Document::Document(Node root, Clock clock, FileReader read_file)
+Document::Document(InputNode root, Clock clock, FileReader read_file)
     : reading_(std::make_unique<Reading>(Reading{std::move(root), std::move(clock), std::move(read_file)})) {
-  require(reading_->root.as<Node::Table>() != nullptr, "a document is a table");
+  require(reading_->root.as<InputNode::Table>() != nullptr, "a document is a table");
   reading_->open(reading_->root, "");
 }
 

@@ -25,7 +25,7 @@ using FileReader = std::function<std::string(const std::string& name)>;
 class Document {
  public:
   // `root` is a table.
-  explicit Document(Node root, Clock clock = {}, FileReader read_file = nullptr);
+  explicit Document(InputNode root, Clock clock = {}, FileReader read_file = nullptr);
   ~Document();
 
   // The top table. Fields are handles, valid as long as the document.

@@ -18,12 +18,12 @@ KeyState& Fields::ask(std::string_view key) {
   return found->second;
 }
 
-const Node* Fields::node(std::string_view key) { return ask(key).node; }
+const InputNode* Fields::node(std::string_view key) { return ask(key).node; }
 
 bool Fields::has(std::string_view key) { return node(key) != nullptr; }
 bool Fields::is_text(std::string_view key) { return has(key) && node(key)->as<std::string>() != nullptr; }
-bool Fields::is_list(std::string_view key) { return has(key) && node(key)->as<Node::List>() != nullptr; }
-bool Fields::is_table(std::string_view key) { return has(key) && node(key)->as<Node::Table>() != nullptr; }
+bool Fields::is_list(std::string_view key) { return has(key) && node(key)->as<InputNode::List>() != nullptr; }
+bool Fields::is_table(std::string_view key) { return has(key) && node(key)->as<InputNode::Table>() != nullptr; }
 
 bool Fields::is_good(std::string_view key) const {
   const auto found = table_->keys.find(key);
@@ -35,7 +35,7 @@ bool Fields::is_good() const { return !table_->is_stand_in && !table_->has_probl
 std::vector<std::string> Fields::keys() const {
   std::vector<std::string> names;
   if (table_->is_stand_in) return names;
-  for (const Node::Member& member : *table_->node->as<Node::Table>()) names.push_back(member.key);
+  for (const InputNode::Member& member : *table_->node->as<InputNode::Table>()) names.push_back(member.key);
   return names;
 }
 
@@ -46,11 +46,11 @@ Place Fields::place(std::string_view key) const {
   return place(key, found == table_->keys.end() ? nullptr : found->second.node);
 }
 
-Place Fields::place(std::string_view key, const Node* at) const {
-  const Node& where = at != nullptr ? *at : *table_->node;
+Place Fields::place(std::string_view key, const InputNode* at) const {
+  const InputNode& where = at != nullptr ? *at : *table_->node;
   const std::string_view dot = table_->name.empty() || key.empty() ? "" : ".";
   return {where.source ? *where.source : "", where.line, where.column,
-          fmt::format("{}{}{}", table_->name, dot, printable(key))};
+          fmt::format("{}{}{}", table_->name, dot, for_message(key))};
 }
 
 void Fields::mark(std::string_view key) {
@@ -77,17 +77,17 @@ void Fields::problem(std::string_view key, std::string message) {
   problem({place(key), std::move(message)});
 }
 
-void Fields::record(std::string_view key, const Node* at, std::string message) {
+void Fields::record(std::string_view key, const InputNode* at, std::string message) {
   ask(key).is_stand_in = true;
   mark(key);
   problem({place(key, at), std::move(message)});
 }
 
-void Fields::refuse(std::string_view key, const Node& found, std::string_view expected) {
+void Fields::refuse(std::string_view key, const InputNode& found, std::string_view expected) {
   record(key, &found, fmt::format("expected {}, found {}", expected, describe(found)));
 }
 
-const Node* Fields::needed(std::string_view key, std::string_view expected) {
+const InputNode* Fields::needed(std::string_view key, std::string_view expected) {
   KeyState& state = ask(key);
   if (state.node == nullptr && !state.is_stand_in) {
     if (!table_->is_stand_in) state.missing_problem = table_->reading->problems.size();
@@ -96,7 +96,7 @@ const Node* Fields::needed(std::string_view key, std::string_view expected) {
   return state.node;
 }
 
-Fields Fields::open(std::string_view key, const Node& node, std::string name) {
+Fields Fields::open(std::string_view key, const InputNode& node, std::string name) {
   KeyState& state = ask(key);
   TableState& inner = table_->reading->open(node, std::move(name));
   inner.parent = table_;
@@ -106,7 +106,7 @@ Fields Fields::open(std::string_view key, const Node& node, std::string name) {
 }
 
 Fields Fields::table(std::string_view key) {
-  const Node* found = needed(key, "a table");
+  const InputNode* found = needed(key, "a table");
   if (found != nullptr && is_table(key)) {
     const std::vector<TableState*>& opened = ask(key).tables;
     return opened.empty() ? open(key, *found, place(key).key) : Fields(*opened.front());
@@ -121,9 +121,9 @@ std::vector<Fields> Fields::tables(std::string_view key) {
   const std::vector<TableState*>& opened = ask(key).tables;
   if (opened.empty()) {
     std::size_t count = 0;
-    each_item(key, needed(key, expected), expected, [&](const Node& item) {
+    each_item(key, needed(key, expected), expected, [&](const InputNode& item) {
       const std::string name = fmt::format("{}[{}]", place(key).key, ++count);
-      const bool fits = item.as<Node::Table>() != nullptr;
+      const bool fits = item.as<InputNode::Table>() != nullptr;
       fits ? void(open(key, item, name)) : refuse(key, item, "a table");
       return fits;
     });
@@ -162,7 +162,7 @@ std::optional<std::string> Fields::file_text(std::string_view key) {
     if (!table_->reading->read_file) throw RunError("this input cannot name files");
     return table_->reading->read_file(name);
   } catch (const RunError& error) {
-    record(key, node(key), printable(error.what()));
+    record(key, node(key), for_message(error.what()));
     return std::nullopt;
   }
 }

@@ -17,7 +17,7 @@
 namespace pathfold {
 
 struct KeyState;
-struct Node;
+struct InputNode;
 struct TableState;
 
 // The most times in one schedule or list.
@@ -28,6 +28,7 @@ struct Range {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
   bool excludes_lowest = false;
+  double rounding = 0;  // how far past `highest` or `lowest` another program may have left a value
 };
 constexpr Range kAnyNumber{};
 constexpr Range kNotNegative{.lowest = 0};
@@ -59,6 +60,8 @@ class Fields {
   u64 whole(std::string_view key, u64 lowest, u64 highest, u64 fallback);
   // The stand-in for a bad list or matrix is empty. A matrix's rows have one length.
   std::vector<double> numbers(std::string_view key, Range range);
+  // One for each of the `count` entries of the table's `times`, which is read first.
+  std::vector<double> numbers_per_time(std::string_view key, Range range, std::size_t count);
   std::vector<std::vector<double>> matrix(std::string_view key, Range range);
   bool flag(std::string_view key, bool fallback);
   std::string text(std::string_view key);
@@ -73,7 +76,7 @@ class Fields {
   // A list of tables, named key[1], key[2] and so on.
   std::vector<Fields> tables(std::string_view key);
   // For a key with a form of its own. Null if it is absent.
-  const Node* node(std::string_view key);
+  const InputNode* node(std::string_view key);
 
   // Dates as such, for calendars: they need no valuation date, and come in any order.
   std::optional<Date> date(std::string_view key);
@@ -102,6 +105,9 @@ class Fields {
   // Does nothing if a getter has already refused the key.
   void problem(std::string_view key, std::string message);
   void problem(Problem problem);
+  // Records that an absent key is needed. If an unknown key turns out to be a misspelling of it, the two are one
+  // problem.
+  void missing(std::string_view key, std::string_view expected) { needed(key, expected); }
   // Records each unknown key, with the nearest known one. The owner of the table calls it last.
   void refuse_unknown_keys();
   // Instead, for a table that could not be read to its end: records only those that look like a missing key.
@@ -110,24 +116,24 @@ class Fields {
  private:
   KeyState& ask(std::string_view key);
   // Null, with a problem, if the key is absent.
-  const Node* needed(std::string_view key, std::string_view expected);
+  const InputNode* needed(std::string_view key, std::string_view expected);
   // Records that `found`, the key's value or a part of it, is not what was expected.
-  void refuse(std::string_view key, const Node& found, std::string_view expected);
-  void record(std::string_view key, const Node* at, std::string message);
+  void refuse(std::string_view key, const InputNode& found, std::string_view expected);
+  void record(std::string_view key, const InputNode* at, std::string message);
   void mark(std::string_view key);
-  Place place(std::string_view key, const Node* at) const;
-  Fields open(std::string_view key, const Node& node, std::string name);
+  Place place(std::string_view key, const InputNode* at) const;
+  Fields open(std::string_view key, const InputNode& node, std::string name);
   void refuse_keys(bool misspelt_only);
 
   // Reads the items of `list`, which is null if missing. False if it is no list or `read` refuses an item.
-  bool each_item(std::string_view key, const Node* list, std::string_view expected,
-                 const std::function<bool(const Node&)>& read);
-  std::optional<double> number_in(std::string_view key, const Node& node, Range range);
-  std::vector<double> numbers_in(std::string_view key, const Node* list, Range range);
-  std::optional<Date> date_in(std::string_view key, const Node& node, std::string_view expected);
-  std::optional<double> time_in(std::string_view key, const Node& node);
+  bool each_item(std::string_view key, const InputNode* list, std::string_view expected,
+                 const std::function<bool(const InputNode&)>& read);
+  std::optional<double> number_in(std::string_view key, const InputNode& node, Range range);
+  std::vector<double> numbers_in(std::string_view key, const InputNode* list, Range range);
+  std::optional<Date> date_in(std::string_view key, const InputNode& node, std::string_view expected);
+  std::optional<double> time_in(std::string_view key, const InputNode& node);
   std::vector<double> ordered_times(std::string_view key, bool may_fall);
-  bool needs_dates(std::string_view key, const Node& at, std::string_view what);
+  bool needs_dates(std::string_view key, const InputNode& at, std::string_view what);
   bool trusts_maturity() const;
   std::vector<double> counted_schedule(std::string_view key, double maturity);
   std::vector<double> ruled_schedule(std::string_view key, double maturity);

@@ -12,9 +12,9 @@
 
 namespace pathfold {
 
-struct Node {
+struct InputNode {
   struct Member;
-  using List = std::vector<Node>;
+  using List = std::vector<InputNode>;
   using Table = std::vector<Member>;  // in the order of the file
   // What the format has but no key accepts, such as a time of day.
   struct Other {
@@ -36,15 +36,15 @@ struct Node {
   }
 };
 
-struct Node::Member {
+struct InputNode::Member {
   std::string key;
-  Node node;
+  InputNode node;
 };
 
 // Integers are numbers too.
-std::optional<double> as_number(const Node& node);
+std::optional<double> as_number(const InputNode& node);
 
 // For messages: `-0.2`, `the text "20%"`, `a list of 3`.
-std::string describe(const Node& node);
+std::string describe(const InputNode& node);
 
 }  // namespace pathfold

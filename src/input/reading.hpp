@@ -12,7 +12,7 @@
 namespace pathfold {
 
 struct KeyState {
-  const Node* node = nullptr;  // null if the table lacks the key
+  const InputNode* node = nullptr;  // null if the table lacks the key
   bool is_known = false;
   bool has_problem = false;
   bool is_stand_in = false;                    // so any further problem with it would be an echo
@@ -22,7 +22,7 @@ struct KeyState {
 
 struct TableState {
   Reading* reading = nullptr;
-  const Node* node = nullptr;
+  const InputNode* node = nullptr;
   std::string name;
   TableState* parent = nullptr;
   KeyState* key_in_parent = nullptr;
@@ -40,14 +40,14 @@ struct RecordedProblem {
 };
 
 struct Reading {
-  Node root;
+  InputNode root;
   Clock clock;
   FileReader read_file;
   bool excuses_dates = false;
   std::deque<TableState> tables;
   std::vector<RecordedProblem> problems;
 
-  TableState& open(const Node& node, std::string name);
+  TableState& open(const InputNode& node, std::string name);
 };
 
 }  // namespace pathfold

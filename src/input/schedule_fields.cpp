@@ -159,7 +159,7 @@ std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity
 }
 
 std::vector<double> Fields::schedule(std::string_view key, double maturity) {
-  const Node* found = needed(key, kExpectedSchedule);
+  const InputNode* found = needed(key, kExpectedSchedule);
   if (found == nullptr) return {maturity};
   std::vector<double> values;
   if (is_list(key)) {
@@ -176,7 +176,7 @@ std::vector<double> Fields::schedule(std::string_view key, double maturity) {
   const auto late = std::ranges::upper_bound(values, maturity + kSameTime);
   if (late != values.end()) {
     if (trusts_maturity()) {
-      const Node* at = is_list(key) ? &(*found->as<Node::List>())[late - values.begin()] : found;
+      const InputNode* at = is_list(key) ? &(*found->as<InputNode::List>())[late - values.begin()] : found;
       record(key, at,
              fmt::format("{} is after the maturity, {}; expected no later time", clock().describe(*late),
                          clock().describe(maturity)));

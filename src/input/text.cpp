@@ -5,6 +5,9 @@
 namespace pathfold {
 namespace {
 
+constexpr std::size_t kLongestShown = 500;
+constexpr std::size_t kLongestLabel = 200;
+
 // The bytes of the control character that starts the UTF-8 text, or 0.
 std::size_t control_length(std::string_view text) {
   const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
@@ -27,15 +30,15 @@ std::string_view trimmed(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
 }
 
-bool has_control_characters(std::string_view text) {
+bool is_label(std::string_view text) {
+  if (trimmed(text).empty() || text.size() > kLongestLabel) return false;
   for (; !text.empty(); text.remove_prefix(1)) {
-    if (control_length(text) > 0) return true;
+    if (control_length(text) > 0) return false;
   }
-  return false;
+  return true;
 }
 
-std::string printable(std::string_view text) {
-  constexpr std::size_t kLongestShown = 200;
+std::string for_message(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
     const bool continues_character = (text[0] & 0xc0) == 0x80;
@@ -48,6 +51,6 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
+std::string in_quotes(std::string_view text) { return '"' + for_message(text) + '"'; }
 
 }  // namespace pathfold

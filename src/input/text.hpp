@@ -10,9 +10,12 @@ namespace pathfold {
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
-bool has_control_characters(std::string_view text);
+// Whether the text can name a trade or an asset in tables, files and messages.
+bool is_label(std::string_view text);
+constexpr std::string_view kLabelRule = "1 to 200 bytes, not all blank, with no control characters";
+
 // Safe for a terminal: control characters are escaped, and long text is cut short.
-std::string printable(std::string_view text);
+std::string for_message(std::string_view text);
 std::string in_quotes(std::string_view text);
 
 }  // namespace pathfold

@@ -32,7 +32,7 @@ std::optional<std::array<int, 3>> date_numbers(std::string_view text) {
 
 }  // namespace
 
-std::optional<Date> Fields::date_in(std::string_view key, const Node& node, std::string_view expected) {
+std::optional<Date> Fields::date_in(std::string_view key, const InputNode& node, std::string_view expected) {
   if (const auto* date = node.as<Date>()) return *date;
   const auto* text = node.as<std::string>();
   const auto numbers = text != nullptr ? date_numbers(trimmed(*text)) : std::nullopt;
@@ -55,13 +55,13 @@ std::optional<Date> Fields::date_in(std::string_view key, const Node& node, std:
 }
 
 std::optional<Date> Fields::date(std::string_view key) {
-  const Node* found = needed(key, kExpectedDate);
+  const InputNode* found = needed(key, kExpectedDate);
   return found != nullptr ? date_in(key, *found, kExpectedDate) : std::nullopt;
 }
 
 std::vector<Date> Fields::dates(std::string_view key) {
   std::vector<Date> values;
-  each_item(key, needed(key, "a list of dates"), "a list of dates", [&](const Node& item) {
+  each_item(key, needed(key, "a list of dates"), "a list of dates", [&](const InputNode& item) {
     const std::optional<Date> value = date_in(key, item, kExpectedDate);
     if (value) values.push_back(*value);
     return value.has_value();
@@ -70,7 +70,7 @@ std::vector<Date> Fields::dates(std::string_view key) {
 }
 
 // True if the job has a valuation date. Its absence is one problem, however many dates there are.
-bool Fields::needs_dates(std::string_view key, const Node& at, std::string_view what) {
+bool Fields::needs_dates(std::string_view key, const InputNode& at, std::string_view what) {
   Reading& reading = *table_->reading;
   if (reading.clock.today() && !reading.excuses_dates) return true;
   if (!reading.excuses_dates)
@@ -81,7 +81,7 @@ bool Fields::needs_dates(std::string_view key, const Node& at, std::string_view 
   return false;
 }
 
-std::optional<double> Fields::time_in(std::string_view key, const Node& node) {
+std::optional<double> Fields::time_in(std::string_view key, const InputNode& node) {
   std::optional<double> time = as_number(node);
   if (!time) {
     const std::optional<Date> date = date_in(key, node, kExpectedTime);
@@ -94,7 +94,7 @@ std::optional<double> Fields::time_in(std::string_view key, const Node& node) {
 }
 
 double Fields::time(std::string_view key) {
-  const Node* found = needed(key, kExpectedTime);
+  const InputNode* found = needed(key, kExpectedTime);
   const std::optional<double> value = found != nullptr ? time_in(key, *found) : std::nullopt;
   if (!value) table_->has_bad_time = true;
   return value.value_or(1.0);
@@ -102,13 +102,13 @@ double Fields::time(std::string_view key) {
 
 std::vector<double> Fields::ordered_times(std::string_view key, bool may_fall) {
   constexpr std::string_view kExpected = "a list of times in years or dates";
-  const Node* list = needed(key, kExpected);
-  if (is_list(key) && list->as<Node::List>()->size() > kMaxScheduleLength) {
+  const InputNode* list = needed(key, kExpected);
+  if (is_list(key) && list->as<InputNode::List>()->size() > kMaxScheduleLength) {
     refuse(key, *list, fmt::format("at most {} times", kMaxScheduleLength));
     return {};
   }
   std::vector<double> values;
-  const bool all_good = each_item(key, list, kExpected, [&](const Node& item) {
+  const bool all_good = each_item(key, list, kExpected, [&](const InputNode& item) {
     const std::optional<double> value = time_in(key, item);
     if (value) values.push_back(*value);
     return value.has_value();
@@ -120,7 +120,7 @@ std::vector<double> Fields::ordered_times(std::string_view key, bool may_fall) {
     const double gap = direction * (values[i] - values[i - 1]);
     if (gap > 2 * kSameTime) continue;
     const std::string here = clock().describe(values[i]);
-    record(key, &(*list->as<Node::List>())[i],
+    record(key, &(*list->as<InputNode::List>())[i],
            gap >= -2 * kSameTime
                ? fmt::format("{} is listed twice; expected each time once", here)
                : fmt::format("{} comes after {}; expected the times in order", here, clock().describe(values[i - 1])));

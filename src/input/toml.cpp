@@ -13,17 +13,17 @@ namespace {
 
 Date date_from_toml(const toml::date& date) { return std::chrono::year(date.year) / date.month / date.day; }
 
-Node node_from_toml(const toml::node& parsed, const std::shared_ptr<const std::string>& source) {
+InputNode node_from_toml(const toml::node& parsed, const std::shared_ptr<const std::string>& source) {
   const toml::source_position start = parsed.source().begin;
-  Node node{.source = source, .line = static_cast<int>(start.line), .column = static_cast<int>(start.column)};
+  InputNode node{.source = source, .line = static_cast<int>(start.line), .column = static_cast<int>(start.column)};
   if (const toml::table* table = parsed.as_table()) {
-    Node::Table members;
+    InputNode::Table members;
     for (const auto& [key, value] : *table) members.push_back({std::string(key.str()), node_from_toml(value, source)});
     std::ranges::stable_sort(
-        members, {}, [](const Node::Member& member) { return std::pair(member.node.line, member.node.column); });
+        members, {}, [](const InputNode::Member& member) { return std::pair(member.node.line, member.node.column); });
     node.value = std::move(members);
   } else if (const toml::array* array = parsed.as_array()) {
-    Node::List items;
+    InputNode::List items;
     items.reserve(array->size());
     for (const toml::node& item : *array) items.push_back(node_from_toml(item, source));
     node.value = std::move(items);
@@ -41,22 +41,22 @@ Node node_from_toml(const toml::node& parsed, const std::shared_ptr<const std::s
     // Spreadsheets and data frames write dates as midnight.
     node.value = date_from_toml(stamp->get().date);
   } else {
-    node.value = Node::Other{"a time of day"};
+    node.value = InputNode::Other{"a time of day"};
   }
   return node;
 }
 
 }  // namespace
 
-Node parse_toml(std::string_view text, const std::string& source) {
+InputNode parse_toml(std::string_view text, const std::string& source) {
   try {
-    Node root = node_from_toml(toml::parse(text), std::make_shared<const std::string>(source));
+    InputNode root = node_from_toml(toml::parse(text), std::make_shared<const std::string>(source));
     root.line = root.column = 0;
     return root;
   } catch (const toml::parse_error& error) {
     const toml::source_position start = error.source().begin;
     throw InputError({source, static_cast<int>(start.line), static_cast<int>(start.column)},
-                     printable(error.description()));
+                     for_message(error.description()));
   }
 }
 

@@ -9,6 +9,6 @@
 namespace pathfold {
 
 // `source` names the text in messages. Throws InputError if it is not TOML.
-Node parse_toml(std::string_view text, const std::string& source = "job.toml");
+InputNode parse_toml(std::string_view text, const std::string& source = "job.toml");
 
 }  // namespace pathfold

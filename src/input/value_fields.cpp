@@ -24,8 +24,8 @@ std::string describe_range(Range range) {
 }
 
 bool range_holds(Range range, double value) {
-  return std::isfinite(value) && value <= range.highest &&
-         (range.excludes_lowest ? value > range.lowest : value >= range.lowest);
+  return std::isfinite(value) && value <= range.highest + range.rounding &&
+         (range.excludes_lowest ? value > range.lowest : value >= range.lowest - range.rounding);
 }
 
 double stand_in_within(Range range) {
@@ -36,7 +36,7 @@ double stand_in_within(Range range) {
 }
 
 // The likely slip behind a refused number.
-std::string_view number_hint(const Node& node, Range range) {
+std::string_view number_hint(const InputNode& node, Range range) {
   if (const auto* text = node.as<std::string>()) {
     if (text->ends_with('%')) return "; write 20% as 0.2";
     const bool is_numeral = !text->empty() && text->find_first_not_of("0123456789+-.e ") == std::string::npos;
@@ -48,10 +48,10 @@ std::string_view number_hint(const Node& node, Range range) {
 
 }  // namespace
 
-bool Fields::each_item(std::string_view key, const Node* list, std::string_view expected,
-                       const std::function<bool(const Node&)>& read) {
+bool Fields::each_item(std::string_view key, const InputNode* list, std::string_view expected,
+                       const std::function<bool(const InputNode&)>& read) {
   if (list == nullptr) return false;
-  const auto* items = list->as<Node::List>();
+  const auto* items = list->as<InputNode::List>();
   if (items == nullptr) {
     refuse(key, *list, expected);
     return false;
@@ -59,13 +59,13 @@ bool Fields::each_item(std::string_view key, const Node* list, std::string_view 
   // Beyond this the whole list is wrong in one way, and more lines would only hide the other problems.
   constexpr int kMostBadItems = 10;
   int bad_items = 0;
-  for (const Node& item : *items) {
+  for (const InputNode& item : *items) {
     if (!read(item) && ++bad_items == kMostBadItems) break;
   }
   return bad_items == 0;
 }
 
-std::optional<double> Fields::number_in(std::string_view key, const Node& node, Range range) {
+std::optional<double> Fields::number_in(std::string_view key, const InputNode& node, Range range) {
   const std::optional<double> value = as_number(node);
   if (value && range_holds(range, *value)) return value;
   record(key, &node,
@@ -74,7 +74,7 @@ std::optional<double> Fields::number_in(std::string_view key, const Node& node, 
 }
 
 double Fields::number(std::string_view key, Range range) {
-  const Node* found = has(key) ? node(key) : needed(key, describe_range(range));
+  const InputNode* found = has(key) ? node(key) : needed(key, describe_range(range));
   return (found != nullptr ? number_in(key, *found, range) : std::nullopt).value_or(stand_in_within(range));
 }
 
@@ -84,7 +84,7 @@ double Fields::number(std::string_view key, Range range, double fallback) {
 
 u64 Fields::whole(std::string_view key, u64 lowest, u64 highest) {
   const std::string expected = fmt::format("a whole number from {} to {}", lowest, highest);
-  const Node* found = needed(key, expected);
+  const InputNode* found = needed(key, expected);
   if (found == nullptr) return lowest;
   const double value = as_number(*found).value_or(-1);
   if (value >= 0 && value <= static_cast<double>(highest) && value == std::floor(value)) {
@@ -100,9 +100,9 @@ u64 Fields::whole(std::string_view key, u64 lowest, u64 highest, u64 fallback) {
   return has(key) ? whole(key, lowest, highest) : fallback;
 }
 
-std::vector<double> Fields::numbers_in(std::string_view key, const Node* list, Range range) {
+std::vector<double> Fields::numbers_in(std::string_view key, const InputNode* list, Range range) {
   std::vector<double> values;
-  const bool all_good = each_item(key, list, "a list of numbers", [&](const Node& item) {
+  const bool all_good = each_item(key, list, "a list of numbers", [&](const InputNode& item) {
     const std::optional<double> value = number_in(key, item, range);
     if (value) values.push_back(*value);
     return value.has_value();
@@ -115,12 +115,19 @@ std::vector<double> Fields::numbers(std::string_view key, Range range) {
   return numbers_in(key, needed(key, "a list of numbers"), range);
 }
 
+std::vector<double> Fields::numbers_per_time(std::string_view key, Range range, std::size_t count) {
+  std::vector<double> values = numbers(key, range);
+  if (is_good("times") && is_good(key) && values.size() != count)
+    refuse(key, *node(key), fmt::format("a list of {}, one for each time", count));
+  return values;
+}
+
 std::vector<std::vector<double>> Fields::matrix(std::string_view key, Range range) {
   constexpr std::string_view kExpected = "a list of rows, such as [[1, 0.5], [0.5, 1]]";
   std::vector<std::vector<double>> rows;
-  const bool all_good = each_item(key, needed(key, kExpected), kExpected, [&](const Node& item) {
+  const bool all_good = each_item(key, needed(key, kExpected), kExpected, [&](const InputNode& item) {
     std::vector<double> row = numbers_in(key, &item, range);
-    const auto* written = item.as<Node::List>();
+    const auto* written = item.as<InputNode::List>();
     if (written == nullptr || written->size() != row.size()) return false;
     if (!rows.empty() && row.size() != rows.front().size()) {
       refuse(key, item, fmt::format("a row of {} numbers, like the first", rows.front().size()));
@@ -142,14 +149,14 @@ bool Fields::flag(std::string_view key, bool fallback) {
 
 std::string Fields::text(std::string_view key) {
   if (is_text(key)) return *node(key)->as<std::string>();
-  if (const Node* found = needed(key, "text in quotes")) refuse(key, *found, "text in quotes");
+  if (const InputNode* found = needed(key, "text in quotes")) refuse(key, *found, "text in quotes");
   return "";
 }
 
 std::vector<std::string> Fields::texts(std::string_view key) {
   constexpr std::string_view kExpected = R"(a list of texts, such as ["A", "B"])";
   std::vector<std::string> values;
-  const bool all_good = each_item(key, needed(key, kExpected), kExpected, [&](const Node& item) {
+  const bool all_good = each_item(key, needed(key, kExpected), kExpected, [&](const InputNode& item) {
     const auto* value = item.as<std::string>();
     value != nullptr ? values.push_back(*value) : refuse(key, item, "text in quotes");
     return value != nullptr;
@@ -161,7 +168,7 @@ std::vector<std::string> Fields::texts(std::string_view key) {
 std::size_t Fields::choice_index(std::string_view key, const std::vector<std::string_view>& choices) {
   require(!choices.empty(), "there is something to choose");
   if (!is_text(key)) {
-    if (const Node* found = needed(key, list_names(choices))) refuse(key, *found, list_names(choices));
+    if (const InputNode* found = needed(key, list_names(choices))) refuse(key, *found, list_names(choices));
     return 0;
   }
   const std::string chosen = text(key);
