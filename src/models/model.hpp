@@ -112,6 +112,7 @@ class Model {
   virtual StepNeeds needs() const = 0;
 
   // These two are called on the group's first model and speak for all of them: take numbers from `group`, not `this`.
+  // A starting value of width 1 serves every asset.
   virtual std::vector<Value> start(AssetGroup& group) const = 0;
   virtual Step advance(AssetGroup& group, std::span<const Value> state) const = 0;
 };

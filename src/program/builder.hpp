@@ -53,17 +53,24 @@ class Builder {
   // Makes a node in the program of its operands. The functions of value.hpp are the way to call it.
   static Value combine(Op op, int width, std::array<Value, 3> operands, int detail = 0);
   static Value gather(Value array, std::span<const int> indices);
+  static Value concat(std::span<const Value> parts);
+  // The node of a value that is not a literal, and its operands.
   static const Node* node_of(const Value& value);
+  static Value operand(const Value& value, int position);
 
  private:
   using NodeKey = std::tuple<Op, int, std::array<int, 3>, int, std::uint64_t>;
 
+  static Builder& owner_of(std::span<const Value> values);
+  Value make(Op op, int width, std::array<Value, 3> operands, int detail = 0);
+  Value pick(Value array, std::vector<int> indices);
+  Value join(std::span<const Value> parts);
   Value add(Node node);
   int index_of(Value value);
   Value value_of(int index);
   Value add_data(Op op, std::vector<double> values, int width);
   Value draw(Op op, int width);
-  Value widen(Value value, int width);
+  Value tally(Value condition, Value value, Value output);
 
   Program program_;
   std::map<NodeKey, int> known_nodes_;

@@ -10,7 +10,7 @@ namespace pathfold {
 
 struct Kernel {
   // Operands are earlier instructions of the same section. The `detail` of a parameter is its offset in `constants`,
-  // and that of a column its offset in a row of `table`. A state is read before it is stored, and outside any region.
+  // and that of a column its offset in a row of `table`. A state is stored after its last use, outside any region.
   using Code = std::vector<Node>;
 
   Code init;
@@ -29,6 +29,9 @@ struct Kernel {
 
 // Drops what no output needs, moves what no path changes into tables, and orders the rest into regions.
 Kernel lower(const Program& program);
+
+// For each instruction, the position of the last one that reads it, or its own.
+std::vector<int> last_uses(const Kernel::Code& code);
 
 // Roughly the operations of one path.
 double cost_per_path(const Kernel& kernel);

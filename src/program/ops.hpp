@@ -13,6 +13,7 @@
   ROW(subtract,      2, a - b)                                          \
   ROW(multiply,      2, a * b)                                          \
   ROW(divide,        2, a / b)                                          \
+  ROW(reciprocal,    1, 1 / a)                                          \
   ROW(multiply_add,  3, std::fma(a, b, c))                              \
   ROW(negate,        1, -a)                                             \
   ROW(abs,           1, std::abs(a))                                    \

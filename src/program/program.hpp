@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "program/ops.hpp"
@@ -18,11 +19,14 @@ struct Node {
   std::array<int, 3> args{-1, -1, -1};  // earlier nodes
   int detail = 0;                       // see the table of operations
   double literal = 0;
+
+  std::span<const int> operands() const { return std::span(args).first(operand_count(op)); }
+  std::span<int> operands() { return std::span(args).first(operand_count(op)); }
 };
 
 struct CarriedState {
   int initial = -1;
-  int next = -1;
+  int next = -1;  // -1 if it never changes
 };
 
 struct Program {

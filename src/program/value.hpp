@@ -52,6 +52,8 @@ inline Value operator&&(Value a, Value b) { return apply(Op::both, a, b); }
 inline Value operator||(Value a, Value b) { return apply(Op::either, a, b); }
 inline Value operator!(Value a) { return equal(a, 0); }
 
+// Within two units in the last place, and in single precision much quicker than a division, which is rounded correctly.
+inline Value reciprocal(Value a) { return apply(Op::reciprocal, a); }
 inline Value abs(Value a) { return apply(Op::abs, a); }
 inline Value min(Value a, Value b) { return apply(Op::min, a, b); }
 inline Value max(Value a, Value b) { return apply(Op::max, a, b); }
@@ -79,6 +81,7 @@ Value guard(Value condition, Value if_true, Value if_false);
 Value reduce(Op op, Value array);
 Value gather(Value array, std::span<const int> indices);
 Value element(Value array, int index);
+// Literals alone make no array, here or in `stretch`: use a parameter.
 Value concat(std::span<const Value> parts);
 // Repeats a single number; an array of that width is returned as it is.
 Value stretch(Value value, int width);

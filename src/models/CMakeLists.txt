@@ -1,0 +1,1 @@
+pathfold_module(models PUBLIC pathfold_program pathfold_market pathfold_input)

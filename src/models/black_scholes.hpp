@@ -1,0 +1,23 @@
+// Geometric Brownian motion with a term structure of volatility. A step of any length is exact.
+#pragma once
+
+#include "models/registry.hpp"
+
+namespace pathfold {
+
+class BlackScholes : public Model {
+ public:
+  explicit BlackScholes(Fields& fields) : variance_(fields.variance_curve("vol")) {}
+
+  std::string family() const override { return "black_scholes"; }
+  StepNeeds needs() const override;
+  std::vector<Value> start(AssetGroup& group) const override;
+  Step advance(AssetGroup& group, std::span<const Value> state) const override;
+
+ private:
+  Curve variance_;
+};
+
+ModelReader read_black_scholes;
+
+}  // namespace pathfold

@@ -1,0 +1,28 @@
+// Heston's model by Andersen's quadratic-exponential (QE) scheme, with his martingale correction.
+#pragma once
+
+#include "models/registry.hpp"
+
+namespace pathfold {
+
+class Heston : public Model {
+ public:
+  explicit Heston(Fields& fields);
+
+  std::string family() const override { return "heston"; }
+  std::vector<std::string> state_names() const override { return {"", "variance"}; }
+  StepNeeds needs() const override;
+  std::vector<Value> start(AssetGroup& group) const override;
+  Step advance(AssetGroup& group, std::span<const Value> state) const override;
+
+ private:
+  double v0_;
+  double kappa_;
+  double theta_;
+  double xi_;
+  double rho_;
+};
+
+ModelReader read_heston;
+
+}  // namespace pathfold

@@ -1,0 +1,1 @@
+pathfold_module(program PUBLIC pathfold_core)

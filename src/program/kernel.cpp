@@ -1,0 +1,142 @@
+#include "program/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "program/passes.hpp"
+
+namespace pathfold {
+namespace {
+
+double cost_of(const Kernel::Code& code) {
+  double cost = 0;
+  for (const Node& node : code) {
+    if (node.varies != Varies::by_path || node.op == Op::state || node.op == Op::store) continue;
+    switch (node.op) {
+      case Op::normal:
+      case Op::uniform:
+      case Op::tally: cost += 16.0 * node.width; break;
+      case Op::triangular: cost += 0.5 * node.width * node.width; break;
+      case Op::reduce: cost += code[node.args[0]].width; break;
+      default: cost += 2.0 * node.width;
+    }
+  }
+  return cost;
+}
+
+std::string operand_text(const Kernel::Code& code, int position) {
+  const Node& node = code[position];
+  const std::string range = node.width == 1 ? "" : fmt::format("..{}", node.detail + node.width - 1);
+  switch (node.op) {
+    case Op::literal: return fmt::format("{}", node.literal);
+    case Op::parameter: return fmt::format("constant[{}{}]", node.detail, range);
+    case Op::column: return fmt::format("row[{}{}]", node.detail, range);
+    case Op::state: return fmt::format("state{}", node.detail);
+    default: return fmt::format("v{}", position);
+  }
+}
+
+std::string instruction_text(const Kernel& kernel, const Kernel::Code& code, int position) {
+  const Node& node = code[position];
+  const auto operand = [&](int i) { return operand_text(code, node.args[i]); };
+  if (node.op == Op::enter) return fmt::format("if any {} {{", operand(0));
+  if (node.op == Op::leave) return "}";
+  if (node.op == Op::store) return fmt::format("state{} = {}", node.detail, operand(0));
+  if (node.op == Op::tally) return fmt::format("output[{}] += {}", operand(2), operand(1));
+
+  std::string operands;
+  for (int i = 0; i < operand_count(node.op); ++i) operands += (i > 0 ? ", " : "") + operand(i);
+  if (node.op == Op::normal || node.op == Op::uniform) operands = fmt::format("factor {}", node.detail);
+  if (node.op == Op::reduce) operands += fmt::format(", {}", name_of(static_cast<Op>(node.detail)));
+  if (node.op == Op::gather) {
+    for (const int index : kernel.index_lists[node.detail]) operands += fmt::format(", {}", index);
+  }
+  const std::string width = node.width == 1 ? "" : fmt::format("[{}]", node.width);
+  return fmt::format("v{}{} = {}({})", position, width, name_of(node.op), operands);
+}
+
+std::string section_text(const Kernel& kernel, const Kernel::Code& code, const std::string& title) {
+  if (code.empty()) return "";
+  std::string text = title + ":\n";
+  std::size_t depth = 1;
+  for (int i = 0; i < std::ssize(code); ++i) {
+    const Op op = code[i].op;
+    if (op == Op::literal || op == Op::parameter || op == Op::column || op == Op::state) continue;
+    if (op == Op::leave) --depth;
+    text += std::string(2 * depth, ' ') + instruction_text(kernel, code, i) + "\n";
+    if (op == Op::enter) ++depth;
+  }
+  return text;
+}
+
+bool uses(const Kernel::Code& code, std::initializer_list<Op> ops) {
+  return std::ranges::find_first_of(code, ops, {}, &Node::op) != code.end();
+}
+
+}  // namespace
+
+Kernel lower(const Program& traced) {
+  HoistedProgram hoisted = hoist(fuse_multiply_adds(drop_constant_states(traced)));
+  Program& program = hoisted.program;
+  Kernel kernel{.outputs = program.outputs,
+                .row_size = hoisted.row_size,
+                .steps = program.steps,
+                .constants = std::move(hoisted.constants),
+                .table = std::move(hoisted.table)};
+
+  // Only the states and index lists in use are kept, and numbered anew.
+  const std::vector<bool> live = live_nodes(program);
+  std::map<int, int> states;
+  std::map<int, int> lists;
+  std::vector<Store> initial;
+  std::vector<Store> next;
+  for (std::size_t i = 0; i < program.nodes.size(); ++i) {
+    Node& node = program.nodes[i];
+    if (live[i] && (node.op == Op::state || node.op == Op::last_state)) {
+      const auto [state, is_new] = states.try_emplace(node.detail, static_cast<int>(states.size()));
+      if (is_new) {
+        kernel.state_widths.push_back(node.width);
+        initial.push_back({state->second, program.states[node.detail].initial});
+        next.push_back({state->second, program.states[node.detail].next});
+      }
+      node.detail = state->second;
+    } else if (live[i] && node.op == Op::gather) {
+      const auto [list, is_new] = lists.try_emplace(node.detail, static_cast<int>(lists.size()));
+      if (is_new) kernel.index_lists.push_back(program.index_lists[node.detail]);
+      node.detail = list->second;
+    }
+  }
+
+  kernel.init = schedule(program.nodes, initial, {});
+  kernel.step = schedule(program.nodes, next, program.step_tallies);
+  kernel.finish = schedule(program.nodes, {}, program.final_tallies);
+  require(program.steps == 1 || !uses(kernel.finish, {Op::column, Op::normal, Op::uniform}),
+          "a step's value is read after the last step");
+  return kernel;
+}
+
+std::vector<int> last_uses(const Kernel::Code& code) {
+  std::vector<int> last(code.size());
+  std::iota(last.begin(), last.end(), 0);
+  for (int i = 0; i < std::ssize(code); ++i) {
+    for (const int operand : code[i].operands()) last[operand] = i;
+  }
+  return last;
+}
+
+double cost_per_path(const Kernel& kernel) {
+  return cost_of(kernel.init) + kernel.steps * cost_of(kernel.step) + cost_of(kernel.finish);
+}
+
+std::string listing(const Kernel& kernel) {
+  return section_text(kernel, kernel.init, "init") +
+         section_text(kernel, kernel.step, fmt::format("each of {} steps", kernel.steps)) +
+         section_text(kernel, kernel.finish, "finish");
+}
+
+}  // namespace pathfold

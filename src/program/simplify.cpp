@@ -1,0 +1,71 @@
+// Passes that rewrite the graph.
+#include <algorithm>
+#include <numeric>
+
+#include "program/passes.hpp"
+
+namespace pathfold {
+
+Program drop_constant_states(Program program) {
+  std::vector<int> replacement(program.nodes.size());
+  std::iota(replacement.begin(), replacement.end(), 0);
+  for (std::size_t i = 0; i < program.nodes.size(); ++i) {
+    Node& node = program.nodes[i];
+    if (node.op == Op::state && program.states[node.detail].next < 0) {
+      replacement[i] = program.states[node.detail].initial;
+    }
+    if (!node.operands().empty() && node.op != Op::tally) node.varies = Varies::by_job;
+    for (int& operand : node.operands()) {
+      operand = replacement[operand];
+      node.varies = std::max(node.varies, program.nodes[operand].varies);
+    }
+  }
+  for (CarriedState& state : program.states) {
+    if (state.next >= 0) state.next = replacement[state.next];
+  }
+  return program;
+}
+
+std::vector<bool> live_nodes(const Program& program) {
+  std::vector<bool> live(program.nodes.size());
+  std::vector<int> found = program.final_tallies;
+  found.insert(found.end(), program.step_tallies.begin(), program.step_tallies.end());
+  while (!found.empty()) {
+    const int index = found.back();
+    found.pop_back();
+    if (index < 0 || live[index]) continue;
+    live[index] = true;
+    const Node& node = program.nodes[index];
+    found.insert(found.end(), node.operands().begin(), node.operands().end());
+    if (node.op == Op::state || node.op == Op::last_state) {
+      found.push_back(program.states[node.detail].initial);
+      found.push_back(program.states[node.detail].next);
+    }
+  }
+  return live;
+}
+
+Program fuse_multiply_adds(Program program) {
+  const std::vector<bool> live = live_nodes(program);
+  std::vector<int> readers(program.nodes.size());
+  for (std::size_t i = 0; i < program.nodes.size(); ++i) {
+    if (!live[i]) continue;
+    for (const int operand : program.nodes[i].operands()) ++readers[operand];
+  }
+  for (const CarriedState& state : program.states) {
+    if (state.next >= 0 && live[state.next]) ++readers[state.next];
+  }
+  for (Node& node : program.nodes) {
+    for (int side = 0; side < 2 && node.op == Op::add; ++side) {
+      const Node& product = program.nodes[node.args[side]];
+      if (product.op == Op::multiply && product.varies == Varies::by_path && product.width == node.width &&
+          readers[node.args[side]] == 1) {
+        node.op = Op::multiply_add;
+        node.args = {product.args[0], product.args[1], node.args[1 - side]};
+      }
+    }
+  }
+  return program;
+}
+
+}  // namespace pathfold
