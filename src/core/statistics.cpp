@@ -25,7 +25,7 @@ double student_quantile_975(u64 degrees) {
 
 }  // namespace
 
-Centring choose_centring(std::span<const double> sample, double magnitude) {
+Centring choose_centring(std::span<const double> sample, double magnitude, Precision precision) {
   const auto [lowest, highest] = std::ranges::minmax(sample);
   double mean = 0;
   for (const double value : sample) mean += value / static_cast<double>(sample.size());
@@ -33,12 +33,14 @@ Centring choose_centring(std::span<const double> sample, double magnitude) {
 
   const double largest = std::max(-lowest, highest);
   const double size = largest > 0 ? std::max(largest, 0x1p-16 * magnitude) : magnitude;
-  Centring centring{lowest, std::ldexp(1.0, std::clamp(-std::ilogb(size > 0 ? size : 1.0), -1000, 1000))};
+  const int widest = precision == Precision::single ? 120 : 1000;
+  Centring centring{lowest, std::ldexp(1.0, std::clamp(-std::ilogb(size > 0 ? size : 1.0), -widest, widest))};
   if (highest > lowest) {
     // A shift with few bits subtracts exactly from the values that repeat, such as 0, so their rounding cannot pile up.
     const double unit = std::ldexp(1.0, std::max(std::ilogb(highest - lowest) - 8, -1000));
     centring.shift = unit * std::round(mean / unit);
   }
+  if (precision == Precision::single) centring.shift = static_cast<float>(centring.shift);
   return centring;
 }
 

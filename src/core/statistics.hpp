@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 
+#include "core/precision.hpp"
 #include "core/sums.hpp"
 
 namespace pathfold {
@@ -18,7 +19,7 @@ struct Centring {
 };
 
 // Chooses a centring from a few sample values. `magnitude` is a rough size of the values that the sample may miss.
-Centring choose_centring(std::span<const double> sample, double magnitude);
+Centring choose_centring(std::span<const double> sample, double magnitude, Precision precision);
 
 // A figure that the sample cannot give is NaN: the error of one path, or the skewness of a constant.
 struct Estimate {

@@ -16,6 +16,11 @@ namespace pathfold {
 // A chunk is one or more rounds of this many paths. Its sums are rounded in a fixed order; all above it is exact.
 constexpr u64 kRoundPaths = 512;
 
+// The most chunks in one range: their sums fit the accumulators without a carry.
+constexpr u64 kMaxRangeChunks = u64{1} << 30;
+
+constexpr u64 chunks_in(u64 paths, u64 chunk_paths) { return (paths + chunk_paths - 1) / chunk_paths; }
+
 // The paths [first, end).
 struct PathRange {
   u64 first = 0;
@@ -30,7 +35,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
 
-  // The carried sums of each range, with one centring per output. A range starts on a multiple of `chunk_paths`.
+  // The carried sums of each range, with one centring per output, which the precision holds exactly. A range starts on
+  // a multiple of `chunk_paths`.
   virtual std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                                 std::span<const Centring> centring) = 0;
   // Each path's outputs, as [output][path]. The range starts on a multiple of kRoundPaths.

@@ -112,7 +112,7 @@ Value Builder::make(Op op, int width, std::array<Value, 3> operands, int detail)
     node.args[i] = index_of(operands[i]);
     node.varies = std::max(node.varies, program_.nodes[node.args[i]].varies);
   }
-  if (op == Op::add || op == Op::multiply) std::ranges::sort(node.operands());
+  if ((op == Op::add || op == Op::multiply) && node.args[0] > node.args[1]) std::swap(node.args[0], node.args[1]);
   return add(node);
 }
 

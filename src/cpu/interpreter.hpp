@@ -1,0 +1,144 @@
+// Runs a tile program on one tile of paths at a time. Each thread has its own.
+#pragma once
+
+#include <hwy/aligned_allocator.h>
+
+#include <algorithm>
+#include <functional>
+#include <new>
+#include <stdexcept>
+#include <vector>
+
+#include "cpu/simd.hpp"
+#include "cpu/tile_program.hpp"
+
+namespace pathfold {
+
+// What all threads share.
+template <class Real>
+struct LoadedKernel {
+  LoadedKernel(const Kernel& source, const TileLoops<Real>& target)
+      : kernel(source),
+        loops(target),
+        program(place_in_tiles(source)),
+        constants(program.constants.begin(), program.constants.end()),
+        table(source.table.begin(), source.table.end()) {}
+
+  const Kernel& kernel;
+  const TileLoops<Real>& loops;
+  TileProgram program;
+  std::vector<Real> constants;
+  std::vector<Real> table;
+};
+
+template <class Real>
+class Interpreter {
+ public:
+  // Receives an output's values, in the order of `lane_of`, in a tile that it may overwrite.
+  using Sink = std::function<void(int output, Real* values)>;
+
+  Interpreter(const LoadedKernel<Real>& loaded, Stream stream, Sink sink)
+      : loaded_(loaded),
+        loops_(loaded.loops),
+        stream_(stream),
+        sink_(std::move(sink)),
+        tiles_(hwy::AllocateAligned<Real>(loaded.program.tile_numbers + kTilePaths)) {
+    if (!tiles_) throw std::bad_alloc();
+    // A guard reads, and then drops, the values of a region that was skipped.
+    std::fill_n(tiles_.get(), loaded.program.tile_numbers, Real{0});
+    spaces_ = {tiles_.get(), loaded.constants.data(), nullptr};
+  }
+
+  void run_tile(u64 first_path) {
+    first_path_ = first_path;
+    run(loaded_.program.init);
+    for (step_ = 0; step_ < loaded_.kernel.steps; ++step_) {
+      spaces_[static_cast<int>(Location::Space::row)] =
+          loaded_.table.data() + static_cast<std::size_t>(step_) * loaded_.kernel.row_size;
+      run(loaded_.program.step);
+    }
+    step_ = 0;  // a program of one step draws at its finish
+    run(loaded_.program.finish);
+  }
+
+ private:
+  const Real* read(const Location& at, int element = 0) const {
+    return spaces_[static_cast<int>(at.space)] + at.offset + element * at.stride;
+  }
+  Real* write(const Location& at, int element = 0) { return tiles_.get() + at.offset + element * at.stride; }
+
+  void copy(const Location& from, int element, Real* to) const {
+    const Real* source = read(from, element);
+    if (!from.is_tile()) {
+      std::fill_n(to, kTilePaths, *source);
+    } else if (source != to) {
+      std::copy_n(source, kTilePaths, to);
+    }
+  }
+
+  bool holds_anywhere(const Location& condition) const {
+    for (int i = 0; i < condition.width; ++i) {
+      if (condition.is_tile() ? loops_.any(read(condition, i)) : *read(condition, i) != 0) return true;
+    }
+    return false;
+  }
+
+  void run(const TileProgram::Code& code) {
+    for (std::size_t next = 0; next < code.size();) {
+      const TileInstruction& instruction = code[next++];
+      if (is_elementwise(instruction.op)) {
+        for (int i = 0; i < instruction.out.width; ++i) map(instruction.op, instruction, i);
+      } else if (instruction.op != Op::enter) {
+        for (int i = 0; i < instruction.out.width; ++i) run_structural(instruction, i);
+      } else if (!holds_anywhere(instruction.in[0])) {
+        next = instruction.detail;
+      }
+    }
+  }
+
+  void map(Op op, const TileInstruction& instruction, int i) {
+    const auto& [a, b, c] = instruction.in;
+    loops_.map[static_cast<int>(op)][instruction.single_mask](write(instruction.out, i), read(a, i), read(b, i),
+                                                              read(c, i));
+  }
+
+  void run_structural(const TileInstruction& instruction, int i) {
+    const auto& [a, b, c] = instruction.in;
+    Real* out = write(instruction.out, i);
+    switch (instruction.op) {
+      case Op::normal: return loops_.normal(out, counter(instruction.detail + i));
+      case Op::uniform: return loops_.uniform(out, counter(instruction.detail + i));
+      case Op::store: return copy(a, i, out);
+      case Op::guard: return a.is_tile() ? map(Op::select, instruction, i) : copy(*read(a, i) != 0 ? b : c, i, out);
+      case Op::gather: return copy(a, loaded_.kernel.index_lists[instruction.detail][i], out);
+      case Op::concat: return i < a.width ? copy(a, i, out) : copy(b, i - a.width, out);
+      case Op::triangular: return loops_.combine(out, read(a, i * b.width), read(b), i + 1);
+      case Op::lookup: return loops_.lookup(out, read(a), a.width, read(b, i));
+      case Op::reduce:
+        for (int j = 1; j < a.width; ++j) {
+          loops_.map[instruction.detail][0](out, j == 1 ? read(a) : out, read(a, j), nullptr);
+        }
+        return;
+      case Op::tally:
+        out = tiles_.get() + loaded_.program.tile_numbers;
+        copy(b, 0, out);
+        return sink_(static_cast<int>(*read(c)), out);
+      default: throw std::logic_error("internal error: the interpreter lacks an operation");
+    }
+  }
+
+  TileCounter counter(int factor) const {
+    return {stream_.seed, first_path_, static_cast<u32>(step_), factor_word(stream_.purpose, factor)};
+  }
+
+  const LoadedKernel<Real>& loaded_;
+  const TileLoops<Real>& loops_;
+  Stream stream_;
+  Sink sink_;
+  hwy::AlignedFreeUniquePtr<Real[]> tiles_;  // NOLINT(modernize-avoid-c-arrays)
+  std::array<const Real*, 3> spaces_{};      // by Location::Space
+  u64 first_path_ = 0;
+  int step_ = 0;
+};
+
+}  // namespace pathfold

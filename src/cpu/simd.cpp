@@ -1,0 +1,150 @@
+#include "cpu/simd.hpp"
+
+#include <utility>
+
+// These add build time and no speed, or have vectors of no fixed size.
+#define HWY_DISABLED_TARGETS (HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/simd_draws-inl.hpp"
+#include "cpu/simd_ops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pathfold::HWY_NAMESPACE {
+
+template <class Real>
+struct Loops {
+  using Ops = VectorOps<Real>;
+  using D = typename Ops::D;
+  using V = typename Ops::V;
+  static constexpr int kLanes = hn::MaxLanes(D());
+
+  template <auto function, int operands, int single_mask>
+  static void map(Real* out, const Real* a, const Real* b, const Real* c) {
+    const V one_a = Ops::all((single_mask & 1) != 0 ? *a : 0);
+    const V one_b = Ops::all((single_mask & 2) != 0 ? *b : 0);
+    const V one_c = Ops::all((single_mask & 4) != 0 ? *c : 0);
+#pragma GCC unroll 4
+    for (int i = 0; i < kTilePaths; i += kLanes) {
+      const V x = (single_mask & 1) != 0 ? one_a : hn::Load(D(), a + i);
+      if constexpr (operands == 1) {
+        hn::Store(function(x), D(), out + i);
+      } else if constexpr (const V y = (single_mask & 2) != 0 ? one_b : hn::Load(D(), b + i); operands == 2) {
+        hn::Store(function(x, y), D(), out + i);
+      } else {
+        hn::Store(function(x, y, (single_mask & 4) != 0 ? one_c : hn::Load(D(), c + i)), D(), out + i);
+      }
+    }
+  }
+
+  // At least one operand is a tile, or the operation would have been hoisted.
+  template <auto function, int operands, int... masks>
+  static std::array<typename TileLoops<Real>::Map, 8> maps(std::integer_sequence<int, masks...> /*masks*/) {
+    return {map<function, operands, masks>...};
+  }
+
+  static bool any(const Real* condition) {
+    V found = Ops::all(0);
+    for (int i = 0; i < kTilePaths; i += kLanes) found = hn::Or(found, hn::Load(D(), condition + i));
+    return !hn::AllTrue(D(), hn::Eq(found, Ops::all(0)));
+  }
+
+  static void combine(Real* out, const Real* weights, const Real* tiles, int count) {
+    constexpr int kVectors = 8;
+    for (int first = 0; first < kTilePaths; first += kVectors * kLanes) {
+      V sums[kVectors];  // NOLINT(modernize-avoid-c-arrays): std::array drops a vector's attributes
+#pragma GCC unroll 8
+      for (V& sum : sums) sum = Ops::all(0);
+      const Real* tile = tiles + first;
+      for (int j = 0; j < count; ++j, tile += kTilePaths) {
+#pragma GCC unroll 8
+        for (int k = 0; k < kVectors; ++k) {
+          sums[k] = hn::MulAdd(Ops::all(weights[j]), hn::Load(D(), &tile[k * kLanes]), sums[k]);
+        }
+      }
+#pragma GCC unroll 8
+      for (int k = 0; k < kVectors; ++k) hn::Store(sums[k], D(), &out[first + k * kLanes]);
+    }
+  }
+
+  static void lookup(Real* out, const Real* table, int size, const Real* index) {
+    for (int i = 0; i < kTilePaths; i += kLanes) {
+      const V at = hn::Load(D(), index + i);
+      const V clamped = hn::Min(hn::IfThenElseZero(hn::Gt(at, Ops::all(0)), at), Ops::all(static_cast<Real>(size - 1)));
+      if constexpr (Ops::kSingle) {
+        hn::Store(hn::GatherIndex(D(), table, hn::ConvertTo(hn::RebindToSigned<D>(), clamped)), D(), out + i);
+      } else {
+        const auto wide = hn::PromoteTo(hn::RebindToSigned<D>(), hn::DemoteTo(hn::Rebind<std::int32_t, D>(), clamped));
+        hn::Store(hn::GatherIndex(D(), table, wide), D(), out + i);
+      }
+    }
+  }
+
+  // Sums in the columns of the widest vector, whatever this one's width, so that the order is always the same.
+  static void add_powers(double* totals, const Real* values, Real shift, Real scale) {
+    constexpr int kColumns = 64 / sizeof(Real);
+    HWY_ALIGN std::array<std::array<Real, kColumns>, kMoments> sums;
+    for (int column = 0; column < kColumns; column += kLanes) {
+      V first = Ops::all(0);
+      V second = first;
+      V third = first;
+      V fourth = first;
+      for (int i = column; i < kTilePaths; i += kColumns) {
+        const V centred = hn::Mul(hn::Sub(hn::Load(D(), values + i), Ops::all(shift)), Ops::all(scale));
+        const V square = hn::Mul(centred, centred);
+        first = hn::Add(first, centred);
+        second = hn::Add(second, square);
+        third = hn::MulAdd(square, centred, third);
+        fourth = hn::MulAdd(square, square, fourth);
+      }
+      hn::Store(first, D(), &sums[0][column]);
+      hn::Store(second, D(), &sums[1][column]);
+      hn::Store(third, D(), &sums[2][column]);
+      hn::Store(fourth, D(), &sums[3][column]);
+    }
+    for (int power = 0; power < kMoments; ++power) {
+      double total = 0;
+      for (const Real sum : sums[power]) total += sum;
+      totals[power] += total;
+    }
+  }
+
+  static TileLoops<Real> table() {
+#define PATHFOLD_MAPS(name, operands, meaning) \
+  maps<Ops::name, operands>(std::make_integer_sequence<int, (1 << (operands)) - 1>()),
+    return {.map = {PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_MAPS)},
+            .normal = VectorDraws<Real>::normal,
+            .uniform = VectorDraws<Real>::uniform,
+            .any = any,
+            .combine = combine,
+            .lookup = lookup,
+            .add_powers = add_powers};
+#undef PATHFOLD_MAPS
+  }
+};
+
+void fill_target(SimdTarget* target) {
+  target->name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
+  target->in_single = Loops<float>::table();
+  target->in_double = Loops<double>::table();
+}
+
+}  // namespace pathfold::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pathfold {
+
+HWY_EXPORT(fill_target);
+
+SimdTarget choose_simd_target() {
+  SimdTarget target;
+  HWY_DYNAMIC_DISPATCH(fill_target)(&target);
+  return target;
+}
+
+}  // namespace pathfold
+#endif

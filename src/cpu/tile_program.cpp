@@ -1,0 +1,127 @@
+#include "cpu/tile_program.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "cpu/simd.hpp"
+
+namespace pathfold {
+namespace {
+
+// Reuses a tile as soon as its value is dead, which keeps the working set in the first-level cache.
+class TilePlacer {
+ public:
+  explicit TilePlacer(const Kernel& kernel) : program_{.constants = kernel.constants} {
+    for (const int width : kernel.state_widths) states_.push_back(take(width));
+    program_.init = place(kernel.init);
+    program_.step = place(kernel.step);
+    program_.finish = place(kernel.finish);
+  }
+
+  TileProgram result() && { return std::move(program_); }
+
+ private:
+  static bool works_in_place(Op op) { return is_elementwise(op) || op == Op::guard; }
+
+  static Location at(Location::Space space, std::size_t offset, int width) {
+    const std::size_t stride = space == Location::Space::tiles ? kTilePaths : 1;
+    return {space, width, offset, width == 1 ? 0 : stride};
+  }
+
+  Location take(int width) {
+    std::vector<Location>& spare = spare_[width];
+    if (spare.empty()) {
+      const std::size_t end = program_.tile_numbers + static_cast<std::size_t>(width) * kTilePaths;
+      return at(Location::Space::tiles, std::exchange(program_.tile_numbers, end), width);
+    }
+    const Location location = spare.back();
+    spare.pop_back();
+    return location;
+  }
+
+  std::optional<Location> leaf(const Node& node) {
+    switch (node.op) {
+      case Op::literal:
+        program_.constants.push_back(node.literal);
+        return at(Location::Space::constants, program_.constants.size() - 1, 1);
+      case Op::parameter: return at(Location::Space::constants, node.detail, node.width);
+      case Op::column: return at(Location::Space::row, node.detail, node.width);
+      case Op::state: return states_[node.detail];
+      default: return std::nullopt;
+    }
+  }
+
+  // The instructions that can write straight into a state, since its old value is dead by then.
+  static std::map<int, int> state_writers(const Kernel::Code& code, const std::vector<int>& last_use) {
+    std::map<int, int> last_read;
+    std::map<int, int> writers;
+    for (int i = 0; i < std::ssize(code); ++i) {
+      const Node& node = code[i];
+      if (node.op == Op::state) last_read[node.detail] = last_use[i];
+      if (node.op == Op::store && works_in_place(code[node.args[0]].op) && last_read[node.detail] <= node.args[0]) {
+        writers.emplace(node.args[0], node.detail);
+      }
+    }
+    return writers;
+  }
+
+  TileProgram::Code place(const Kernel::Code& code) {
+    const std::vector<int> last_use = last_uses(code);
+    const std::map<int, int> writers = state_writers(code, last_use);
+    std::vector<Location> locations(code.size());
+    std::vector<bool> is_taken(code.size());
+    std::vector<std::size_t> open_regions;
+    TileProgram::Code placed;
+    for (int i = 0; i < std::ssize(code); ++i) {
+      const Node& node = code[i];
+      if (const std::optional<Location> location = leaf(node)) {
+        locations[i] = *location;
+        continue;
+      }
+      if (node.op == Op::leave) {
+        placed[open_regions.back()].detail = static_cast<int>(placed.size());
+        open_regions.pop_back();
+        continue;
+      }
+      if (node.op == Op::enter) open_regions.push_back(placed.size());
+
+      const auto release_dead_operands = [&] {
+        for (const int operand : node.operands()) {
+          if (last_use[operand] != i || !is_taken[operand]) continue;
+          is_taken[operand] = false;
+          spare_[locations[operand].width].push_back(locations[operand]);
+        }
+      };
+      if (works_in_place(node.op)) release_dead_operands();
+      if (node.op == Op::store) {
+        locations[i] = states_[node.detail];
+      } else if (writers.contains(i)) {
+        locations[i] = states_[writers.at(i)];
+      } else if (node.op != Op::enter && node.op != Op::tally) {
+        locations[i] = take(node.width);
+        is_taken[i] = true;
+      }
+      release_dead_operands();
+
+      TileInstruction instruction{.op = node.op, .detail = node.detail, .out = locations[i]};
+      for (int k = 0; k < operand_count(node.op); ++k) {
+        instruction.in[k] = locations[node.args[k]];
+        instruction.single_mask |= instruction.in[k].is_tile() ? 0 : 1 << k;
+      }
+      if (node.op != Op::store || instruction.in[0] != instruction.out) placed.push_back(instruction);
+    }
+    return placed;
+  }
+
+  TileProgram program_;
+  std::vector<Location> states_;
+  std::map<int, std::vector<Location>> spare_;  // by width
+};
+
+}  // namespace
+
+TileProgram place_in_tiles(const Kernel& kernel) { return TilePlacer(kernel).result(); }
+
+}  // namespace pathfold

@@ -1,0 +1,43 @@
+// A kernel with a place in memory for each value, ready for the tile interpreter.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "program/kernel.hpp"
+
+namespace pathfold {
+
+struct Location {
+  enum class Space : std::uint8_t { tiles, constants, row };
+
+  Space space = Space::constants;
+  int width = 1;
+  std::size_t offset = 0;  // in numbers
+  std::size_t stride = 0;  // from one element to the next; 0 for a width of 1, which stretches
+
+  bool is_tile() const { return space == Space::tiles; }
+  bool operator==(const Location&) const = default;
+};
+
+struct TileInstruction {
+  Op op = Op::literal;
+  int detail = 0;       // as in the kernel, but for `enter` the instruction after its region
+  int single_mask = 0;  // bit i is set if operand i is not a tile
+  Location out;
+  std::array<Location, 3> in;
+};
+
+struct TileProgram {
+  using Code = std::vector<TileInstruction>;
+
+  Code init;
+  Code step;
+  Code finish;
+  std::size_t tile_numbers = 0;   // of working memory
+  std::vector<double> constants;  // the kernel's, then its literals
+};
+
+TileProgram place_in_tiles(const Kernel& kernel);
+
+}  // namespace pathfold

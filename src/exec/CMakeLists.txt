@@ -1,0 +1,2 @@
+add_library(pathfold_exec INTERFACE)
+target_link_libraries(pathfold_exec INTERFACE pathfold_program)
