@@ -25,6 +25,8 @@ struct InputNode {
   std::shared_ptr<const std::string> source;  // a file's name, or a setting
   int line = 0;
   int column = 0;
+  // For text: the lines of its source, so that a message can point inside it.
+  std::shared_ptr<const std::vector<std::string>> source_lines;
 
   template <class T>
   const T* as() const {

@@ -13,9 +13,22 @@ namespace {
 
 Date date_from_toml(const toml::date& date) { return std::chrono::year(date.year) / date.month / date.day; }
 
-InputNode node_from_toml(const toml::node& parsed, const std::shared_ptr<const std::string>& source) {
+struct TomlSource {
+  std::shared_ptr<const std::string> name;
+  std::shared_ptr<const std::vector<std::string>> lines;
+};
+
+// As the parser numbers them.
+std::vector<std::string> toml_lines(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string> lines(1);
+  for (const char letter : text) letter == '\n' ? void(lines.emplace_back()) : lines.back().push_back(letter);
+  return lines;
+}
+
+InputNode node_from_toml(const toml::node& parsed, const TomlSource& source) {
   const toml::source_position start = parsed.source().begin;
-  InputNode node{.source = source, .line = static_cast<int>(start.line), .column = static_cast<int>(start.column)};
+  InputNode node{.source = source.name, .line = static_cast<int>(start.line), .column = static_cast<int>(start.column)};
   if (const toml::table* table = parsed.as_table()) {
     InputNode::Table members;
     for (const auto& [key, value] : *table) members.push_back({std::string(key.str()), node_from_toml(value, source)});
@@ -35,6 +48,7 @@ InputNode node_from_toml(const toml::node& parsed, const std::shared_ptr<const s
     node.value = number->get();
   } else if (const auto* text = parsed.as_string()) {
     node.value = text->get();
+    node.source_lines = source.lines;
   } else if (const auto* date = parsed.as_date()) {
     node.value = date_from_toml(date->get());
   } else if (const auto* stamp = parsed.as_date_time(); stamp != nullptr && stamp->get().time == toml::time{}) {
@@ -50,7 +64,9 @@ InputNode node_from_toml(const toml::node& parsed, const std::shared_ptr<const s
 
 InputNode parse_toml(std::string_view text, const std::string& source) {
   try {
-    InputNode root = node_from_toml(toml::parse(text), std::make_shared<const std::string>(source));
+    InputNode root =
+        node_from_toml(toml::parse(text), {std::make_shared<const std::string>(source),
+                                           std::make_shared<const std::vector<std::string>>(toml_lines(text))});
     root.line = root.column = 0;
     return root;
   } catch (const toml::parse_error& error) {

@@ -61,6 +61,14 @@ void watch(Contract& contract, const Monitoring& monitoring, std::function<void(
   }
 }
 
+Value survive_step(Scene& scene, const Barriers& levels, Value survival) {
+  const Bridge bridge = scene.bridge();
+  // The bridge may begin beyond a barrier that today's fixing did not touch, and a jump may follow its end.
+  Value touches = is_touching(levels, bridge.from) || is_touching(levels, bridge.to);
+  if (!bridge.to.is(scene.position())) touches = touches || is_touching(levels, scene.position());
+  return select(touches, 0, survival * chance_of_no_touch(levels, bridge));
+}
+
 Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers) {
   const Variable survival = contract.variable(1.0);
   const auto on_date = [=](Scene& scene) {
@@ -68,14 +76,7 @@ Variable track_survival(Contract& contract, const Monitoring& monitoring, std::f
     if (touches.width() > 1) touches = reduce(Op::max, touches);
     scene[survival] = select(touches, 0, scene[survival]);
   };
-  const auto on_step = [=](Scene& scene) {
-    const Barriers levels = barriers(scene);
-    const Bridge bridge = scene.bridge();
-    // The bridge may begin beyond a barrier that today's fixing did not touch, and a jump may follow its end.
-    Value touches = is_touching(levels, bridge.from) || is_touching(levels, bridge.to);
-    if (!bridge.to.is(scene.position())) touches = touches || is_touching(levels, scene.position());
-    scene[survival] = select(touches, 0, scene[survival] * chance_of_no_touch(levels, bridge));
-  };
+  const auto on_step = [=](Scene& scene) { scene[survival] = survive_step(scene, barriers(scene), scene[survival]); };
   watch(contract, monitoring, on_date, on_step);
   return survival;
 }

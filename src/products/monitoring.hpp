@@ -31,6 +31,9 @@ struct Barriers {
   std::optional<Value> upper;
 };
 
+// In a continuous event: `survival` times the chance of no touch since the previous moment.
+Value survive_step(Scene& scene, const Barriers& levels, Value survival);
+
 // Returns a variable that starts at 1. On each date it becomes 0 if any asset is at or beyond a barrier. Continuous
 // monitoring, of one asset, also multiplies it by the chance of no touch in each step.
 Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers);
