@@ -31,6 +31,12 @@ Value AssetGroup::carry() {
   return *carry_;
 }
 
+AssetGroup AssetGroup::with_drift(Value drift) {
+  AssetGroup drifting = *this;
+  drifting.carry_ = carry() + drift;
+  return drifting;
+}
+
 Value AssetGroup::brownian() {
   if (!brownian_) brownian_ = normal();
   return *brownian_;

@@ -44,6 +44,8 @@ class AssetGroup {
   Value dt();
   // The integral over the step of the rate less the dividend yield.
   Value carry();
+  // The same group with `drift` added to its carry.
+  AssetGroup with_drift(Value drift);
 
   // The standard normal that drives the spot over this step, correlated with those of other assets.
   Value brownian();

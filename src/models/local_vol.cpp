@@ -1,0 +1,101 @@
+#include "models/local_vol.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "market/vol_surface.hpp"
+#include "models/local_vol_table.hpp"
+#include "models/skewed_step.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr std::size_t kMostSurfaceLines = 1000;  // times, and strikes
+constexpr Range kImpliedVolRange{0, 10};
+
+class LocalVol final : public Model {
+ public:
+  explicit LocalVol(VolSurface surface) : surface_(std::move(surface)) {}
+
+  std::string family() const override { return "local_vol"; }
+  StepNeeds needs() const override { return {.steps_per_year = 64, .fewest_steps = 32, .knots = surface_.expiries()}; }
+  std::vector<Value> start(AssetGroup& /*group*/) const override { return {0}; }
+
+  Step advance(AssetGroup& group, std::span<const Value> state) const override {
+    LocalVolTable table(group.times(), group.assets().size());
+    for (const Asset* asset : group.assets()) {
+      table.add(AssetGroup::model_of<LocalVol>(*asset).surface_, asset->underlying);
+    }
+    Builder& builder = group.builder();
+    const Value density = builder.column(std::move(table.densities), group.width());
+    const Value origin = builder.column(std::move(table.origins), group.width());
+    // Just short of the last node, so that the one above is in the row too.
+    const Value last = static_cast<double>(table.nodes()) - 1.001;
+    const Value position = min(max(state[0] * density + (-origin * density), 0), last);
+    const Value cell = floor(position);
+    const Value index = cell + builder.column(std::move(table.row_starts), group.width());
+    const auto interpolate = [&](std::vector<double> nodes) {
+      const Value values = builder.parameter(std::move(nodes));
+      const Value below = lookup(values, index);
+      return below + (position - cell) * (lookup(values, index + 1) - below);
+    };
+
+    const Value deviation = interpolate(std::move(table.vols)) * sqrt(group.dt());
+    const Value tilt = interpolate(std::move(table.tilts)) * group.dt();
+    return {.state = {state[0] + (skewed_step(deviation, tilt, group.brownian()) + group.carry())},
+            .variance = deviation * deviation};
+  }
+
+ private:
+  VolSurface surface_;
+};
+
+void check_surface_axis(Fields& fields, std::string_view key, const std::vector<double>& values) {
+  if (!fields.is_good(key)) return;
+  const auto fall = std::ranges::adjacent_find(values, std::greater_equal{});
+  if (values.empty() || values.size() > kMostSurfaceLines) {
+    fields.problem(key, fmt::format("has {} entries; expected 1 to {}", values.size(), kMostSurfaceLines));
+  } else if (values.front() <= kSameTime && key == "times") {
+    fields.problem(key, fmt::format("starts at {}; expected expiries after today", fields.clock().describe(values[0])));
+  } else if (fall != values.end()) {
+    fields.problem(key, fmt::format("{} follows {}; expected increasing values", fall[1], fall[0]));
+  }
+}
+
+std::optional<SurfaceQuotes> read_surface_quotes(Fields& fields) {
+  SurfaceQuotes quotes{fields.times("times"), fields.numbers("strikes", kPositive),
+                       fields.matrix("vols", kImpliedVolRange)};
+  fields.refuse_unknown_keys();
+  check_surface_axis(fields, "times", quotes.times);
+  check_surface_axis(fields, "strikes", quotes.strikes);
+  if (!fields.is_good("times") || !fields.is_good("strikes") || !fields.is_good("vols")) return std::nullopt;
+  const std::size_t columns = quotes.vols.empty() ? 0 : quotes.vols.front().size();
+  if (quotes.vols.size() == quotes.times.size() && columns == quotes.strikes.size()) return quotes;
+  fields.problem("vols", fmt::format("has {} rows of {}; expected {} rows, one per time, of {} vols, one per strike",
+                                     quotes.vols.size(), columns, quotes.times.size(), quotes.strikes.size()));
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::shared_ptr<const Model> read_local_vol(Fields& fields, const Underlying& underlying, const Curve& rate) {
+  // Arbitrage is judged on the forwards, so a stand-in for a bad spot or dividend would give false alarms.
+  const bool has_forward = fields.is_good();
+  Fields table = fields.table("surface");
+  const std::optional<SurfaceQuotes> quotes = read_surface_quotes(table);
+  if (!quotes || !has_forward) return nullptr;
+
+  VolSurface surface(*quotes, underlying, rate);
+  for (const QuoteFault& fault : surface.faults()) {
+    table.problem(
+        {table.place("vols"),
+         fmt::format("{} at {}, strike {} (vol {}): {}", fault.kind, fields.clock().describe(quotes->times[fault.time]),
+                     quotes->strikes[fault.strike], quotes->vols[fault.time][fault.strike], fault.detail)});
+  }
+  return std::make_shared<LocalVol>(std::move(surface));
+}
+
+}  // namespace pathfold
