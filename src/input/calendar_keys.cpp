@@ -33,6 +33,7 @@ Calendar::Weekend read_weekend(Fields& fields) {
 }  // namespace
 
 Calendar read_calendar(Fields& fields, const Calendar& fallback) {
+  if (!fields.has("weekend") && !fields.has("holidays")) return fallback;
   const Calendar::Weekend weekend = fields.has("weekend") ? read_weekend(fields) : fallback.weekend();
   return {weekend, fields.has("holidays") ? fields.dates("holidays") : fallback.holidays()};
 }

@@ -61,6 +61,11 @@ void Fields::mark(std::string_view key) {
   }
 }
 
+void Fields::discard(std::string_view key) {
+  ask(key).is_stand_in = true;
+  mark(key);
+}
+
 void Fields::problem(Problem problem) {
   if (table_->is_stand_in) return;
   mark("");
@@ -78,8 +83,7 @@ void Fields::problem(std::string_view key, std::string message) {
 }
 
 void Fields::record(std::string_view key, const InputNode* at, std::string message) {
-  ask(key).is_stand_in = true;
-  mark(key);
+  discard(key);
   problem({place(key, at), std::move(message)});
 }
 

@@ -22,6 +22,8 @@ struct TableState;
 
 // The most times in one schedule or list.
 constexpr u64 kMaxScheduleLength = 1'000'000;
+// And in all the schedules of a job together, as a short file can ask for many long ones.
+constexpr u64 kMaxScheduledTimes = 20'000'000;
 
 // The finite numbers that a key accepts.
 struct Range {
@@ -121,6 +123,8 @@ class Fields {
   void refuse(std::string_view key, const InputNode& found, std::string_view expected);
   void record(std::string_view key, const InputNode* at, std::string message);
   void mark(std::string_view key);
+  // The key's value is a stand-in because of a problem that is recorded elsewhere.
+  void discard(std::string_view key);
   Place place(std::string_view key, const InputNode* at) const;
   Fields open(std::string_view key, const InputNode& node, std::string name);
   void refuse_keys(bool misspelt_only);

@@ -44,6 +44,7 @@ struct Reading {
   Clock clock;
   FileReader read_file;
   bool excuses_dates = false;
+  u64 scheduled_times = 0;
   std::deque<TableState> tables;
   std::vector<RecordedProblem> problems;
 

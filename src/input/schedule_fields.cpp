@@ -161,6 +161,11 @@ std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity
 std::vector<double> Fields::schedule(std::string_view key, double maturity) {
   const InputNode* found = needed(key, kExpectedSchedule);
   if (found == nullptr) return {maturity};
+  u64& scheduled_times = table_->reading->scheduled_times;
+  if (scheduled_times > kMaxScheduledTimes) {
+    discard(key);
+    return {maturity};
+  }
   std::vector<double> values;
   if (is_list(key)) {
     values = times(key);
@@ -170,6 +175,11 @@ std::vector<double> Fields::schedule(std::string_view key, double maturity) {
     values = ruled_schedule(key, maturity);
   } else {
     refuse(key, *found, kExpectedSchedule);
+  }
+  scheduled_times += values.size();
+  if (scheduled_times > kMaxScheduledTimes) {
+    record(key, found,
+           fmt::format("expected at most {} times in all the schedules of a job together", kMaxScheduledTimes));
   }
   if (!is_good(key)) return {maturity};
 
@@ -181,8 +191,7 @@ std::vector<double> Fields::schedule(std::string_view key, double maturity) {
              fmt::format("{} is after the maturity, {}; expected no later time", clock().describe(*late),
                          clock().describe(maturity)));
     }
-    ask(key).is_stand_in = true;
-    mark(key);
+    discard(key);
     return {maturity};
   }
   if (!values.empty() && values.back() >= maturity - kSameTime) values.back() = maturity;

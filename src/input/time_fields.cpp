@@ -76,8 +76,7 @@ bool Fields::needs_dates(std::string_view key, const InputNode& at, std::string_
   if (!reading.excuses_dates)
     record(key, &at, fmt::format("{} needs valuation_date under [market], such as 2027-01-04", what));
   reading.excuses_dates = true;
-  ask(key).is_stand_in = true;
-  mark(key);
+  discard(key);
   return false;
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "input/text.hpp"
+#include "input/toml_hints.hpp"
 
 namespace pathfold {
 namespace {
@@ -60,9 +60,25 @@ InputNode node_from_toml(const toml::node& parsed, const TomlSource& source) {
   return node;
 }
 
+// The parser limits nested values but not a.b.c..., and recurses once for each part. Such a key is the only thing in a
+// job with a long run of dots and no comma, equals sign or line end between them.
+void refuse_deep_keys(std::string_view text, const std::string& source) {
+  constexpr int kMostDots = 1000;
+  int line = 1;
+  int dots = 0;
+  bool in_comment = false;
+  for (const char mark : text) {
+    if (mark == '\n') ++line;
+    in_comment = mark == '#' || (in_comment && mark != '\n');
+    if (in_comment || mark == '\n' || mark == ',' || mark == '=') dots = 0;
+    if (mark == '.' && ++dots > kMostDots) throw InputError({source, line}, "expected a key of at most 1000 parts");
+  }
+}
+
 }  // namespace
 
 InputNode parse_toml(std::string_view text, const std::string& source) {
+  refuse_deep_keys(text, source);
   try {
     InputNode root =
         node_from_toml(toml::parse(text), {std::make_shared<const std::string>(source),
@@ -71,8 +87,8 @@ InputNode parse_toml(std::string_view text, const std::string& source) {
     return root;
   } catch (const toml::parse_error& error) {
     const toml::source_position start = error.source().begin;
-    throw InputError({source, static_cast<int>(start.line), static_cast<int>(start.column)},
-                     for_message(error.description()));
+    const Place place{source, static_cast<int>(start.line), static_cast<int>(start.column)};
+    throw InputError(place, explain_toml_error(text, place.line, place.column, error.description()));
   }
 }
 

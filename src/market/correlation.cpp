@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -18,7 +19,8 @@ using Rows = std::vector<std::vector<double>>;
 Rows pivoted_columns(const Correlation& matrix) {
   const std::size_t size = matrix.size();
   const double negligible = 1e-15 * static_cast<double>(size);
-  std::vector<double> left(size, 1.0);
+  constexpr double kWasPivot = -std::numeric_limits<double>::infinity();
+  std::vector<double> left(size, 1.0);  // of each diagonal entry
   Rows columns;
   while (columns.size() < size) {
     const std::size_t pivot = std::ranges::max_element(left) - left.begin();
@@ -30,11 +32,12 @@ Rows pivoted_columns(const Correlation& matrix) {
     }
     const double root = std::sqrt(left[pivot]);
     for (std::size_t row = 0; row < size; ++row) {
-      // The bound matters only where rounding has left the matrix slightly indefinite.
-      const double bound = left[row] > 0 ? root : 0;
-      column[row] = row == pivot ? root : std::clamp(column[row] / root, -bound, bound);
-      left[row] = row == pivot ? 0 : left[row] - column[row] * column[row];
+      // The clamp matters only where rounding has left the matrix slightly indefinite.
+      column[row] = left[row] == kWasPivot ? 0 : std::clamp(column[row] / root, -root, root);
+      left[row] -= column[row] * column[row];
     }
+    column[pivot] = root;
+    left[pivot] = kWasPivot;
     columns.push_back(std::move(column));
   }
   return columns;

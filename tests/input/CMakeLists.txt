@@ -1,0 +1,1 @@
+pathfold_tests(input pathfold_input)

@@ -1,0 +1,1 @@
+pathfold_tests(io pathfold_job_reader)

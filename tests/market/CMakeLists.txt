@@ -1,0 +1,1 @@
+pathfold_tests(market pathfold_market)
