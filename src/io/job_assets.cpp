@@ -7,6 +7,7 @@
 #include "input/text.hpp"
 #include "io/job_tables.hpp"
 #include "models/registry.hpp"
+#include "script/custom_model.hpp"
 
 namespace pathfold {
 namespace {
@@ -83,7 +84,8 @@ std::vector<Asset> read_job_assets(Fields& top, const Curve& rate) {
     return {};
   }
 
-  const std::vector<ModelKind> kinds(built_in_models().begin(), built_in_models().end());
+  std::vector<ModelKind> kinds(built_in_models().begin(), built_in_models().end());
+  kinds.push_back({"custom", read_custom_model});
   std::vector<Asset> assets;
   for (const std::string& name : names) {
     if (!is_label(name)) all.problem(name, fmt::format("expected a name of {}", kLabelRule));

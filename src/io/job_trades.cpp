@@ -7,6 +7,7 @@
 #include "input/text.hpp"
 #include "io/job_tables.hpp"
 #include "products/registry.hpp"
+#include "script/script_product.hpp"
 
 namespace pathfold {
 namespace {
@@ -44,7 +45,8 @@ std::vector<Trade> read_trades(Fields& top, std::span<const Asset> assets) {
   }
   // Having no assets is already a problem, which every trade would repeat.
   if (names.empty() && top.has("trade")) return {};
-  const std::vector<ProductKind> kinds(built_in_products().begin(), built_in_products().end());
+  std::vector<ProductKind> kinds(built_in_products().begin(), built_in_products().end());
+  kinds.push_back({"script", read_script});
 
   std::vector<Trade> trades;
   std::unordered_map<std::string, std::size_t> index_of_id;
