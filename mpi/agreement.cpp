@@ -1,0 +1,120 @@
+#include "mpi/agreement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <new>
+
+#include "core/errors.hpp"
+#include "core/files.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr std::size_t kRanksNamed = 4;
+
+std::string join_fields(const std::vector<std::string>& fields) {
+  std::string bytes;
+  for (const std::string& field : fields) {
+    const u64 length = field.size();
+    bytes.append(reinterpret_cast<const char*>(&length), sizeof length).append(field);
+  }
+  return bytes;
+}
+
+std::vector<std::string> split_fields(std::string_view bytes) {
+  std::vector<std::string> fields;
+  while (!bytes.empty()) {
+    u64 length = 0;
+    require(bytes.size() >= sizeof length, "a message between ranks is cut short");
+    std::memcpy(&length, bytes.data(), sizeof length);
+    require(bytes.size() - sizeof length >= length, "a message between ranks is cut short");
+    fields.emplace_back(bytes.substr(sizeof length, length));
+    bytes.remove_prefix(sizeof length + length);
+  }
+  return fields;
+}
+
+Failure attempt(const std::function<void()>& step) {
+  try {
+    step();
+    return {};
+  } catch (const std::exception& error) {
+    return failure_of(error);
+  }
+}
+
+}  // namespace
+
+Failure failure_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return {kExitFailed, "out of memory"};
+  return {dynamic_cast<const InputError*>(&error) != nullptr ? kExitBadInput : kExitFailed, error.what()};
+}
+
+Failure pool_failures(Communicator& ranks, const Failure& mine) {
+  const std::vector<RankNote> notes = gather_notes(ranks, {mine.message, std::to_string(mine.status)});
+  Failure pooled;
+  for (const std::vector<RankNote>& group : group_by_field(notes, 0)) {
+    int status = kExitDone;
+    for (const RankNote& note : group) status = std::max(status, std::stoi(note.fields[1]));
+    if (status == kExitDone) continue;
+    pooled.status = std::max(pooled.status, status);
+    if (!pooled.message.empty()) pooled.message += '\n';
+    if (group.size() < notes.size()) pooled.message += name_ranks(group) + ": ";
+    pooled.message += group.front().fields[0];
+  }
+  pooled.status = std::stoi(ranks.broadcast(std::to_string(pooled.status)));
+  return pooled;
+}
+
+void on_every_rank(Communicator& ranks, const std::function<void()>& step) {
+  const Failure failure = pool_failures(ranks, attempt(step));
+  if (failure.status != kExitDone) throw AgreedFailure(failure);
+}
+
+void on_root(Communicator& ranks, const std::function<void()>& step) {
+  Failure failure = ranks.is_root() ? attempt(step) : Failure{};
+  failure.status = std::stoi(ranks.broadcast(std::to_string(failure.status)));
+  if (failure.status != kExitDone) throw AgreedFailure(failure);
+}
+
+std::vector<RankNote> gather_notes(Communicator& ranks, std::vector<std::string> fields) {
+  fields.push_back(host_name());
+  std::vector<RankNote> notes;
+  for (const std::string& bytes : ranks.gather(join_fields(fields))) {
+    RankNote note{.rank = static_cast<int>(notes.size()), .fields = split_fields(bytes)};
+    require(note.fields.size() == fields.size(), "the ranks are at different steps");
+    note.host = std::move(note.fields.back());
+    note.fields.pop_back();
+    notes.push_back(std::move(note));
+  }
+  return notes;
+}
+
+std::vector<std::string> broadcast_fields(Communicator& ranks, const std::vector<std::string>& fields) {
+  return split_fields(ranks.broadcast(join_fields(fields)));
+}
+
+std::string name_ranks(const std::vector<RankNote>& notes) {
+  std::string text = notes.size() == 1 ? "rank" : "ranks";
+  for (std::size_t i = 0; i < std::min(notes.size(), kRanksNamed); ++i) {
+    text += fmt::format("{} {} on {}", i == 0 ? "" : ",", notes[i].rank, notes[i].host);
+  }
+  if (notes.size() > kRanksNamed) text += fmt::format(" and {} more", notes.size() - kRanksNamed);
+  return text;
+}
+
+std::vector<std::vector<RankNote>> group_by_field(const std::vector<RankNote>& notes, std::size_t field) {
+  std::map<std::string_view, std::size_t> places;
+  std::vector<std::vector<RankNote>> groups;
+  for (const RankNote& note : notes) {
+    const auto [place, is_new] = places.try_emplace(note.fields.at(field), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(note);
+  }
+  return groups;
+}
+
+}  // namespace pathfold

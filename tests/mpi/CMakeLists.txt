@@ -1,0 +1,1 @@
+pathfold_tests(mpi pathfold_mpi pathfold_test_process)

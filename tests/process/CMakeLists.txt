@@ -1,0 +1,1 @@
+pathfold_module(test_process PUBLIC pathfold_core)
