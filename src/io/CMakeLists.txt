@@ -3,6 +3,7 @@ pathfold_module(job_reader SOURCES ${job_sources} PUBLIC pathfold_input pathfold
 
 file(GLOB io_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM io_sources ${job_sources})
-if(io_sources)
-  pathfold_module(io SOURCES ${io_sources} PUBLIC pathfold_job_reader)
-endif()
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(nlohmann_json REQUIRED)
+pathfold_module(io SOURCES ${io_sources} PUBLIC pathfold_core
+  PRIVATE hdf5::hdf5_hl hdf5::hdf5 nlohmann_json::nlohmann_json)

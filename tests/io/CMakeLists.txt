@@ -1,1 +1,2 @@
-pathfold_tests(io pathfold_job_reader)
+find_package(nlohmann_json REQUIRED)
+pathfold_tests(io pathfold_io pathfold_job_reader pathfold_test_process nlohmann_json::nlohmann_json)

@@ -1,0 +1,30 @@
+// Puts a results file in its place without ever losing the file that was there.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <vector>
+
+#include "io/results_file.hpp"
+
+namespace pathfold {
+
+// Every failure is a RunError with the path and the reason.
+class OutputFile {
+ public:
+  // Fails at once if a file of `least_bytes` could not be written there. A symbolic link is followed.
+  OutputFile(std::filesystem::path path, u64 least_bytes);
+
+  // True for /dev/null: the user wants no file.
+  bool is_discarded() const { return is_discarded_; }
+
+  // Writes aside, syncs and renames. What was in the way becomes NAME.1.h5, NAME.2.h5..., and those names are returned.
+  // There are several only if another job writes the same output at the same moment.
+  std::vector<std::filesystem::path> save(RunRecord& record, std::chrono::steady_clock::time_point started) const;
+
+ private:
+  std::filesystem::path path_;
+  bool is_discarded_ = false;
+};
+
+}  // namespace pathfold

@@ -1,0 +1,37 @@
+// The HDF5 results file. docs/results-file.md describes every dataset.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+
+#include "engine/results.hpp"
+#include "io/job_reader.hpp"
+
+namespace pathfold {
+
+constexpr int kFormatVersion = 1;
+
+// All that is known of one run.
+struct RunRecord {
+  JobInput input;
+  Results results;
+  std::string version;  // of the build that ran it
+  std::string commit;
+  u64 resumed_paths = 0;
+  double total_seconds = 0;
+
+  const std::string& backend() const { return results.ranks.at(0).device.backend; }
+};
+
+// Writes the file in place. `total_seconds` is set last, from `started`, so that it includes the writing.
+// Throws Hdf5Error.
+void write_results(const std::filesystem::path& path, RunRecord& record, std::chrono::steady_clock::time_point started);
+
+// `estimates` leaves out the bulk: convergence, sampled paths, accumulators and the input.
+enum class ResultsPart { estimates, everything };
+
+// Throws InputError for a file that is missing, foreign, damaged or of a newer format.
+RunRecord read_results(const std::filesystem::path& path, ResultsPart part);
+
+}  // namespace pathfold

@@ -1,0 +1,115 @@
+// The names in a results file, each beside the member that it stores. The writer and the reader share them.
+#pragma once
+
+#include <string_view>
+#include <variant>
+
+#include "io/results_file.hpp"
+
+namespace pathfold::layout {
+
+constexpr std::string_view kFormat = "pathfold results";
+
+// Each of these calls field(name, member) for the fields of one record, always in the same order.
+
+void estimate_fields(auto& estimate, const char* mean_name, auto& field) {
+  field(mean_name, estimate.mean);
+  field("std_error", estimate.std_error);
+  field("ci_low", estimate.low);
+  field("ci_high", estimate.high);
+  field("std_dev", estimate.std_dev);
+  field("skewness", estimate.skewness);
+  field("excess_kurtosis", estimate.excess_kurtosis);
+}
+
+inline constexpr auto kBuild = [](auto& record, auto& field) {
+  field("version", record.version);
+  field("commit", record.commit);
+};
+
+inline constexpr auto kRun = [](auto& record, auto& field) {
+  field("paths", record.results.paths);
+  field("resumed_paths", record.resumed_paths);
+  field("seed", record.results.seed);
+  field("simulate_seconds", record.results.simulate_seconds);
+  field("total_seconds", record.total_seconds);
+};
+
+inline constexpr auto kPortfolio = [](auto& estimate, auto& field) { estimate_fields(estimate, "price", field); };
+
+inline constexpr auto kTrade = [](auto& trade, auto& field) {
+  field("id", trade.id);
+  field("type", trade.type);
+  field("quantity", trade.quantity);
+  estimate_fields(trade.price, "price", field);
+};
+
+// A row of a list that each trade has, in one table for all trades.
+template <class Item>
+struct OfTrade {
+  i64 trade = 0;
+  Item item;
+};
+
+inline constexpr auto kOutput = [](auto& row, auto& field) {
+  field("trade", row.trade);
+  field("name", row.item.name);
+  estimate_fields(row.item.value, "value", field);
+};
+
+inline constexpr auto kCashFlow = [](auto& row, auto& field) {
+  field("trade", row.trade);
+  field("fixing_time", row.item.fixing_time);
+  field("payment_time", row.item.payment_time);
+  field("fixing_date", row.item.fixing_date);
+  field("payment_date", row.item.payment_date);
+  field("discount_factor", row.item.discount_factor);
+  field("amount", row.item.amount);
+  field("std_error", row.item.std_error);
+};
+
+inline constexpr auto kConvergence = [](auto& point, auto& field) {
+  field("paths", point.paths);
+  field("portfolio_price", point.portfolio_price);
+  field("portfolio_std_error", point.portfolio_std_error);
+};
+
+// These members hold one number for each trade.
+inline constexpr auto kConvergenceByTrade = [](auto&& field) {
+  field("/convergence/price", &ConvergencePoint::prices);
+  field("/convergence/std_error", &ConvergencePoint::std_errors);
+};
+
+inline constexpr auto kRank = [](auto& rank, auto& field) {
+  field("host", rank.host);
+  field("backend", rank.device.backend);
+  field("device", rank.device.name);
+  field("architecture", rank.device.architecture);
+  field("uuid", rank.device.uuid);
+  field("threads", rank.device.threads);
+  field("paths", rank.paths);
+  field("compile_seconds", rank.compile_seconds);
+  field("simulate_seconds", rank.simulate_seconds);
+};
+
+inline constexpr auto kCentring = [](auto& centring, auto& field) {
+  field("shift", centring.shift);
+  field("scale", centring.scale);
+};
+
+// A file that the job names. The contents of all of them lie end to end in one array.
+struct InputFile {
+  std::string name;
+  u64 size = 0;
+};
+
+inline constexpr auto kInputFile = [](auto& file, auto& field) {
+  field("name", file.name);
+  field("size", file.size);
+};
+
+// One field of every row of a table.
+using Column =
+    std::variant<std::vector<double>, std::vector<int>, std::vector<i64>, std::vector<u64>, std::vector<std::string>>;
+
+}  // namespace pathfold::layout

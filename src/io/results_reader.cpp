@@ -1,0 +1,184 @@
+// Reads the results file, trusting nothing in it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "io/hdf5_file.hpp"
+#include "io/results_file.hpp"
+#include "io/results_layout.hpp"
+
+namespace pathfold {
+namespace {
+
+void expect_stored(bool condition, const std::string& path) {
+  if (!condition) throw Hdf5Error(path + " does not fit the rest of the file");
+}
+
+void read_attributes(const Hdf5File& file, const std::string& group, auto& record, auto fields) {
+  const auto field = [&]<class T>(const char* name, T& value) { value = file.attribute<T>(group, name); };
+  fields(record, field);
+}
+
+template <class Row>
+std::vector<Row> read_table(const Hdf5File& file, const std::string& group, auto fields) {
+  std::vector<layout::Column> columns;
+  std::size_t count = 0;
+  const auto load = [&]<class T>(const char* name, T& /*value*/) {
+    std::vector<T> values = file.read<T>(group + "/" + name);
+    if (columns.empty()) count = values.size();
+    expect_stored(values.size() == count, group + "/" + name);
+    columns.emplace_back(std::move(values));
+  };
+  Row blank;
+  fields(blank, load);
+
+  std::vector<Row> rows(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    auto column = columns.begin();
+    const auto fill = [&]<class T>(const char* /*name*/, T& value) {
+      value = std::move(std::get<std::vector<T>>(*column++)[i]);
+    };
+    fields(rows[i], fill);
+  }
+  return rows;
+}
+
+template <class Item>
+void read_lists(const Hdf5File& file, const std::string& group, std::vector<TradeResult>& trades,
+                std::vector<Item> TradeResult::*list, auto fields) {
+  if (!file.has(group)) return;
+  for (auto& row : read_table<layout::OfTrade<Item>>(file, group, fields)) {
+    expect_stored(row.trade >= 0 && std::cmp_less(row.trade, trades.size()), group + "/trade");
+    (trades[row.trade].*list).push_back(std::move(row.item));
+  }
+}
+
+void read_estimates(const Hdf5File& file, RunRecord& record) {
+  Results& results = record.results;
+  read_attributes(file, "/", record, layout::kBuild);
+  read_attributes(file, "/run", record, layout::kRun);
+  const bool is_single = file.attribute<std::string>("/run", "precision") == name_of(Precision::single);
+  results.precision = is_single ? Precision::single : Precision::double_;
+  results.exact = file.attribute<int>("/run", "exact") != 0;
+  results.times = file.read<double>("/run/time");
+  expect_stored(!results.times.empty(), "/run/time");
+  results.trades = read_table<TradeResult>(file, "/trades", layout::kTrade);
+  read_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
+  read_lists(file, "/outputs", results.trades, &TradeResult::outputs, layout::kOutput);
+  read_lists(file, "/cash_flows", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
+  results.ranks = read_table<RankReport>(file, "/ranks", layout::kRank);
+  expect_stored(!results.ranks.empty(), "/ranks");
+}
+
+void read_convergence(const Hdf5File& file, Results& results) {
+  results.convergence = read_table<ConvergencePoint>(file, "/convergence", layout::kConvergence);
+  const auto trades = std::ssize(file.read<i64>("/convergence/trade"));
+  layout::kConvergenceByTrade([&](const char* path, auto member) {
+    const std::vector<double> values = file.read<double>(path);
+    expect_stored(std::ssize(values) == std::ssize(results.convergence) * trades, path);
+    auto row = values.begin();
+    for (ConvergencePoint& point : results.convergence) {
+      (point.*member).assign(row, row + trades);
+      row += trades;
+    }
+  });
+}
+
+void read_sample(const Hdf5File& file, Results& results) {
+  if (!file.has("/sample")) return;
+  PathSample& sample = results.sample;
+  sample.assets = file.read<std::string>("/sample/asset");
+  sample.paths = file.read<i64>("/sample/path").size();
+  sample.spots = file.read<double>("/sample/spot");
+  expect_stored(sample.spots.size() == sample.paths * results.times.size() * sample.assets.size(), "/sample/spot");
+}
+
+Accumulators read_accumulators(const Hdf5File& file) {
+  Accumulators accumulators;
+  accumulators.chunk_paths = file.attribute<u64>("/accumulators", "chunk_paths");
+  accumulators.centring = read_table<Centring>(file, "/accumulators", layout::kCentring);
+  accumulators.sums = Sums(accumulators.centring.size());
+  const std::vector<i64> words = file.read<i64>("/accumulators/sums");
+  expect_stored(words.size() == accumulators.sums.words().size(), "/accumulators/sums");
+  std::ranges::copy(words, accumulators.sums.words().begin());
+  return accumulators;
+}
+
+JobInput read_input(const Hdf5File& file) {
+  const std::vector<std::string> job = file.read<std::string>("/input/job");
+  expect_stored(job.size() == 1, "/input/job");
+  JobInput input{file.attribute<std::string>("/input", "name"), job.front(), file.read<std::string>("/input/settings")};
+  if (!file.has("/input/files")) return input;
+
+  const std::vector<unsigned char> bytes = file.read<unsigned char>("/input/files/bytes");
+  std::span rest(bytes);
+  for (const auto& [name, size] : read_table<layout::InputFile>(file, "/input/files", layout::kInputFile)) {
+    expect_stored(size <= rest.size(), "/input/files/size");
+    input.files[name].assign(rest.data(), rest.data() + size);
+    rest = rest.subspan(size);
+  }
+  return input;
+}
+
+// HDF5's own words for these cases would not help a user.
+void expect_hdf5(const std::filesystem::path& path) {
+  const Place place{path.string()};
+  std::error_code error;
+  const bool is_file = std::filesystem::is_regular_file(path, error);
+  if (error) throw InputError(place, "cannot be read: " + error.message());
+  if (!is_file) throw InputError(place, "is not a regular file; expected the results file of `pathfold run`");
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) throw InputError(place, "cannot be read: " + std::generic_category().message(errno));
+  constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
+  std::string start(kSignature.size(), '\0');
+  stream.read(start.data(), std::ssize(start));
+  if (start != kSignature) throw InputError(place, "is not an HDF5 file; expected the results file of `pathfold run`");
+}
+
+void expect_known_format(const Hdf5File& file, const Place& place) {
+  const auto is_ours = [&] {
+    try {
+      return file.attribute<std::string>("/", "format") == layout::kFormat;
+    } catch (const Hdf5Error&) {
+      return false;
+    }
+  };
+  if (!file.has_attribute("/", "format_version") || !is_ours()) {
+    throw InputError(place, "is an HDF5 file, but not a results file of `pathfold run`");
+  }
+  const int version = file.attribute<int>("/", "format_version");
+  if (version != kFormatVersion) {
+    throw InputError(place, fmt::format("has format version {}, and this pathfold reads version {}; use a newer one",
+                                        version, kFormatVersion));
+  }
+}
+
+}  // namespace
+
+RunRecord read_results(const std::filesystem::path& path, ResultsPart part) {
+  expect_hdf5(path);
+  const Place place{path.string()};
+  try {
+    Hdf5File file(path, Hdf5File::Mode::read);
+    expect_known_format(file, place);
+    RunRecord record;
+    read_estimates(file, record);
+    if (part == ResultsPart::everything) {
+      read_convergence(file, record.results);
+      read_sample(file, record.results);
+      record.results.accumulators = read_accumulators(file);
+      record.input = read_input(file);
+    }
+    file.close();
+    return record;
+  } catch (const Hdf5Error& error) {
+    throw InputError(place, fmt::format("is damaged or incomplete ({})", error.what()));
+  }
+}
+
+}  // namespace pathfold
