@@ -1,0 +1,23 @@
+// The commands of the program.
+#pragma once
+
+#include <chrono>
+
+#include "cli/options.hpp"
+#include "exec/communicator.hpp"
+#include "io/results_file.hpp"
+
+namespace pathfold {
+
+// Every rank calls these two.
+void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started);
+void devices_command(Communicator& ranks);
+
+// These are for the root alone.
+void check_command(const Options& options);
+void explain_command(const Options& options);
+void show_command(const Options& options);
+
+void print_report(const RunRecord& record, ReportFormat format);
+
+}  // namespace pathfold

@@ -1,0 +1,138 @@
+#include "cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <filesystem>
+
+#include "cli/version.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr int kMostThreads = 4096;
+
+constexpr const char* kExamples = R"(Examples:
+  pathfold run job.toml                       price a job and write job.h5
+  pathfold run job.toml --set simulation.paths=1e9 --json
+  mpirun -n 4 --bind-to none pathfold run job.toml
+  pathfold show job.h5 --csv
+
+`pathfold COMMAND --help` lists a command's options.
+Exit status: 0 done, 1 failed while running, 2 bad input.)";
+
+// CLI11's own conversion would read 010 as octal.
+int thread_count(const std::string& text) {
+  int count = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > kMostThreads) {
+    throw CLI::ValidationError("--threads",
+                               fmt::format("expected a whole number from 1 to {}, found '{}'", kMostThreads, text));
+  }
+  return count;
+}
+
+BackendRequest backend_named(const std::string& name) {
+  if (name == "auto") return BackendRequest::automatic;
+  if (name == "cuda") return BackendRequest::cuda;
+  if (name == "cpu") return BackendRequest::cpu;
+  throw CLI::ValidationError("--backend", fmt::format("expected auto, cuda or cpu, found '{}'", name));
+}
+
+std::string complain_if_empty(const std::string& name) { return name.empty() ? "expected a file name" : ""; }
+
+CLI::App& add_command(CLI::App& app, Options& options, Command command, const char* name, const char* purpose) {
+  CLI::App& parser = *app.add_subcommand(name, purpose);
+  parser.footer("");
+  parser.callback([&options, command] { options.command = command; });
+  parser.add_flag("--alone", options.alone, "Ignore mpirun and srun: each process works on its own");
+  return parser;
+}
+
+void add_job_options(CLI::App& parser, Options& options) {
+  parser.add_option("JOB", options.input, "The job file (TOML)")->type_name("")->required()->check(complain_if_empty);
+  parser.add_option("--set", options.settings, "Override a key of the job, such as simulation.paths=1e6")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_format_options(CLI::App& parser, Options& options) {
+  CLI::Option* json = parser.add_flag_callback(
+      "--json", [&options] { options.format = ReportFormat::json; }, "Print JSON with all digits");
+  parser
+      .add_flag_callback(
+          "--csv", [&options] { options.format = ReportFormat::csv; }, "Print CSV with a row for each trade")
+      ->excludes(json);
+}
+
+void add_run_options(CLI::App& parser, Options& options) {
+  parser.add_option("-o,--output", options.output, "The results file (default: JOB.h5 in the current folder)")
+      ->type_name("FILE.h5")
+      ->check(complain_if_empty);
+  add_format_options(parser, options);
+  parser
+      .add_option_function<std::string>(
+          "--backend", [&options](const std::string& name) { options.backend = backend_named(name); },
+          "Where to simulate (default: auto, a GPU if there is one)")
+      ->type_name("auto|cuda|cpu")
+      ->take_last();  // so that a user can overrule a batch script
+  parser
+      .add_option_function<std::string>(
+          "--threads", [&options](const std::string& text) { options.threads = thread_count(text); },
+          "Threads of each rank on the CPU (default: its share of the cores)")
+      ->type_name("N");
+  parser.add_flag("--fresh")->description("Start from the first path; an earlier results file is kept as NAME.1.h5");
+  parser.add_flag("-q,--quiet", options.quiet, "Print no progress and no notes");
+}
+
+std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> commands = app.get_subcommands();
+  if (!commands.empty()) {
+    return fmt::format("{} (see `pathfold {} --help`)", error.what(), commands.front()->get_name());
+  }
+  const std::vector<std::string> words = app.remaining();
+  return fmt::format("expected a command: run, check, show, explain or devices{} (see `pathfold --help`)",
+                     words.empty() ? "" : fmt::format("; found '{}'", words.front()));
+}
+
+}  // namespace
+
+Options parse_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Pathfold prices derivatives by Monte Carlo on GPUs and CPUs, alone or under mpirun or srun.",
+               "pathfold");
+  app.footer(kExamples);
+  app.require_subcommand(1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.set_version_flag("--version", fmt::format("pathfold {} (commit {})", build_version(), build_commit()),
+                       "Print the version and exit");
+
+  CLI::App& run = add_command(app, options, Command::run, "run", "Simulate a job, write HDF5 and print the results");
+  add_job_options(run, options);
+  add_run_options(run, options);
+  add_job_options(add_command(app, options, Command::check, "check", "Validate a job and print its plan; needs no GPU"),
+                  options);
+  CLI::App& show = add_command(app, options, Command::show, "show", "Print the results that a file holds");
+  show.add_option("FILE", options.input, "A results file (HDF5)")->type_name("")->required()->check(complain_if_empty);
+  add_format_options(show, options);
+  CLI::App& explain =
+      add_command(app, options, Command::explain, "explain", "Print a job's path program and CUDA source");
+  add_job_options(explain, options);
+  explain.add_flag("--cuda", options.cuda_only, "Print only the CUDA source");
+  add_command(app, options, Command::devices, "devices", "List and test each rank's GPU");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    return {.command = Command::help, .text = std::string(version.what()) + "\n"};
+  } catch (const CLI::Success&) {
+    return {.command = Command::help, .text = app.help()};
+  } catch (const CLI::ParseError& error) {
+    return {.command = Command::bad_usage, .text = usage_problem(app, error), .alone = options.alone};
+  }
+  if (options.output.empty()) options.output = std::filesystem::path(options.input).stem().string() + ".h5";
+  return options;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,96 @@
+// `pathfold run`
+#include <fmt/core.h>
+
+#include <optional>
+#include <utility>
+
+#include "cli/backend_choice.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/progress.hpp"
+#include "cli/version.hpp"
+#include "core/errors.hpp"
+#include "engine/simulate.hpp"
+#include "io/output_file.hpp"
+#include "mpi/agreement.hpp"
+
+namespace pathfold {
+namespace {
+
+JobInput broadcast_input(Communicator& ranks, const JobInput& input) {
+  std::vector<std::string> files;
+  for (const auto& [name, content] : input.files) files.insert(files.end(), {name, content});
+  files = broadcast_fields(ranks, files);
+  JobInput shared{ranks.broadcast(input.name), ranks.broadcast(input.text), broadcast_fields(ranks, input.settings)};
+  for (std::size_t i = 0; i + 1 < files.size(); i += 2) shared.files[files[i]] = std::move(files[i + 1]);
+  return shared;
+}
+
+// Only the root touches the disk.
+LoadedJob load_on_all_ranks(const Options& options, Communicator& ranks) {
+  LoadedJob loaded;
+  on_root(ranks, [&] { loaded = load_job(options.input, options.settings); });
+  if (ranks.size() == 1) return loaded;
+  loaded.input = broadcast_input(ranks, loaded.input);
+  on_every_rank(ranks, [&] {
+    if (!ranks.is_root()) loaded.job = read_job(loaded.input);
+  });
+  return loaded;
+}
+
+OutputFile open_output(const Options& options, const Job& job, const Plan& plan) {
+  std::error_code either_is_missing;
+  if (std::filesystem::equivalent(options.input, options.output, either_is_missing)) {
+    throw InputError({options.output}, "is the job file; expected another name for the results (-o)");
+  }
+  // Arrays whose size is known now; the file is never smaller.
+  const u64 sampled =
+      std::min(job.simulation.sample_paths, job.simulation.paths) * plan.times.size() * plan.assets.size();
+  return {options.output, sizeof(double) * (sampled + static_cast<u64>(plan.kernel.outputs) * kOutputWords)};
+}
+
+std::optional<Results> simulate_with_progress(const Options& options, const Job& job, const Plan& plan,
+                                              Backend& backend, Communicator& ranks) {
+  ProgressDisplay display(job.simulation.precision, message_terminal_width, print_raw_message);
+  return simulate(job, plan, backend, ranks, [&](const Progress& progress) {
+    if (!options.quiet) display.update(progress);
+  });
+}
+
+void save_and_print(const Options& options, const OutputFile& output, RunRecord& record,
+                    std::chrono::steady_clock::time_point started) {
+  std::vector<std::filesystem::path> kept;
+  record.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  try {
+    kept = output.save(record, started);
+  } catch (const RunError&) {
+    // The prices may have taken hours.
+    print_report(record, options.format);
+    throw;
+  }
+  if (!options.quiet && !output.is_discarded()) {
+    std::string note = "Wrote " + options.output;
+    for (const std::filesystem::path& name : kept) note += "; the earlier file is now " + name.string();
+    print_message(note);
+  }
+  print_report(record, options.format);
+}
+
+}  // namespace
+
+void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started) {
+  LoadedJob loaded = load_on_all_ranks(options, ranks);
+  Plan plan;
+  on_every_rank(ranks, [&] { plan = make_plan(loaded.job); });
+  std::optional<OutputFile> output;
+  on_root(ranks, [&] { output = open_output(options, loaded.job, plan); });
+  const std::unique_ptr<Backend> backend = choose_backend(options, ranks);
+
+  std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks);
+  on_root(ranks, [&] {
+    RunRecord record{std::move(loaded.input), std::move(results.value()), build_version(), build_commit()};
+    save_and_print(options, output.value(), record, started);
+  });
+}
+
+}  // namespace pathfold
