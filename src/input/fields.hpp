@@ -110,6 +110,8 @@ class Fields {
   // Records that an absent key is needed. If an unknown key turns out to be a misspelling of it, the two are one
   // problem.
   void missing(std::string_view key, std::string_view expected) { needed(key, expected); }
+  // Makes is_good() false, for a table whose checks would rest on a stand-in from another table.
+  void distrust() { mark(""); }
   // Records each unknown key, with the nearest known one. The owner of the table calls it last.
   void refuse_unknown_keys();
   // Instead, for a table that could not be read to its end: records only those that look like a missing key.

@@ -67,7 +67,7 @@ void read_asset_table(Fields fields, const std::vector<ModelKind>& kinds, const 
 
 }  // namespace
 
-std::vector<Asset> read_job_assets(Fields& top, const Curve& rate) {
+std::vector<Asset> read_job_assets(Fields& top, const Curve& rate, bool is_rate_good) {
   if (!top.has("asset")) top.missing("asset", "at least one [asset.NAME] table");
   if (top.is_list("asset")) {
     top.problem("asset", "expected a table for each asset, under [asset.NAME], found a list");
@@ -90,6 +90,7 @@ std::vector<Asset> read_job_assets(Fields& top, const Curve& rate) {
   for (const std::string& name : names) {
     if (!is_label(name)) all.problem(name, fmt::format("expected a name of {}", kLabelRule));
     assets.push_back({.underlying = {.name = name, .place = all.place(name)}});
+    if (!is_rate_good) all.table(name).distrust();
     read_asset_table(all.table(name), kinds, rate, assets.back());
   }
   return assets;

@@ -21,7 +21,7 @@ Job read_tables(Document& document) {
   Fields market = top.table("market");
   job.clock = read_clock(market, document);
   job.rate = market.rate_curve("rate");
-  job.assets = read_job_assets(top, job.rate);
+  job.assets = read_job_assets(top, job.rate, market.is_good("rate"));
   job.trades = read_trades(top, job.assets);
   job.correlation = read_correlation(market, job.assets, job.trades);
   market.refuse_unknown_keys();

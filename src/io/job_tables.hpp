@@ -17,7 +17,7 @@ Clock read_clock(Fields& market, Document& document);
 Correlation read_correlation(Fields& market, std::span<const Asset> assets, std::span<const Trade> trades);
 
 // An asset whose table has a problem has no model.
-std::vector<Asset> read_job_assets(Fields& top, const Curve& rate);
+std::vector<Asset> read_job_assets(Fields& top, const Curve& rate, bool is_rate_good);
 // A trade whose table has a problem has an empty contract.
 std::vector<Trade> read_trades(Fields& top, std::span<const Asset> assets);
 

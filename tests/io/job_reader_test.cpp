@@ -1,9 +1,13 @@
 #include "io/job_reader.hpp"
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <random>
+
+#include "core/files.hpp"
 
 namespace pathfold {
 namespace {
@@ -199,6 +203,30 @@ TEST(JobReader, EachSlipInTheFileIsOneProblem) {
            {"rate = 0.05", "rate = {times = [2028-01-04], values = [0]}\nvaluation_date = '1/4/2027'", "ambiguous"}}) {
     EXPECT_THAT(job_problems({}, edited_job(from, to)), ElementsAre(HasSubstr(cause))) << to;
   }
+}
+
+TEST(JobReader, ABadRateDoesNotFaultASurface) {
+  const std::string text = read_file("configs/local_vol.toml");
+  EXPECT_THAT(job_problems({"market.rate=0.5"}, text), testing::Contains(HasSubstr("arbitrage")));
+  EXPECT_THAT(job_problems({"market.rate=x"}, text), ElementsAre(HasSubstr("market.rate")));
+}
+
+TEST(JobReader, KeepsTheFilesBesideAJobSoThatItNeedsNoDisk) {
+  const std::filesystem::path folder =
+      std::filesystem::path(testing::TempDir()) / ("job " + std::to_string(::getpid()));
+  std::filesystem::create_directories(folder);
+  const std::string script = "on maturity { pay spot }";
+  std::ofstream(folder / "forward.pf") << script;
+  std::ofstream(folder / "job.toml")
+      << kTwoAssetJob
+      << "[[trade]]\nid = 'forward'\ntype = 'script'\nasset = 'SPX'\nmaturity = 1\nscript_file = 'forward.pf'";
+  JobInput input = load_job(folder / "job.toml", {}).input;
+  std::filesystem::remove_all(folder);
+
+  EXPECT_THAT(input.files, ElementsAre(testing::Pair("forward.pf", script)));
+  EXPECT_EQ(read_job(input).trades.back().type, "script");
+  input.files.clear();
+  EXPECT_THAT([&] { read_job(input); }, testing::ThrowsMessage<InputError>(HasSubstr("trade[3].script_file")));
 }
 
 TEST(JobReader, ListsEveryProblemInTheOrderOfTheFile) {
