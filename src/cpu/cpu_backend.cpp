@@ -114,6 +114,7 @@ class CpuBackend final : public Backend {
   }
 
   double nominal_speed() const override { return kOperationsPerThreadSecond * threads_; }
+  int chunks_at_once() const override { return threads_; }
 
   std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) override {
     if (precision == Precision::single)

@@ -28,6 +28,7 @@ struct Plan {
   std::vector<int> assets;    // those that some trade needs
   int factors = 0;            // draws per step
   Kernel kernel;
+  std::optional<Kernel> spots;  // for sample paths: its outputs are [asset][time]
   u64 chunk_paths = 0;
   std::vector<PlannedTrade> trades;
   std::optional<int> portfolio;    // an output; absent for one trade, whose price scales to it

@@ -58,6 +58,8 @@ class Backend {
   virtual DeviceInfo device() const = 0;
   // A rough number of kernel operations per second, to size the first batch.
   virtual double nominal_speed() const = 0;
+  // How many chunks keep it busy.
+  virtual int chunks_at_once() const { return 1; }
   // The back end and the kernel must outlive the result.
   virtual std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) = 0;
 };

@@ -109,6 +109,8 @@ class Model {
   // Assets whose models give the same text share one class and one structure, and are traced together.
   virtual std::string family() const = 0;
   virtual Coordinate coordinate() const { return Coordinate::log_growth; }
+  // For a level: true if the spot never goes below zero.
+  virtual bool stops_at_zero() const { return false; }
   // The names by which a script reads the state variables; an empty name hides one.
   virtual std::vector<std::string> state_names() const { return {""}; }
   virtual StepNeeds needs() const = 0;

@@ -34,6 +34,11 @@ Value Builder::on_steps(std::span<const int> steps) {
   return known->second;
 }
 
+Value Builder::stretch(Value value, int width) {
+  require(value.width() == 1 || value.width() == width, "only a single number stretches");
+  return value.width() == width ? value : pick(value, std::vector(width, 0));
+}
+
 Builder::State Builder::carry(Value initial) {
   program_.states.push_back({.initial = index_of(initial)});
   require(program_.nodes[program_.states.back().initial].varies <= Varies::by_job,
@@ -49,8 +54,7 @@ Value Builder::current(State state) {
 
 void Builder::advance(State state, Value next) {
   const Value before = current(state);
-  require(next.width() == 1 || next.width() == before.width(), "a state changes its width");
-  const Value after = next.width() == before.width() ? next : pick(next, std::vector(before.width(), 0));
+  const Value after = stretch(next, before.width());
   program_.states[state.index].next = after.is(before) ? -1 : index_of(after);
 }
 

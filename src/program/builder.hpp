@@ -24,12 +24,17 @@ class Builder {
 
   int steps() const { return program_.steps; }
 
+  int outputs() const { return program_.outputs; }
+
   Value parameter(double value) { return parameter(std::vector{value}); }
   Value parameter(std::vector<double> values);
   // `values` is [step][element].
   Value column(std::vector<double> values, int width = 1);
   // A condition that holds on these steps, which increase.
   Value on_steps(std::span<const int> steps);
+
+  // Like the free function, but for a literal too.
+  Value stretch(Value value, int width);
 
   // Each call takes factors of its own, so no draw is ever used twice.
   Value normal(int width = 1) { return draw(Op::normal, width); }

@@ -1,0 +1,1 @@
+pathfold_module(cuda PUBLIC pathfold_exec)

@@ -1,0 +1,12 @@
+// The CUDA back end of a build that found no CUDA Toolkit.
+#include "core/errors.hpp"
+#include "cuda/cuda_backend.hpp"
+
+namespace pathfold {
+
+GpuSurvey survey_gpu(int /*local_rank*/) { return {.reason = "this build has no CUDA back end"}; }
+
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey) { throw RunError(survey.reason); }
+std::string cuda_source(const Kernel&, Precision) { return ""; }
+
+}  // namespace pathfold

@@ -1,0 +1,80 @@
+#include "engine/event_scene.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pathfold {
+
+Value EventScene::parameter(std::span<const double> values) {
+  return tracing_.builder.parameter(std::vector(values.begin(), values.end()));
+}
+
+Value EventScene::per_date(std::span<const double> values) {
+  require(values.size() == occasions_.event->times.size(), "an event needs one value for each of its times");
+  std::vector<double> by_run;
+  for (const int index : occasions_.indices) by_run.push_back(values[index]);
+  return per_run(by_run);
+}
+
+Value EventScene::spot() { return is_known() ? known_spot() : tracing_.market.spot(phase_, contract_.assets); }
+
+Value EventScene::log_spot() {
+  return is_known() ? log(known_spot()) : tracing_.market.log_spot(phase_, contract_.assets);
+}
+
+Value EventScene::position() {
+  return is_known() ? position_of(known_spot()) : tracing_.market.position(phase_, contract_.assets);
+}
+
+Value EventScene::model_state(std::string_view name) {
+  if (is_past()) gaps_.model_states.try_emplace(std::string(name), occasions_.times[0]);
+  return tracing_.market.model_state(phase_, contract_.assets, name);
+}
+
+Bridge EventScene::bridge() {
+  if (occasions_.has_bridge) return tracing_.market.bridge(contract_.assets);
+  const Value here = position();
+  return {here, here, 0};
+}
+
+void EventScene::pay(Value amount, Payment payment) {
+  require(amount.width() == 1, "a flow is a single number");
+  const std::vector<double>& schedule = contract_.payments.at(payment.index);
+  TracedFlow flow;
+  std::vector<double> discounts;
+  for (const int index : occasions_.indices) {
+    const double time = schedule.at(schedule.size() == 1 ? 0 : index);
+    if (is_known() && time < -kSameTime) return;
+    flow.payment_times.push_back(time);
+    discounts.push_back(std::exp(-tracing_.job.rate.integral(std::max(time, 0.0))));
+  }
+  flow.present_value = amount * per_run(discounts);
+  flows_.push_back(std::move(flow));
+}
+
+// Today a dated event takes the day's fixing if it is already published, and a continuous one always the spot.
+Value EventScene::known_spot() {
+  const double time = occasions_.times[0];
+  std::vector<double> spots;
+  for (const int asset : contract_.assets) {
+    const Underlying& underlying = tracing_.job.assets[asset].underlying;
+    const std::optional<double> fixing =
+        is_past() || !occasions_.event->continuous ? underlying.fixing_at(time) : std::nullopt;
+    if (!fixing && is_past()) gaps_.fixings[asset].insert(time);
+    spots.push_back(fixing.value_or(underlying.spot));
+  }
+  return parameter(spots);
+}
+
+Value EventScene::extreme_position(int side) {
+  return occasions_.has_bridge ? tracing_.market.extreme_position(side, contract_.assets) : position();
+}
+
+Value EventScene::per_run(const std::vector<double>& values) {
+  if (values.size() == 1) return parameter(values[0]);
+  std::vector<double> by_step(tracing_.grid.steps(), values[0]);
+  for (std::size_t run = 0; run < values.size(); ++run) by_step[occasions_.steps[run]] = values[run];
+  return tracing_.builder.column(std::move(by_step));
+}
+
+}  // namespace pathfold

@@ -1,0 +1,92 @@
+#include "engine/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "engine/traced_trade.hpp"
+#include "exec/backend.hpp"
+
+namespace pathfold {
+namespace {
+
+// A chunk has about this many operations per path of a round, so that summing it is a small part of its cost.
+constexpr double kChunkCost = 4096;
+constexpr double kMaxSampledSpots = 1 << 25;
+constexpr int kMaxOutputs = 1 << 20;
+
+// It depends on the program alone, so that any number of paths, ranks and threads cuts the same chunks.
+u64 chunk_paths_for(const Kernel& kernel) {
+  return kRoundPaths *
+         std::bit_floor(static_cast<u64>(std::clamp(kChunkCost / (cost_per_path(kernel) + 1), 1.0, 64.0)));
+}
+
+double magnitude_of(const Job& job, const Trade& trade) {
+  double largest = 0;
+  for (const int asset : trade.contract.assets)
+    largest = std::max(largest, std::abs(job.assets[asset].underlying.spot));
+  return largest > 0 ? largest : 1;
+}
+
+// The models take their factors first, so this program draws the paths that the priced one does.
+Kernel trace_spots(const Job& job, const std::vector<int>& assets, const TimeGrid& grid) {
+  const auto paths = static_cast<double>(std::min(job.simulation.sample_paths, job.simulation.paths));
+  const double spots = paths * static_cast<double>(grid.times.size() * assets.size());
+  if (spots > kMaxSampledSpots) {
+    throw InputError(job.simulation.place,
+                     fmt::format("sample_paths would store {:.0f} spots (paths x times x assets); "
+                                 "expected at most {:.0f}",
+                                 spots, kMaxSampledSpots));
+  }
+  Builder builder(grid.steps());
+  TracedMarket market(builder, job, assets, grid);
+  std::vector<int> steps(grid.steps());
+  std::iota(steps.begin(), steps.end(), 0);
+  for (const int& asset : assets) {
+    builder.output(market.spot(Phase::today, {&asset, 1}));
+    if (!steps.empty()) builder.output_on_steps(market.spot(Phase::step, {&asset, 1}), steps);
+  }
+  return lower(std::move(builder).finish());
+}
+
+}  // namespace
+
+Plan make_plan(const Job& job) {
+  const TimeGrid grid = make_time_grid(job);
+  Plan plan{.times = grid.times, .exact = grid.exact, .assets = assets_in_use(job)};
+  Builder builder(grid.steps());
+  TracedMarket market(builder, job, plan.assets, grid);
+
+  std::vector<Problem> problems;
+  Value portfolio = 0;
+  double portfolio_magnitude = 0;
+  for (const Trade& trade : job.trades) {
+    TracedTrade traced = trace_trade({builder, job, grid, market}, trade, problems);
+    portfolio += builder.parameter(trade.quantity) * traced.price;
+    portfolio_magnitude += std::abs(trade.quantity) * magnitude_of(job, trade);
+    plan.magnitudes.resize(builder.outputs(), magnitude_of(job, trade));
+    plan.trades.push_back(std::move(traced.outputs));
+  }
+  if (builder.outputs() > kMaxOutputs) {
+    problems.push_back(
+        {job.simulation.place, fmt::format("the job has {} prices, outputs and cash flows; expected at most {}",
+                                           builder.outputs(), kMaxOutputs)});
+  }
+  if (!problems.empty()) throw InputError(std::move(problems));
+  if (job.trades.size() != 1) {
+    plan.portfolio = builder.output(portfolio);
+    plan.magnitudes.push_back(portfolio_magnitude);
+  }
+
+  const Program program = std::move(builder).finish();
+  plan.factors = program.factors;
+  plan.kernel = lower(program);
+  plan.chunk_paths = chunk_paths_for(plan.kernel);
+  if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, grid);
+  return plan;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,143 @@
+#include "engine/simulate.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/bytes.hpp"
+#include "core/files.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "engine/batches.hpp"
+#include "engine/estimates.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr u64 kPilotPaths = 256;
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+std::vector<double> sample_on_cpu(const Kernel& kernel, Precision precision, Stream stream, u64 paths) {
+  const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
+  return cpu->load(kernel, precision)->sample(stream, {0, paths});
+}
+
+// The root's pilot decides for all, since the ranks' processors may round differently.
+std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Communicator& ranks) {
+  std::vector<Centring> centring;
+  if (ranks.is_root()) {
+    const Precision precision = job.simulation.precision;
+    const std::vector<double> pilot =
+        sample_on_cpu(plan.kernel, precision, {job.simulation.seed, Purpose::pilot}, kPilotPaths);
+    for (int i = 0; i < plan.kernel.outputs; ++i) {
+      centring.push_back(
+          choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
+    }
+  }
+  return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
+}
+
+PathSample sample_spots(const Job& job, const Plan& plan) {
+  PathSample sample;
+  if (!plan.spots) return sample;
+  sample.paths = std::min(job.simulation.sample_paths, job.simulation.paths);
+  for (const int asset : plan.assets) sample.assets.push_back(job.assets[asset].underlying.name);
+  const std::vector<double> spots =
+      sample_on_cpu(*plan.spots, job.simulation.precision, {job.simulation.seed}, sample.paths);
+  const std::size_t times = plan.times.size();
+  sample.spots.reserve(spots.size());
+  for (u64 path = 0; path < sample.paths; ++path) {
+    for (std::size_t time = 0; time < times; ++time) {
+      for (std::size_t asset = 0; asset < plan.assets.size(); ++asset) {
+        sample.spots.push_back(spots[(asset * times + time) * sample.paths + path]);
+      }
+    }
+  }
+  return sample;
+}
+
+// One message for all ranges of a batch.
+void reduce_to_root(std::vector<Sums>& sums, Communicator& ranks) {
+  if (ranks.size() == 1) return;
+  std::vector<i64> words;
+  for (const Sums& part : sums) words.insert(words.end(), part.words().begin(), part.words().end());
+  ranks.reduce_sum(words);
+  auto next = words.begin();
+  for (Sums& part : sums) next = std::ranges::copy_n(next, std::ssize(part.words()), part.words().begin()).in;
+}
+
+std::vector<RankReport> gather_reports(const RankReport& mine, Communicator& ranks) {
+  const DeviceInfo& device = mine.device;
+  std::vector<RankReport> reports;
+  for (const std::string& bytes :
+       ranks.gather(pack(mine.host, device.backend, device.name, device.architecture, device.uuid, device.threads,
+                         mine.paths, mine.compile_seconds, mine.simulate_seconds))) {
+    RankReport& report = reports.emplace_back();
+    DeviceInfo& its = report.device;
+    ByteReader(bytes).read(report.host, its.backend, its.name, its.architecture, its.uuid, its.threads, report.paths,
+                           report.compile_seconds, report.simulate_seconds);
+  }
+  return reports;
+}
+
+}  // namespace
+
+std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
+                                const std::function<void(const Progress&)>& on_progress) {
+  const Simulation& settings = job.simulation;
+  RankReport mine{.host = host_name(), .device = backend.device()};
+  const Stopwatch compiling;
+  const std::unique_ptr<Executable> executable = backend.load(plan.kernel, settings.precision);
+  mine.compile_seconds = compiling.seconds();
+
+  Results results{.paths = settings.paths,
+                  .seed = settings.seed,
+                  .precision = settings.precision,
+                  .times = plan.times,
+                  .exact = plan.exact};
+  Accumulators& accumulators = results.accumulators;
+  accumulators = {plan.chunk_paths, agree_on_centring(job, plan, ranks), Sums(plan.kernel.outputs)};
+
+  BatchSizer sizer(backend, ranks.size(), plan.chunk_paths, cost_per_path(plan.kernel));
+  const Stopwatch whole_run;
+  for (u64 done = 0; done < settings.paths;) {
+    const Stopwatch this_batch;
+    const u64 size = ByteReader(ranks.broadcast(pack(sizer.next_size()))).next<u64>();
+    const PathRange batch{done, std::min(done + size, settings.paths)};
+    const std::vector<PathRange> ranges = split_at_milestones(batch, plan.chunk_paths);
+    std::vector<PathRange> shares;
+    for (const PathRange& range : ranges) {
+      mine.paths += shares.emplace_back(share_of(range, plan.chunk_paths, ranks.rank(), ranks.size())).size();
+    }
+    const Stopwatch working;
+    std::vector<Sums> sums = executable->sum({settings.seed}, shares, plan.chunk_paths, accumulators.centring);
+    mine.simulate_seconds += working.seconds();
+    reduce_to_root(sums, ranks);
+    sizer.record(batch.size(), this_batch.seconds());
+    done = batch.end;
+    if (!ranks.is_root()) continue;
+
+    results.simulate_seconds = whole_run.seconds();
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      accumulators.sums += sums[i];
+      if (is_milestone(ranges[i].end, plan.chunk_paths) || ranges[i].end == settings.paths) {
+        results.convergence.push_back(Estimates(job, plan, accumulators, ranges[i].end).convergence_point());
+      }
+    }
+    results.portfolio = Estimates(job, plan, accumulators, done).portfolio();
+    if (on_progress) on_progress({done, settings.paths, results.simulate_seconds, results.portfolio});
+  }
+
+  results.ranks = gather_reports(mine, ranks);
+  if (!ranks.is_root()) return std::nullopt;
+  results.trades = Estimates(job, plan, accumulators, settings.paths).trades();
+  results.sample = sample_spots(job, plan);
+  return results;
+}
+
+}  // namespace pathfold

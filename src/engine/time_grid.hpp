@@ -1,0 +1,29 @@
+// The times at which paths are simulated.
+#pragma once
+
+#include <vector>
+
+#include "engine/job.hpp"
+
+namespace pathfold {
+
+struct TimeGrid {
+  std::vector<double> times;  // from 0
+  bool exact = true;          // false if some model's steps have a bias
+
+  int steps() const { return static_cast<int>(times.size()) - 1; }
+  // The index of a contract or dividend time; 0 for today. Step i ends at point i + 1.
+  int point_of(double time) const;
+};
+
+// Every date of the live trades and every dividend before their end is on the grid. Only models that need them get
+// steps in between. Throws InputError for a grid past the limits.
+TimeGrid make_time_grid(const Job& job);
+
+// False once every payment is past and there is nothing to report: such a trade needs no history and no paths.
+bool is_live(const Contract& contract);
+
+// The assets of the live trades, in the job's order.
+std::vector<int> assets_in_use(const Job& job);
+
+}  // namespace pathfold

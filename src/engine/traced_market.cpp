@@ -1,0 +1,172 @@
+#include "engine/traced_market.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+namespace pathfold {
+namespace {
+
+// Where a spot goes when a dividend takes all of it: as good as zero, and its inverse still fits a float.
+constexpr double kRuinedLogGrowth = -60;
+
+Value after_dividends(Value position, bool is_logarithmic, AssetGroup& group, const TimeGrid& grid) {
+  const std::size_t width = group.width();
+  std::vector<double> kept(grid.steps() * width, 1);
+  std::vector<double> cash(kept.size());
+  std::set<int> steps;
+  for (std::size_t i = 0; i < width; ++i) {
+    for (const Dividend& dividend : group.assets()[i]->underlying.dividends) {
+      const int step = grid.point_of(dividend.time) - 1;
+      if (step < 0 || dividend.time > grid.times[step + 1] + kSameTime) continue;
+      const std::size_t at = step * width + i;
+      kept[at] *= 1 - dividend.fraction;
+      cash[at] = cash[at] * (1 - dividend.fraction) + dividend.amount;
+      steps.insert(step);
+    }
+  }
+  if (steps.empty()) return position;
+
+  Builder& builder = group.builder();
+  const Value is_due = builder.on_steps(std::vector(steps.begin(), steps.end()));
+  const bool has_cash = std::ranges::any_of(cash, [](double amount) { return amount != 0; });
+  Value factor = builder.column(std::move(kept), group.width());
+  const Value amount = builder.column(std::move(cash), group.width());
+  if (!is_logarithmic) return guard(is_due, max(position * factor - amount, min(position * factor, 0)), position);
+  if (has_cash) factor -= amount / group.initial_spot() * exp(-max(position, kRuinedLogGrowth));
+  return guard(is_due, max(position + log(max(factor, 0)), kRuinedLogGrowth), position);
+}
+
+}  // namespace
+
+TracedMarket::TracedMarket(Builder& builder, const Job& job, std::span<const int> assets, const TimeGrid& grid)
+    : builder_(builder) {
+  std::map<std::string, int> known_families;
+  std::vector<std::vector<int>> members;
+  for (const int asset : assets) {
+    const auto [known, is_new] = known_families.try_emplace(job.assets[asset].model->family(), members.size());
+    if (is_new) members.emplace_back();
+    seats_[asset] = {known->second, members[known->second].size()};
+    members[known->second].push_back(asset);
+  }
+
+  const Correlation correlation = job.correlation.among(assets);
+  std::optional<Value> correlated;
+  if (grid.steps() > 0 && !correlation.is_identity()) {
+    correlated = triangular_product(builder.parameter(correlation.lower_factor()),
+                                    builder.normal(static_cast<int>(assets.size())));
+  }
+  for (const std::vector<int>& family : members) {
+    std::vector<const Asset*> group_assets;
+    std::vector<int> rows;
+    for (const int asset : family) {
+      group_assets.push_back(&job.assets[asset]);
+      rows.push_back(static_cast<int>(std::ranges::find(assets, asset) - assets.begin()));
+    }
+    AssetGroup group(builder, std::move(group_assets), job.rate, grid.times,
+                     correlated ? std::optional(gather(*correlated, rows)) : std::nullopt);
+    trace_family(group, grid);
+  }
+}
+
+void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
+  const Model& model = *group.assets()[0]->model;
+  Family family{.model = &model, .width = group.width(), .initial_spot = group.initial_spot()};
+  std::vector<Builder::State> states;
+  std::vector<Value> current;
+  for (const Value& initial : model.start(group)) {
+    states.push_back(builder_.carry(family.state[Phase::today].emplace_back(builder_.stretch(initial, group.width()))));
+    current.push_back(builder_.current(states.back()));
+  }
+  if (grid.steps() > 0) {
+    Step step = model.advance(group, current);
+    family.bridge = {current[0], step.state[0], step.variance};
+    const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
+    step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
+    for (std::size_t i = 0; i < states.size(); ++i) builder_.advance(states[i], step.state[i]);
+    family.state[Phase::step] = std::move(step.state);
+  }
+  for (const Builder::State state : states) family.state[Phase::end].push_back(builder_.last(state));
+  families_.push_back(std::move(family));
+}
+
+// Picks the members before it computes anything, so that one asset out of a hundred costs one exponential.
+Value TracedMarket::collect(Assets assets, const std::function<Value(const Members&)>& observe) {
+  require(!assets.empty(), "a trade without assets observes the market");
+  std::map<int, Members> by_family;
+  for (int i = 0; i < std::ssize(assets); ++i) {
+    const auto [family, index] = seats_.at(assets[i]);
+    Members& members = by_family[family];
+    members.family = &families_[family];
+    members.indices.push_back(index);
+    members.asked_at.push_back(i);
+  }
+  std::vector<Value> parts;
+  std::vector<int> order(assets.size());
+  int collected = 0;
+  for (const auto& [family, members] : by_family) {
+    const Value part = builder_.stretch(observe(members), static_cast<int>(members.indices.size()));
+    if (by_family.size() == 1) return part;
+    parts.push_back(part.literal() ? builder_.parameter(*part.literal()) : part);
+    for (const int asked_at : members.asked_at) order[asked_at] = collected++;
+  }
+  return gather(concat(parts), order);
+}
+
+Value TracedMarket::spot(Phase phase, Assets assets) {
+  return collect(assets, [&](const Members& m) { return m.spot_at(m.of(m.family->state.at(phase)[0])); });
+}
+
+Value TracedMarket::log_spot(Phase phase, Assets assets) {
+  return collect(assets, [&](const Members& m) {
+    const Value position = m.of(m.family->state.at(phase)[0]);
+    return m.is_logarithmic() ? position + log(m.of(m.family->initial_spot)) : log(position);
+  });
+}
+
+Value TracedMarket::position(Phase phase, Assets assets) {
+  return collect(assets, [&](const Members& m) { return m.of(m.family->state.at(phase)[0]); });
+}
+
+Value TracedMarket::model_state(Phase phase, Assets assets, std::string_view name) {
+  return collect(assets, [&](const Members& m) {
+    const std::vector<std::string> names = m.family->model->state_names();
+    const auto index = std::ranges::find(names, name) - names.begin();
+    const Value value = m.of(m.family->state.at(phase).at(index));
+    return index == 0 ? m.spot_at(value) : value;
+  });
+}
+
+Value TracedMarket::position_of(Value spot, Assets assets) {
+  return collect(assets, [&](const Members& m) {
+    return m.is_logarithmic() ? log(max(m.given(spot), 0) / m.of(m.family->initial_spot)) : m.given(spot);
+  });
+}
+
+Value TracedMarket::spot_of(Value position, Assets assets) {
+  return collect(assets, [&](const Members& m) { return m.spot_at(m.given(position)); });
+}
+
+Bridge TracedMarket::bridge(Assets assets) {
+  const auto part = [&](Value Bridge::*field) {
+    return collect(assets, [&](const Members& m) { return m.of(m.family->bridge.*field); });
+  };
+  return {part(&Bridge::from), part(&Bridge::to), part(&Bridge::variance)};
+}
+
+// Inverts the law of the extreme of a Brownian bridge. A jump or dividend at the step's end may go further.
+Value TracedMarket::extreme_position(int side, Assets assets) {
+  return collect(assets, [&](const Members& m) {
+    Family& family = *m.family;
+    if (!family.extreme_draws.contains(side)) family.extreme_draws[side] = builder_.uniform(family.width);
+    const Value from = m.of(family.bridge.from);
+    const Value to = m.of(family.bridge.to);
+    const Value excess = (-2 * m.of(family.bridge.variance)) * log(m.of(family.extreme_draws[side]));
+    const Value extreme = 0.5 * (side * sqrt(abs((to - from) * (to - from) + excess)) + (from + to));
+    const Value end = m.of(family.state.at(Phase::step)[0]);
+    const Value reached = end.is(to) ? extreme : side < 0 ? min(extreme, end) : max(extreme, end);
+    return side < 0 && family.model->stops_at_zero() ? max(reached, 0) : reached;
+  });
+}
+
+}  // namespace pathfold
