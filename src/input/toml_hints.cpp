@@ -25,7 +25,8 @@ std::string_view text_around(std::string_view text, int line, int column) {
 }
 
 std::string_view likely_slip(std::string_view excerpt) {
-  constexpr std::array<std::pair<const char*, std::string_view>, 10> kSlips{{
+  constexpr std::array<std::pair<const char*, std::string_view>, 11> kSlips{{
+      {"^```", "remove the Markdown fence around the job"},
       {"“|”|‘|’", "use straight quotes"},
       {"\u00a0|\u202f|\u200b|−|–", "retype the line, which has a special space or dash"},
       {R"(\d ?%)", "write 20% as 0.2"},
@@ -51,6 +52,9 @@ std::string_view likely_slip(std::string_view excerpt) {
 std::string explain_toml_error(std::string_view text, int line, int column, std::string_view complaint) {
   if (complaint.find("utf-8") != std::string_view::npos || text.find('\0') != std::string_view::npos) {
     return "not valid TOML: expected a text file saved as UTF-8";
+  }
+  if (text.find('\n') == std::string_view::npos && text.find('\r') != std::string_view::npos) {
+    return "not valid TOML: its lines end in CR alone; save the file with LF or CRLF line ends";
   }
   const std::string_view excerpt = text_around(text, line, column);
   const bool is_repeat = complaint.find("redefine") != std::string_view::npos;

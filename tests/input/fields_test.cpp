@@ -135,12 +135,14 @@ TEST(Toml, NamesTheLikelySlip) {
                                                         {"antithetic = False", "lower case"},
                                                         {"rate = {\n times = [1]}", "on one line"},
                                                         {"seed = 18446744073709551615", "in quotes"},
+                                                        {"```toml", "Markdown fence"},
                                                         {"a = 2", "redefine"}}) {
     EXPECT_THAT([&] { parse_toml("a = 1\n" + line); },
                 testing::ThrowsMessage<InputError>(testing::AllOf(HasSubstr("job.toml:2:"), HasSubstr(advice))))
         << line;
   }
   EXPECT_THAT([] { parse_toml("id = 'caf\xe9'"); }, testing::ThrowsMessage<InputError>(HasSubstr("UTF-8")));
+  EXPECT_THAT([] { parse_toml("a = 1\rb = 2\r"); }, testing::ThrowsMessage<InputError>(HasSubstr("CR alone")));
 }
 
 TEST(Toml, RefusesDeepNesting) {
