@@ -9,7 +9,7 @@ Contract read_forward_start(Fields& fields, std::span<const AssetName> assets) {
   const double sign = read_option_sign(fields);
   const double moneyness = fields.number("moneyness", kNotNegative, 1);
   const Expiry expiry = read_expiry(fields);
-  if (!fields.has("start")) fields.time("start");  // records that it is missing
+  if (!fields.has("start")) fields.missing("start", "the time or date on which the strike is set");
   const Window window = read_window(fields, expiry.maturity);
 
   const Variable strike = contract.variable(0.0);

@@ -28,8 +28,10 @@ Contract read_knock_option(Fields& fields, std::span<const AssetName> assets, Kn
   pay_at_expiry(contract, expiry, [=](Scene& scene) {
     // Rounding can leave a chance a hair below 0.
     const Value untouched = max(scene[survival], 0);
-    const Value in_force = select(scene.parameter(knock.is_in ? 1.0 : 0.0), 1 - untouched, untouched);
-    return in_force * option(scene) + (1 - in_force) * scene.parameter(rebate);
+    const Value is_in = scene.parameter(knock.is_in ? 1.0 : 0.0);
+    const Value touched = 1 - untouched;
+    return select(is_in, touched, untouched) * option(scene) +
+           select(is_in, untouched, touched) * scene.parameter(rebate);
   });
   return contract;
 }

@@ -29,15 +29,15 @@ Value chance_of_no_touch(const Barriers& barriers, const Bridge& bridge) {
 
 bool read_is_continuous(Fields& fields) {
   constexpr std::array<std::string_view, 1> kWords{"continuous"};
-  constexpr std::string_view kExpected = R"(expected "continuous" or a schedule)";
+  constexpr std::string_view kExpected = R"("continuous" or a schedule)";
   if (is_word(fields, "monitoring", kWords.front())) return true;
   if (!fields.has("monitoring")) {
-    fields.problem("monitoring", fmt::format("missing; {}", kExpected));
+    fields.missing("monitoring", kExpected);
     return true;
   }
   // Other words, such as "daily", are schedules.
   if (!fields.is_text("monitoring") || !nearest_name(fields.text("monitoring"), kWords)) return false;
-  fields.problem("monitoring", fmt::format("{}, found {}", kExpected, in_quotes(fields.text("monitoring"))));
+  fields.problem("monitoring", fmt::format("expected {}, found {}", kExpected, in_quotes(fields.text("monitoring"))));
   return true;
 }
 
@@ -57,13 +57,16 @@ void watch(Contract& contract, const Monitoring& monitoring, std::function<void(
   } else if (monitoring.window.is_one_moment()) {
     contract.on({monitoring.window.end}, std::move(on_date));
   } else {
-    contract.throughout(monitoring.window.start, monitoring.window.end, std::move(on_step));
+    // A continuous event sees today's spot, and a dated one today's fixing. Both count.
+    const Window window = monitoring.window;
+    if (window.start <= kSameTime && window.end >= -kSameTime) contract.on({0}, std::move(on_date));
+    contract.throughout(window.start, window.end, std::move(on_step));
   }
 }
 
 Value survive_step(Scene& scene, const Barriers& levels, Value survival) {
   const Bridge bridge = scene.bridge();
-  // The bridge may begin beyond a barrier that today's fixing did not touch, and a jump may follow its end.
+  // The chance means nothing if either end is beyond a barrier, and a jump may follow the bridge.
   Value touches = is_touching(levels, bridge.from) || is_touching(levels, bridge.to);
   if (!bridge.to.is(scene.position())) touches = touches || is_touching(levels, scene.position());
   return select(touches, 0, survival * chance_of_no_touch(levels, bridge));

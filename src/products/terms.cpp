@@ -54,11 +54,8 @@ bool is_rule_from_today(Fields& fields, std::string_view key) {
 
 std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets) {
   if (!fields.has("asset")) {
-    if (assets.empty()) {
-      fields.problem("asset", "missing; expected the name of an asset, but the job has no [asset.NAME] table");
-    } else if (assets.size() > 1) {
-      fields.problem("asset", fmt::format("missing; expected {}", list_names(names_of(assets))));
-    }
+    if (assets.empty()) fields.missing("asset", "the name of an asset, but the job has no [asset.NAME] table");
+    if (assets.size() > 1) fields.missing("asset", list_names(names_of(assets)));
     return {0};
   }
   const std::string name = fields.text("asset");
@@ -68,7 +65,7 @@ std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets) {
 std::vector<int> read_assets(Fields& fields, std::span<const AssetName> assets) {
   if (!fields.has("assets")) {
     if (fields.has("asset") || assets.size() <= 1) return read_asset(fields, assets);
-    fields.problem("assets", fmt::format("missing; expected a list of names from {}", list_names(names_of(assets))));
+    fields.missing("assets", "a list of names, each " + list_names(names_of(assets)));
     return {0};
   }
   if (fields.has("asset")) fields.problem("asset", "cannot be given with `assets`; expected only one of the two");
@@ -168,9 +165,7 @@ std::vector<double> read_dates_after_start(Fields& fields, std::string_view key,
   if (dates.empty()) {
     fields.problem(key, "is empty; expected at least one date");
   } else if (dates.front() < -kSameTime && !fields.has("start")) {
-    fields.problem("start", fmt::format("missing; expected the date of the trade's first fixing, as `{}` begins "
-                                        "before today",
-                                        key));
+    fields.missing("start", fmt::format("the date of the trade's first fixing, as `{}` begins before today", key));
   }
   std::erase_if(dates, [&](double date) { return date <= window.start + 2 * kSameTime; });
   return dates;

@@ -1,0 +1,1 @@
+pathfold_tests(products pathfold_products pathfold_test_support)

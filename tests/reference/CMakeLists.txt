@@ -1,0 +1,2 @@
+find_package(nlohmann_json REQUIRED)
+pathfold_tests(reference pathfold_test_support nlohmann_json::nlohmann_json)
