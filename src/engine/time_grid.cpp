@@ -73,6 +73,11 @@ void add_asset_demands(const Job& job, const Asset& asset, AssetUse use, bool is
   const std::optional<double> chosen = job.simulation.steps_per_year;
   demands.refinements.push_back(
       {biased_until, 1 / chosen.value_or(needs.steps_per_year), chosen ? 1 : needs.fewest_steps});
+  if (chosen) return;
+  demands.refinements.push_back({use.continuously_until, 1 / needs.monitored_steps_per_year});
+  for (const auto& [until, steps_per_year] : needs.early_steps_per_year) {
+    demands.refinements.push_back({std::min(until, biased_until), 1 / steps_per_year});
+  }
 }
 
 double steps_between(double from, double to, const Demands& demands) {

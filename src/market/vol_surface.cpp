@@ -139,4 +139,21 @@ std::pair<double, double> VolSurface::likely_range(double from, double to) const
   return {end(-1), end(1)};
 }
 
+double VolSurface::sharpness(double from, double to) const {
+  constexpr int kPointsPerDeviation = 8;
+  const double spacing = std::sqrt(std::max(total_variance(to, 0), kNoVariance)) / kPointsPerDeviation;
+  double sum = 0;
+  double weights = 0;
+  for (int i = -3 * kPointsPerDeviation; i <= 3 * kPointsPerDeviation; ++i) {
+    const double below = local_variance(from, to, (i - 1) * spacing);
+    const double here = local_variance(from, to, i * spacing);
+    const double above = local_variance(from, to, (i + 1) * spacing);
+    const double root_slope = std::sqrt(above) - std::sqrt(below);
+    const double weight = std::exp(-0.5 * i * i / (kPointsPerDeviation * kPointsPerDeviation));
+    sum += weight * (std::abs(below - 2 * here + above) + root_slope * root_slope);
+    weights += weight;
+  }
+  return sum / (weights * spacing * spacing);
+}
+
 }  // namespace pathfold

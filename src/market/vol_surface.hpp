@@ -27,6 +27,8 @@ class VolSurface {
   double local_variance(double from, double to, double moneyness) const;
   // The range of log(spot / forward) that all but about one path in a million keep to in such a period.
   std::pair<double, double> likely_range(double from, double to) const;
+  // The rate, per year, at which a path's local variance changes by its own size as the path wanders across the smile.
+  double sharpness(double from, double to) const;
 
  private:
   void fit(const std::vector<std::vector<SmileQuote>>& rows);

@@ -84,7 +84,8 @@ class WithJumps final : public Diffusion {
     if (intensity_ == 0) return needs;
     // A step's jumps come as one, at its end. Only continuous monitoring can tell, by about intensity * step.
     needs.exact_between_dates = false;
-    needs.steps_per_year = std::max({needs.steps_per_year, 128 * std::sqrt(intensity_), 32 * intensity_});
+    needs.monitored_steps_per_year =
+        std::max({needs.monitored_steps_per_year, 128 * std::sqrt(intensity_), 32 * intensity_});
     needs.fewest_steps = std::max(needs.fewest_steps, 32);
     needs.longest_step = std::min(needs.longest_step, kMostJumpsPerStep / intensity_);
     return needs;

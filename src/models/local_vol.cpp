@@ -16,12 +16,30 @@ namespace {
 constexpr std::size_t kMostSurfaceLines = 1000;  // times, and strikes
 constexpr Range kImpliedVolRange{0, 10};
 
+// Most of the bias arises while the smile is sharp, at short times, so the steps there are finer.
+StepNeeds needs_of(const VolSurface& surface) {
+  constexpr double kStepsPerSharpness = 10;
+  constexpr double kMostStepsBetweenExpiries = 256;
+  StepNeeds needs{.steps_per_year = 48, .fewest_steps = 32, .knots = surface.expiries()};
+  double finest = needs.steps_per_year;
+  for (std::size_t i = needs.knots.size(); i-- > 0;) {
+    const double from = i > 0 ? needs.knots[i - 1] : 0;
+    const double to = needs.knots[i];
+    const double wanted =
+        std::min(kStepsPerSharpness * surface.sharpness(from, to), kMostStepsBetweenExpiries / (to - from));
+    if (wanted <= finest) continue;
+    finest = wanted;
+    needs.early_steps_per_year.emplace_back(to, wanted);
+  }
+  return needs;
+}
+
 class LocalVol final : public Model {
  public:
-  explicit LocalVol(VolSurface surface) : surface_(std::move(surface)) {}
+  explicit LocalVol(VolSurface surface) : surface_(std::move(surface)), needs_(needs_of(surface_)) {}
 
   std::string family() const override { return "local_vol"; }
-  StepNeeds needs() const override { return {.steps_per_year = 64, .fewest_steps = 32, .knots = surface_.expiries()}; }
+  StepNeeds needs() const override { return needs_; }
   std::vector<Value> start(AssetGroup& /*group*/) const override { return {0}; }
 
   Step advance(AssetGroup& group, std::span<const Value> state) const override {
@@ -51,6 +69,7 @@ class LocalVol final : public Model {
 
  private:
   VolSurface surface_;
+  StepNeeds needs_;
 };
 
 void check_surface_axis(Fields& fields, std::string_view key, const std::vector<double>& values) {
@@ -95,6 +114,7 @@ std::shared_ptr<const Model> read_local_vol(Fields& fields, const Underlying& un
          fmt::format("{} at {}, strike {} (vol {}): {}", fault.kind, fields.clock().describe(quotes->times[fault.time]),
                      quotes->strikes[fault.strike], quotes->vols[fault.time][fault.strike], fault.detail)});
   }
+  if (!surface.faults().empty()) return nullptr;
   return std::make_shared<LocalVol>(std::move(surface));
 }
 

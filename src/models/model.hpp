@@ -96,6 +96,9 @@ struct StepNeeds {
   // The default where it is not exact: steps per year, and the fewest steps to any contract date that ends a trade.
   double steps_per_year = 0;
   int fewest_steps = 1;
+  // Finer defaults: while a trade monitors the asset continuously, and up to given times as {until, steps per year}.
+  double monitored_steps_per_year = 0;
+  std::vector<std::pair<double, double>> early_steps_per_year;
   // The scheme breaks down beyond this step, whatever the job asks for.
   double longest_step = std::numeric_limits<double>::infinity();
   // The times at which the model's own parameters change.

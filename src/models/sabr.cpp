@@ -53,6 +53,7 @@ class Sabr final : public Model {
 
   std::string family() const override { return is_lognormal() ? "lognormal sabr" : "sabr"; }
   Coordinate coordinate() const override { return is_lognormal() ? Coordinate::log_growth : Coordinate::level; }
+  bool stops_at_zero() const override { return !is_lognormal(); }
   // The step works on log(vol / alpha). The vol itself is computed only if a script reads it.
   std::vector<std::string> state_names() const override { return {"", "", "vol"}; }
 

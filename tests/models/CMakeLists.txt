@@ -1,0 +1,1 @@
+pathfold_tests(models pathfold_test_support)
