@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <new>
 
+#include "core/bytes.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 
@@ -14,28 +14,6 @@ namespace pathfold {
 namespace {
 
 constexpr std::size_t kRanksNamed = 4;
-
-std::string join_fields(const std::vector<std::string>& fields) {
-  std::string bytes;
-  for (const std::string& field : fields) {
-    const u64 length = field.size();
-    bytes.append(reinterpret_cast<const char*>(&length), sizeof length).append(field);
-  }
-  return bytes;
-}
-
-std::vector<std::string> split_fields(std::string_view bytes) {
-  std::vector<std::string> fields;
-  while (!bytes.empty()) {
-    u64 length = 0;
-    require(bytes.size() >= sizeof length, "a message between ranks is cut short");
-    std::memcpy(&length, bytes.data(), sizeof length);
-    require(bytes.size() - sizeof length >= length, "a message between ranks is cut short");
-    fields.emplace_back(bytes.substr(sizeof length, length));
-    bytes.remove_prefix(sizeof length + length);
-  }
-  return fields;
-}
 
 Failure attempt(const std::function<void()>& step) {
   try {
@@ -80,21 +58,14 @@ void on_root(Communicator& ranks, const std::function<void()>& step) {
   if (failure.status != kExitDone) throw AgreedFailure(failure);
 }
 
-std::vector<RankNote> gather_notes(Communicator& ranks, std::vector<std::string> fields) {
-  fields.push_back(host_name());
+std::vector<RankNote> gather_notes(Communicator& ranks, const std::vector<std::string>& fields) {
   std::vector<RankNote> notes;
-  for (const std::string& bytes : ranks.gather(join_fields(fields))) {
-    RankNote note{.rank = static_cast<int>(notes.size()), .fields = split_fields(bytes)};
+  for (const std::string& bytes : ranks.gather(pack(ranks.rank(), host_name(), fields))) {
+    RankNote& note = notes.emplace_back();
+    ByteReader(bytes).read(note.rank, note.host, note.fields);
     require(note.fields.size() == fields.size(), "the ranks are at different steps");
-    note.host = std::move(note.fields.back());
-    note.fields.pop_back();
-    notes.push_back(std::move(note));
   }
   return notes;
-}
-
-std::vector<std::string> broadcast_fields(Communicator& ranks, const std::vector<std::string>& fields) {
-  return split_fields(ranks.broadcast(join_fields(fields)));
 }
 
 std::string name_ranks(const std::vector<RankNote>& notes) {

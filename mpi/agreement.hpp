@@ -40,14 +40,13 @@ void on_every_rank(Communicator& ranks, const std::function<void()>& step);
 // The same for a step that only the root takes.
 void on_root(Communicator& ranks, const std::function<void()>& step);
 
-// What each rank tells the root: its fields, after its host's name.
+// What one rank tells the root.
 struct RankNote {
   int rank = 0;
   std::string host;
   std::vector<std::string> fields;
 };
-std::vector<RankNote> gather_notes(Communicator& ranks, std::vector<std::string> fields);
-std::vector<std::string> broadcast_fields(Communicator& ranks, const std::vector<std::string>& fields);
+std::vector<RankNote> gather_notes(Communicator& ranks, const std::vector<std::string>& fields);
 
 // "rank 2 on node7", or "ranks 2 on node7, 3 on node7 and 60 more".
 std::string name_ranks(const std::vector<RankNote>& notes);

@@ -9,6 +9,7 @@
 #include "cli/console.hpp"
 #include "cli/progress.hpp"
 #include "cli/version.hpp"
+#include "core/bytes.hpp"
 #include "core/errors.hpp"
 #include "engine/simulate.hpp"
 #include "io/output_file.hpp"
@@ -18,11 +19,16 @@ namespace pathfold {
 namespace {
 
 JobInput broadcast_input(Communicator& ranks, const JobInput& input) {
-  std::vector<std::string> files;
-  for (const auto& [name, content] : input.files) files.insert(files.end(), {name, content});
-  files = broadcast_fields(ranks, files);
-  JobInput shared{ranks.broadcast(input.name), ranks.broadcast(input.text), broadcast_fields(ranks, input.settings)};
-  for (std::size_t i = 0; i + 1 < files.size(); i += 2) shared.files[files[i]] = std::move(files[i + 1]);
+  std::string bytes = pack(input.name, input.text, input.settings, input.files.size());
+  for (const auto& [name, content] : input.files) bytes += pack(name, content);
+
+  ByteReader reader(ranks.broadcast(std::move(bytes)));
+  JobInput shared;
+  reader.read(shared.name, shared.text, shared.settings);
+  for (auto count = reader.next<std::size_t>(); count > 0; --count) {
+    const auto name = reader.next<std::string>();
+    reader.read(shared.files[name]);
+  }
   return shared;
 }
 

@@ -51,8 +51,8 @@ TEST(Ranks, BroadcastAndGatherBytesOfAnyLength) {
     const auto bytes_of = [](int rank) { return std::string(std::size_t{70'000} * rank, static_cast<char>(rank - 1)); };
     const std::vector<std::string> all = ranks.gather(bytes_of(ranks.rank()));
     require(all == (ranks.is_root() ? Words{"", bytes_of(1), bytes_of(2)} : Words{}), "wrong gather");
-    const Words fields{"", bytes_of(1), std::string((1 << 22) + 1, 'x')};
-    require(broadcast_fields(ranks, ranks.is_root() ? fields : Words{"other"}) == fields, "wrong broadcast");
+    const std::string two_pieces = std::string(1 << 22, 'x') + bytes_of(1);
+    require(ranks.broadcast(ranks.is_root() ? two_pieces : "other") == two_pieces, "wrong broadcast");
     require(ranks.broadcast(bytes_of(ranks.rank())).empty(), "wrong empty broadcast");
     std::cerr << "checked\n";
   });
