@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Submits slurm/pathfold.sbatch to a real Slurm. Run it from the repository root, with the program as its argument.
+set -euo pipefail
+PATHFOLD=$(realpath "$1")
+export PATHFOLD
+script=$PWD/slurm/pathfold.sbatch
+job=("$PWD/configs/asian.toml" --backend cpu --threads 1 --set simulation.paths=20001)
+# shellcheck source=tests/slurm/cluster.sh
+source "$(dirname "$0")/cluster.sh"
+
+fail() {
+  echo "FAILED: $*"
+  tail -n 30 ./*.out
+  exit 1
+}
+
+# submit NAME ARGUMENTS: queues the script on two nodes, with two ranks on each.
+submit() {
+  sbatch --quiet --output="$1.out" --nodes=2 --ntasks-per-node=2 --gpus-per-node=2 "$script" "${@:2}"
+}
+
+# expect_result FILE RANKS
+expect_result() {
+  [[ $("$PATHFOLD" show "$1" --csv) == "$alone" ]] || fail "$1 does not hold the bits of a single process"
+  [[ $("$PATHFOLD" show "$1" --json) == *"\"ranks\": $2,"* ]] || fail "$1 was not made by $2 ranks"
+}
+
+alone=$("$PATHFOLD" run "${job[@]}" -o alone.h5 --csv)
+submit default "${job[@]}" -o default.h5
+PATHFOLD_LAUNCHER=mpirun submit mpirun "${job[@]}" -o mpirun.h5
+submit bad "${job[@]}" --set asset.SPX.vol=-1 -o bad.h5
+sbatch --quiet --output=plain.out --ntasks=3 <<<"#!/bin/bash
+${PATHFOLD@Q} run ${job[*]@Q} -o plain.h5"
+while [[ -n $(squeue --noheader) ]]; do sleep 0.2; done
+
+expect_result default.h5 4
+expect_result mpirun.h5 4
+expect_result plain.h5 1
+[[ $(grep -c 'asset.SPX.vol: ' bad.out) == 1 ]] || fail "bad input was not reported once"
+
+status=0
+srun --mpi=none --ntasks=2 "$PATHFOLD" run "${job[@]}" -o copies.h5 >copies.out 2>&1 || status=$?
+[[ $status == 2 && ! -e copies.h5 && $(<copies.out) == *--mpi=pmix* ]] || fail "tasks without MPI were not refused"
+echo "PASSED"
