@@ -1,0 +1,55 @@
+// Neither ranks nor threads change a bit of the results.
+#include "cuda/cuda_backend.hpp"
+#include "io/results_file.hpp"
+#include "tests/cli/program.hpp"
+
+namespace pathfold::test {
+namespace {
+
+class SameBits : public ProgramTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() != "cuda") return;
+    const GpuSurvey gpu = survey_gpu(0);
+    if (gpu.status == GpuSurvey::Status::absent) GTEST_SKIP() << "no GPU: " << gpu.reason;
+  }
+
+  // Runs the job alone, and then with each count of ranks and threads.
+  void expect_same_bits(const Words& settings, const std::vector<std::pair<int, int>>& shapes) const {
+    const Words command = Words{"run", "job.toml", "--json", "--backend", GetParam()} + settings;
+    const nlohmann::json alone = json_of(pathfold(command + Words{"--threads", "1"}));
+    const Results stored_alone = stored();
+    EXPECT_EQ(alone.at("run").at("backend"), GetParam());
+
+    for (const auto& [ranks, threads] : shapes) {
+      SCOPED_TRACE(testing::Message() << ranks << " ranks of " << threads << " threads");
+      const nlohmann::json spread = json_of(mpirun(ranks, command + Words{"--threads", std::to_string(threads)}));
+      EXPECT_EQ(spread.at("run").at("ranks"), ranks);
+      EXPECT_EQ(spread.at("trades"), alone.at("trades"));
+      EXPECT_EQ(spread.at("portfolio"), alone.at("portfolio"));
+
+      const Results results = stored();
+      EXPECT_EQ(results.accumulators.sums, stored_alone.accumulators.sums);
+      u64 paths = 0;
+      for (const RankReport& rank : results.ranks) paths += rank.paths;
+      EXPECT_EQ(paths, alone.at("run").at("paths"));
+    }
+  }
+
+  Results stored() const { return read_results(folder_ / "job.h5", ResultsPart::everything).results; }
+};
+
+TEST_P(SameBits, OnAnyRanksAndThreads) {
+  expect_same_bits({}, {{1, 5}, {2, 1}, {3, 2}, {7, 1}});
+  for (const RankReport& rank : stored().ranks) EXPECT_LT(rank.paths, 50021);
+}
+
+TEST_P(SameBits, InSinglePrecision) { expect_same_bits({"--set", "simulation.precision=single"}, {{1, 3}, {3, 1}}); }
+
+TEST_P(SameBits, WithFewerPathsThanRanks) { expect_same_bits({"--set", "simulation.paths=2"}, {{3, 2}}); }
+
+INSTANTIATE_TEST_SUITE_P(Backends, SameBits, testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace pathfold::test
