@@ -7,6 +7,5 @@ namespace pathfold {
 GpuSurvey survey_gpu(int /*local_rank*/) { return {.reason = "this build has no CUDA back end"}; }
 
 std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey) { throw RunError(survey.reason); }
-std::string cuda_source(const Kernel&, Precision) { return ""; }
 
 }  // namespace pathfold

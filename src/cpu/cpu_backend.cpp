@@ -24,7 +24,7 @@ class CpuExecutable final : public Executable {
     require(centring.size() == outputs_, "each output needs a centring");
     std::vector<u64> chunks_before{0};
     for (const PathRange& range : ranges) {
-      require(range.size() == 0 || range.first % chunk_paths == 0, "a range starts inside a chunk");
+      require_whole_chunks(range, chunk_paths);
       chunks_before.push_back(chunks_before.back() + chunks_in(range.size(), chunk_paths));
     }
 
@@ -49,7 +49,7 @@ class CpuExecutable final : public Executable {
   }
 
   std::vector<double> sample(Stream stream, PathRange range) override {
-    require(range.first % kRoundPaths == 0, "a sample starts inside a round");
+    require_whole_chunks(range, kRoundPaths);
     std::vector<double> values(outputs_ * range.size());
     std::atomic<u64> next_tile = 0;
     run_on_threads(threads_for(chunks_in(range.size(), kTilePaths)), [&] {

@@ -1,11 +1,13 @@
 // What runs a kernel: one rank's GPU, or its CPU threads.
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/errors.hpp"
 #include "core/precision.hpp"
 #include "core/statistics.hpp"
 #include "program/kernel.hpp"
@@ -29,6 +31,12 @@ struct PathRange {
   u64 size() const { return end - first; }
   bool operator==(const PathRange&) const = default;
 };
+
+inline void require_whole_chunks(PathRange range, u64 chunk_paths) {
+  require(std::has_single_bit(chunk_paths) && chunk_paths >= kRoundPaths, "a chunk is a power of two of rounds");
+  require(range.size() == 0 || range.first % chunk_paths == 0, "a range starts inside a chunk");
+  require(chunks_in(range.size(), chunk_paths) <= kMaxRangeChunks, "a range has too many chunks");
+}
 
 // A kernel that is ready to run.
 class Executable {

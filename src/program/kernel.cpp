@@ -66,7 +66,7 @@ std::string section_text(const Kernel& kernel, const Kernel::Code& code, const s
   std::size_t depth = 1;
   for (int i = 0; i < std::ssize(code); ++i) {
     const Op op = code[i].op;
-    if (op == Op::literal || op == Op::parameter || op == Op::column || op == Op::state) continue;
+    if (is_read_in_place(op)) continue;
     if (op == Op::leave) --depth;
     text += std::string(2 * depth, ' ') + instruction_text(kernel, code, i) + "\n";
     if (op == Op::enter) ++depth;

@@ -65,6 +65,11 @@ enum class Op : std::uint8_t { PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_OP_NAME) PATHFO
 
 constexpr bool is_elementwise(Op op) { return op < Op::literal; }
 
+// These compute nothing: their users read them where they are.
+constexpr bool is_read_in_place(Op op) {
+  return op == Op::literal || op == Op::parameter || op == Op::column || op == Op::state;
+}
+
 std::string_view name_of(Op op);
 int operand_count(Op op);
 // The meaning of an elementwise operation or a guard.

@@ -1,0 +1,127 @@
+#include "cuda/cuda_backend.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "cuda/emitter.hpp"
+#include "cuda/gpu.hpp"
+#include "cuda/known_answer.hpp"
+
+namespace pathfold {
+namespace {
+
+static_assert(u64{kBlockThreads} * kPathsPerCall == kRoundPaths);
+
+// On the low side, as a desktop GPU is in double precision.
+constexpr double kOperationsPerMultiprocessorSecond = 1e10;
+constexpr int kBlocksPerMultiprocessor = 8;
+
+template <class Real>
+class CudaExecutable final : public Executable {
+ public:
+  CudaExecutable(Gpu& gpu, const Kernel& kernel, Precision precision)
+      : gpu_(gpu),
+        kernel_(kernel),
+        precision_(precision),
+        summing_(load(KernelUse::sum)),
+        constants_(std::vector<Real>(kernel.constants.begin(), kernel.constants.end())),
+        table_(std::vector<Real>(kernel.table.begin(), kernel.table.end())),
+        centring_(kernel.outputs) {}
+
+  std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
+                        std::span<const Centring> centring) override {
+    std::vector<ScaledCentring<Real>> scaled;
+    for (const auto& [shift, scale] : centring)
+      scaled.push_back({static_cast<Real>(scale), static_cast<Real>(-shift * scale)});
+    centring_.upload(scaled);
+    const std::size_t words = centring.size() * kOutputWords;
+    if (sums_.size() < ranges.size() * words) sums_ = DeviceBuffer<i64>(ranges.size() * words);
+    sums_.clear();
+
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      require_whole_chunks(ranges[i], chunk_paths);
+      LaunchArguments<Real> arguments = arguments_for(stream, ranges[i]);
+      arguments.rounds = static_cast<int>(chunk_paths / kRoundPaths);
+      arguments.sums = sums_.data() + i * words;
+      gpu_.launch(summing_, chunks_in(ranges[i].size(), chunk_paths), arguments);
+    }
+    Gpu::finish();
+
+    std::vector<Sums> totals(ranges.size(), Sums(centring.size()));
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      sums_.download(totals[i].words(), i * words);
+      totals[i].carry();
+    }
+    return totals;
+  }
+
+  std::vector<double> sample(Stream stream, PathRange range) override {
+    require_whole_chunks(range, kRoundPaths);
+    if (!sampling_) sampling_ = load(KernelUse::sample);
+    const DeviceBuffer<Real> on_device(kernel_.outputs * range.size());
+    LaunchArguments<Real> arguments = arguments_for(stream, range);
+    arguments.values = on_device.data();
+    gpu_.launch(*sampling_, chunks_in(range.size(), kRoundPaths), arguments);
+    Gpu::finish();
+    std::vector<Real> values(on_device.size());
+    on_device.download(values);
+    return {values.begin(), values.end()};
+  }
+
+ private:
+  GpuFunction load(KernelUse use) const { return gpu_.load(emit_cuda(kernel_, precision_, use), "run_paths"); }
+
+  LaunchArguments<Real> arguments_for(Stream stream, PathRange range) const {
+    LaunchArguments<Real> arguments{.seed = stream.seed,
+                                    .first_path = range.first,
+                                    .end_path = range.end,
+                                    .first_factor_word = factor_word(stream.purpose, 0),
+                                    .steps = kernel_.steps,
+                                    .constants = constants_.data(),
+                                    .table = table_.data(),
+                                    .math = gpu_.math_tables(),
+                                    .centring = centring_.data()};
+    std::copy_n(kernel_.constants.begin(), std::min<std::size_t>(kernel_.constants.size(), kInlineConstants),
+                arguments.inline_constants);
+    return arguments;
+  }
+
+  Gpu& gpu_;
+  const Kernel& kernel_;
+  Precision precision_;
+  GpuFunction summing_;
+  std::optional<GpuFunction> sampling_;
+  DeviceBuffer<Real> constants_;
+  DeviceBuffer<Real> table_;
+  DeviceBuffer<ScaledCentring<Real>> centring_;
+  DeviceBuffer<i64> sums_{0};
+};
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const GpuSurvey& survey) : device_(survey.device), gpu_(survey.index) {}
+
+  DeviceInfo device() const override { return device_; }
+  double nominal_speed() const override { return kOperationsPerMultiprocessorSecond * gpu_.multiprocessors(); }
+  int chunks_at_once() const override { return kBlocksPerMultiprocessor * gpu_.multiprocessors(); }
+
+  std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) override {
+    if (precision == Precision::single) return std::make_unique<CudaExecutable<float>>(gpu_, kernel, precision);
+    return std::make_unique<CudaExecutable<double>>(gpu_, kernel, precision);
+  }
+
+ private:
+  DeviceInfo device_;
+  Gpu gpu_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey) {
+  if (survey.status != GpuSurvey::Status::usable) throw RunError(survey.reason);
+  auto backend = std::make_unique<CudaBackend>(survey);
+  run_known_answer_test(*backend);
+  return backend;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,58 @@
+// The GPU instructions that the device code names directly. Tests put a host version in its place.
+#pragma once
+
+#define PATHFOLD_INLINE __device__ __forceinline__
+
+namespace pathfold::hardware {
+
+// The special-function unit: one instruction each, within about 2^-22. Subnormal numbers count as zero.
+#define PATHFOLD_APPROXIMATE(name, instruction)                    \
+  PATHFOLD_INLINE float name(float x) {                            \
+    float y;                                                       \
+    asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x)); \
+    return y;                                                      \
+  }
+PATHFOLD_APPROXIMATE(exp2, "ex2")
+PATHFOLD_APPROXIMATE(log2, "lg2")
+PATHFOLD_APPROXIMATE(sqrt, "sqrt")
+PATHFOLD_APPROXIMATE(reciprocal, "rcp")
+PATHFOLD_APPROXIMATE(sin, "sin")
+PATHFOLD_APPROXIMATE(cos, "cos")
+#undef PATHFOLD_APPROXIMATE
+
+// These read only the high word, so they are within about 2^-20.
+PATHFOLD_INLINE double rough_inverse_sqrt(double x) {
+  double y;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  return y;
+}
+
+PATHFOLD_INLINE double rough_reciprocal(double x) {
+  double y;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  return y;
+}
+
+// NaN if either is.
+PATHFOLD_INLINE float min(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return b < a || b != b ? b : a;
+#endif
+}
+
+PATHFOLD_INLINE float max(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return b > a || b != b ? b : a;
+#endif
+}
+
+// Keeps a rare block of code behind its branch, where the compiler would run it always and select.
+PATHFOLD_INLINE void keep_branch() { asm volatile(""); }
+
+}  // namespace pathfold::hardware

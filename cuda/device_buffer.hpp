@@ -1,0 +1,63 @@
+// The only way to GPU memory: typed and owning, and sized in elements, so that no caller counts bytes.
+#pragma once
+
+#include <limits>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "cuda/driver.hpp"
+
+namespace pathfold {
+
+template <class T>
+class DeviceBuffer {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  // Filled with zeros.
+  explicit DeviceBuffer(std::size_t size) : size_(size) {
+    if (size > std::numeric_limits<std::size_t>::max() / sizeof(T)) throw RunError("a GPU buffer is too large");
+    if (size == 0) return;
+    CUdeviceptr address = 0;
+    check_cuda(driver().cuMemAlloc(&address, bytes()), "allocate " + std::to_string(bytes()) + " bytes on the GPU");
+    data_.reset(reinterpret_cast<T*>(address));  // NOLINT(performance-no-int-to-ptr)
+    clear();
+  }
+  explicit DeviceBuffer(std::span<const T> values) : DeviceBuffer(values.size()) { upload(values); }
+
+  std::size_t size() const { return size_; }
+  // An address on the GPU, for a kernel's arguments.
+  T* data() const { return data_.get(); }
+
+  void clear() {
+    if (size_ > 0) check_cuda(driver().cuMemsetD8(address_of(data()), 0, bytes()), "clear GPU memory");
+  }
+
+  void upload(std::span<const T> values) {
+    require(values.size() == size_, "an upload does not fit its buffer");
+    if (size_ > 0) check_cuda(driver().cuMemcpyHtoD(address_of(data()), values.data(), bytes()), "copy to the GPU");
+  }
+
+  // The elements from `first` on.
+  void download(std::span<T> values, std::size_t first = 0) const {
+    require(first <= size_ && values.size() <= size_ - first, "a download reaches past its buffer");
+    if (values.empty()) return;
+    check_cuda(driver().cuMemcpyDtoH(values.data(), address_of(data() + first), values.size_bytes()),
+               "copy from the GPU");
+  }
+
+ private:
+  static CUdeviceptr address_of(const T* element) { return reinterpret_cast<CUdeviceptr>(element); }
+  std::size_t bytes() const { return size_ * sizeof(T); }
+
+  struct Releaser {
+    void operator()(T* first) const { check_cuda_release(driver().cuMemFree(address_of(first))); }
+  };
+
+  std::size_t size_;
+  std::unique_ptr<T, Releaser> data_;
+};
+
+}  // namespace pathfold

@@ -1,0 +1,222 @@
+#include "cuda/emitter.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cuda/cuda_backend.hpp"
+#include "cuda/launch_arguments.hpp"
+#include "cuda/loop_fusion.hpp"
+
+namespace pathfold {
+namespace {
+
+// Unrolled arrays live in registers, and four lanes of longer ones would not fit there.
+constexpr int kLongestUnrolledLoop = 4;
+constexpr int kMostHeldOutputs = 4;
+
+std::string literal_text(double value) {
+  if (std::isnan(value)) return "Real(__int_as_float(0x7fc00000))";
+  if (std::isinf(value)) return fmt::format("Real({}__int_as_float(0x7f800000))", value < 0 ? "-" : "");
+  return fmt::format("Real({:#})", value);
+}
+
+class SectionWriter {
+ public:
+  SectionWriter(const Kernel& kernel, const Kernel::Code& code, std::string step)
+      : kernel_(kernel), code_(code), plan_(fuse_loops(code)), step_(std::move(step)) {}
+
+  std::string write() && {
+    for (int i = 0; i < std::ssize(code_); ++i) {
+      if (plan_.ends_open_loop[i]) end_loop();
+      write_instruction(i);
+    }
+    end_loop();
+    return std::move(text_);
+  }
+
+ private:
+  void line(const std::string& statement) { text_ += std::string(indent_, ' ') + statement + "\n"; }
+
+  void loop(int length, const std::vector<std::string>& body) {
+    text_ += length <= kLongestUnrolledLoop ? "#pragma unroll\n" : "#pragma unroll 1\n";
+    line(fmt::format("for (int i = 0; i < {}; ++i) {{", length));
+    for (const std::string& statement : body) line("  " + statement);
+    line("}");
+  }
+
+  void end_loop() {
+    if (!loop_body_.empty()) loop(loop_length_, loop_body_);
+    loop_body_.clear();
+  }
+
+  // A statement joins the open loop, or else goes before it.
+  void add(int position, const std::string& statement) {
+    if (plan_.loop[position] == kNoLoop) return line(statement);
+    loop_length_ = loop_length(code_, position);
+    loop_body_.push_back(statement);
+  }
+
+  void declare(int position) {
+    const int width = code_[position].width;
+    line(width == 1 ? fmt::format("Lanes v{};", position) : fmt::format("Lanes v{}[{}];", position, width));
+  }
+
+  std::string name(int position) const {
+    const Node& node = code_[position];
+    return node.op == Op::state ? fmt::format("state{}", node.detail) : fmt::format("v{}", position);
+  }
+
+  std::string address(int position) const {
+    const Node& node = code_[position];
+    return fmt::format("{} + {}", node.op == Op::column ? "row" : "arguments.constants", node.detail);
+  }
+
+  std::string element(int position, const std::string& index = "i") const {
+    const Node& node = code_[position];
+    const std::string offset = node.width == 1 ? "" : " + " + index;
+    if (node.op == Op::literal) return literal_text(node.literal);
+    if (node.op == Op::parameter && node.detail + node.width <= kInlineConstants) {
+      return fmt::format("arguments.inline_constants[{}{}]", node.detail, offset);
+    }
+    if (node.op == Op::parameter || node.op == Op::column) return fmt::format("load({}{})", address(position), offset);
+    const bool is_array = node.width > 1 && (node.op == Op::state || plan_.is_stored[position]);
+    return is_array ? fmt::format("{}[{}]", name(position), index) : name(position);
+  }
+
+  std::string elementwise(Op op, const Node& node) const {
+    std::vector<std::string> operands;
+    for (const int operand : node.operands()) operands.push_back(element(operand));
+    return fmt::format("each<op::{}>({})", name_of(op), fmt::join(operands, ", "));
+  }
+
+  std::string expression(const Node& node) const {
+    const int first = node.args[0];
+    switch (node.op) {
+      case Op::normal:
+      case Op::uniform:
+        return fmt::format("draws.{}({}, {}{})", name_of(node.op), step_, node.detail, node.width == 1 ? "" : " + i");
+      case Op::gather:
+        return element(first, node.width == 1 ? std::to_string(kernel_.index_lists[node.detail][0])
+                                              : fmt::format("kIndices{}[i]", node.detail));
+      case Op::concat:
+        return fmt::format("i < {} ? Lanes({}) : Lanes({})", code_[first].width, element(first),
+                           element(node.args[1], fmt::format("i - {}", code_[first].width)));
+      case Op::lookup:
+        if (code_[first].width == 1) return element(first);
+        return fmt::format("lookup({}, {}, {})", address(first), code_[first].width, element(node.args[1]));
+      default: return elementwise(node.op, node);
+    }
+  }
+
+  void write_instruction(int position) {
+    const Node& node = code_[position];
+    if (is_read_in_place(node.op) || node.op == Op::guard) return;
+    switch (node.op) {
+      case Op::enter: return enter_region(position);
+      case Op::leave: return leave_region(position);
+      case Op::tally:
+        return line(fmt::format("sink.tally(int({}), {});", element(node.args[2]), element(node.args[1])));
+      case Op::store:
+        return add(position,
+                   fmt::format("state{}{} = {};", node.detail, node.width == 1 ? "" : "[i]", element(node.args[0])));
+      case Op::triangular:
+        declare(position);
+        return line(fmt::format("triangular(v{}, {}, {});", position, address(node.args[0]), name(node.args[1])));
+      case Op::reduce:
+        line(fmt::format("Lanes v{} = Real(0);", position));
+        return add(position, fmt::format("v{0} = i == 0 ? {1} : each<op::{2}>(v{0}, {1});", position,
+                                         element(node.args[0]), name_of(static_cast<Op>(node.detail))));
+      default:
+        if (plan_.is_stored[position]) declare(position);
+        add(position, fmt::format("{}{} = {};", plan_.is_stored[position] ? "" : "const Lanes ", element(position),
+                                  expression(node)));
+    }
+  }
+
+  void enter_region(int position) {
+    int leave = position;
+    for (int depth = 1; depth > 0;) {
+      ++leave;
+      depth += static_cast<int>(code_[leave].op == Op::enter) - static_cast<int>(code_[leave].op == Op::leave);
+    }
+    for (int i = 1; i <= code_[leave].detail; ++i) declare(leave + i);
+    const int condition = code_[position].args[0];
+    const int width = code_[condition].width;
+    line(width == 1 ? fmt::format("if (any({})) {{", element(condition))
+                    : fmt::format("if (any_element<{}>([&](int i) {{ return {}; }})) {{", width, element(condition)));
+    indent_ += 2;
+  }
+
+  void leave_region(int position) {
+    const auto set_guards = [&](bool was_entered) {
+      for (int guard = position + 1; guard <= position + code_[position].detail; ++guard) {
+        const Node& node = code_[guard];
+        const Node& condition = code_[node.args[0]];
+        const bool holds_for_all = condition.varies != Varies::by_path && condition.width == 1;
+        const std::string value = !was_entered    ? element(node.args[2])
+                                  : holds_for_all ? element(node.args[1])
+                                                  : elementwise(Op::select, node);
+        const std::string statement = fmt::format("{} = {};", element(guard), value);
+        node.width == 1 ? line(statement) : loop(node.width, {statement});
+      }
+    };
+    set_guards(true);
+    if (code_[position].detail > 0) text_ += std::string(indent_ - 2, ' ') + "} else {\n";
+    set_guards(false);
+    indent_ -= 2;
+    line("}");
+  }
+
+  const Kernel& kernel_;
+  const Kernel::Code& code_;
+  LoopPlan plan_;
+  std::string step_;
+  std::string text_;
+  std::size_t indent_ = 4;
+  std::vector<std::string> loop_body_;
+  int loop_length_ = 0;
+};
+
+std::string simulate_function(const Kernel& kernel) {
+  std::string text =
+      "template <class Sink>\nPATHFOLD_INLINE void simulate(const Arguments& arguments, const Draws& draws, Sink& "
+      "sink) {\n";
+  for (std::size_t i = 0; i < kernel.state_widths.size(); ++i) {
+    const int width = kernel.state_widths[i];
+    text += fmt::format("  Lanes state{}{};\n", i, width == 1 ? "" : fmt::format("[{}]", width));
+  }
+  if (!kernel.init.empty()) text += "  {  // init\n" + SectionWriter(kernel, kernel.init, "0").write() + "  }\n";
+  if (!kernel.step.empty()) {
+    text += "#pragma unroll 1\n  for (int step = 0; step < arguments.steps; ++step) {\n";
+    text += fmt::format("    const Real* row = row_of(arguments, step, {});\n", kernel.row_size);
+    text += SectionWriter(kernel, kernel.step, "step").write() + "  }\n";
+  }
+  return text + "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0").write() + "  }\n}\n";
+}
+
+}  // namespace
+
+std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) {
+  std::string text =
+      fmt::format("#define PATHFOLD_SINGLE {:d}\n#include \"cuda/device/draws.cuh\"\n\nnamespace pathfold {{\n\n",
+                  precision == Precision::single);
+  const bool tallies_in_loop = std::ranges::count(kernel.step, Op::tally, &Node::op) > 0;
+  if (use == KernelUse::sum) {
+    text += fmt::format("constexpr int kHeldOutputs = {};\n",
+                        kernel.outputs <= kMostHeldOutputs && !tallies_in_loop ? kernel.outputs : 0);
+  }
+  for (std::size_t i = 0; i < kernel.index_lists.size(); ++i) {
+    if (kernel.index_lists[i].size() == 1) continue;
+    text += fmt::format("constexpr int kIndices{}[] = {{{}}};\n", i, fmt::join(kernel.index_lists[i], ", "));
+  }
+  return text + fmt::format("\n{}\n}}  // namespace pathfold\n\n#include \"cuda/device/{}_paths.cuh\"\n",
+                            simulate_function(kernel), use == KernelUse::sum ? "sum" : "sample");
+}
+
+std::string cuda_source(const Kernel& kernel, Precision precision) {
+  return emit_cuda(kernel, precision, KernelUse::sum);
+}
+
+}  // namespace pathfold

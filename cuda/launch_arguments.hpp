@@ -1,0 +1,56 @@
+// What the host hands to a kernel, shared by host and device.
+#pragma once
+
+#include "core/portable.hpp"
+#include "random/counter.hpp"
+
+namespace pathfold {
+
+// A block simulates one chunk, round by round; each thread has the four paths of one Philox call.
+constexpr int kBlockThreads = 128;
+// The first constants travel in the arguments, where an instruction reads them at no cost.
+constexpr int kInlineConstants = 256;
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no std::array
+
+// For the logarithm and exponential in double precision.
+struct alignas(16) MathTables {
+  static constexpr int kLogBits = 7;
+  // The high word of the lowest mantissa, about 1 / sqrt(2), chosen so that 1 is the centre of a bin.
+  static constexpr int kLogStart = 0x3fe6b000;
+  static constexpr int kExpBits = 4;
+
+  struct alignas(16) LogBin {
+    double inverse;    // of the bin's centre
+    double logarithm;  // of 1 / inverse
+  };
+  LogBin log_bins[1 << kLogBits];
+  double powers_of_two[1 << kExpBits];  // 2^(i / 16); one for each pair of shared-memory banks
+};
+
+template <class Real>
+struct ScaledCentring {
+  Real scale;
+  Real offset;  // -shift * scale
+};
+
+template <class Real>
+struct LaunchArguments {
+  u64 seed;
+  u64 first_path;
+  u64 end_path;
+  u32 first_factor_word;
+  int rounds;  // of a chunk
+  int steps;
+  const Real* constants;
+  const Real* table;
+  const MathTables* math;
+  const ScaledCentring<Real>* centring;
+  i64* sums;     // [output][power][word]
+  Real* values;  // [output][path], when sampling
+  Real inline_constants[kInlineConstants];
+};
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace pathfold
