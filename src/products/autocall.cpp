@@ -60,6 +60,13 @@ Monitoring read_knock_in_watch(Fields& fields, Window window, const Contract& co
   return monitoring;
 }
 
+// A note with a past must not take today's spots for its initial ones.
+void need_initial_spots(Fields& fields) {
+  if (!fields.has("initial") && !fields.has("start")) {
+    fields.missing("start", "the date of the initial spots, or `initial`, as the note began before today");
+  }
+}
+
 // The spots that levels are fractions of: `initial`, or else those at the start.
 Variable declare_initial_spots(Fields& fields, std::span<const AssetName> assets, Window window, Contract& contract) {
   if (fields.has("initial")) return contract.variable(read_per_asset(fields, "initial", kPositive, assets, contract));
@@ -72,10 +79,12 @@ Variable declare_initial_spots(Fields& fields, std::span<const AssetName> assets
 Variable declare_knock_in(Fields& fields, Window window, Variable initial, Contract& contract) {
   const double level = fields.number("knock_in", kNotNegative) * kRoundingAllowance;
   const Monitoring monitoring = read_knock_in_watch(fields, window, contract);
-  if (fields.flag("already_hit", false)) return contract.variable(0.0);
+  const bool is_hit = read_already_hit(fields, window);
+  if (is_hit || (!monitoring.dates.empty() && monitoring.dates.front() < -kSameTime)) need_initial_spots(fields);
+  if (is_hit) return contract.variable(0.0);
   if (level == 0) return contract.variable(1.0);
 
-  // Kept as positions, so that a daily watch needs no logarithm. The watch may precede a default start.
+  // Kept as positions, so that a daily watch needs no logarithm. With `initial`, the watch may begin before the window.
   const Variable barriers = contract.variable(std::vector(contract.assets.size(), 0.0));
   const double first = monitoring.dates.empty() ? window.start : std::min(window.start, monitoring.dates.front());
   contract.on({first},
@@ -96,6 +105,7 @@ Contract read_autocall(Fields& fields, std::span<const AssetName> assets) {
   if (!has_memory && missed_coupons > 0 && fields.is_good("missed_coupons")) {
     fields.problem("missed_coupons", "a note without memory never pays them; expected 0, or `memory = true`");
   }
+  if (missed_coupons > 0 && fields.is_good("missed_coupons")) need_initial_spots(fields);
   const Expiry expiry = read_expiry(fields);
   const Window window = read_window(fields, expiry.maturity);
   const Observations observations = read_observations(fields, window);

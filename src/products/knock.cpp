@@ -13,7 +13,7 @@ Contract read_knock_option(Fields& fields, std::span<const AssetName> assets, Kn
   const Monitoring monitoring = read_monitoring(fields, read_window(fields, expiry.maturity));
   const auto option = [=](Scene& scene) { return option_payoff(scene, sign, scene.spot(), scene.parameter(strike)); };
 
-  if (fields.flag("already_hit", false)) {
+  if (read_already_hit(fields, monitoring.window)) {
     pay_at_expiry(contract, expiry,
                   [=](Scene& scene) { return knock.is_in ? option(scene) : scene.parameter(rebate); });
     return contract;

@@ -10,6 +10,9 @@ namespace {
 
 // The spot at the start counts, as well as those on the schedule.
 Monitoring read_whole_watch(Fields& fields, Window window) {
+  if (window.end < -kSameTime && !fields.has("start")) {
+    fields.missing("start", "the date of the trade's first fixing, or `running_extreme`, as it matured before today");
+  }
   if (read_is_continuous(fields)) return {window, true, {}};
   Monitoring monitoring{window, false, read_dates_after_start(fields, "monitoring", window)};
   monitoring.dates.insert(monitoring.dates.begin(), window.start);

@@ -50,6 +50,14 @@ Monitoring read_monitoring(Fields& fields, Window window) {
   return monitoring;
 }
 
+bool read_already_hit(Fields& fields, Window window) {
+  const bool is_hit = fields.flag("already_hit", false);
+  if (is_hit && window.start > kSameTime) {
+    fields.problem("already_hit", "monitoring starts after today; expected false, or an earlier start");
+  }
+  return is_hit;
+}
+
 void watch(Contract& contract, const Monitoring& monitoring, std::function<void(Scene&)> on_date,
            std::function<void(Scene&)> on_step) {
   if (!monitoring.is_continuous) {

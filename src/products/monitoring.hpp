@@ -20,6 +20,9 @@ bool read_is_continuous(Fields& fields);
 // `monitoring`: "continuous" throughout the window, or a schedule in it.
 Monitoring read_monitoring(Fields& fields, Window window);
 
+// `already_hit`: whether a barrier was touched before today.
+bool read_already_hit(Fields& fields, Window window);
+
 // Declares the events of a watch: `on_date` for a look at the spot, and `on_step` for a look at the bridge since the
 // previous moment.
 void watch(Contract& contract, const Monitoring& monitoring, std::function<void(Scene&)> on_date,
