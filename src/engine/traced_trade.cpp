@@ -31,6 +31,10 @@ class TradeTracer {
     run_in_loop(in_loop);
     for (const Occasions& occasions : std::span(agenda.simulated).subspan(in_loop.size())) run(occasions, Phase::end);
 
+    const auto may_break_down = [&](int asset) { return tracing_.job.assets[asset].model->may_break_down(); };
+    if (std::ranges::any_of(contract_.assets, may_break_down)) {
+      variables_.back() += reduce(Op::add, 0 * tracing_.market.position(Phase::end, contract_.assets));
+    }
     TracedTrade traced{.price = variables_.back()};
     traced.outputs.price = builder_.output(traced.price);
     for (const auto& [name, variable] : contract_.reports) {

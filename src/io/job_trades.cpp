@@ -1,6 +1,7 @@
 // The [[trade]] tables.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -41,7 +42,9 @@ Trade read_trade(Fields& fields, const std::vector<ProductKind>& kinds, std::spa
 std::vector<Trade> read_trades(Fields& top, std::span<const Asset> assets) {
   std::vector<AssetName> names;
   for (const Asset& asset : assets) {
-    names.push_back({asset.underlying.name, asset.model ? asset.model->state_names() : std::vector<std::string>{}});
+    const Underlying& market = asset.underlying;
+    names.push_back({market.name, asset.model ? asset.model->state_names() : std::vector<std::string>{},
+                     market.spot == 0 || std::ranges::count(market.history, 0.0, &Fixing::value) > 0});
   }
   // Having no assets is already a problem, which every trade would repeat.
   if (names.empty() && top.has("trade")) return {};

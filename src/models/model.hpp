@@ -114,6 +114,8 @@ class Model {
   virtual Coordinate coordinate() const { return Coordinate::log_growth; }
   // For a level: true if the spot never goes below zero.
   virtual bool stops_at_zero() const { return false; }
+  // True if a step can give NaN, which a payoff that only compares the spot would hide.
+  virtual bool may_break_down() const { return false; }
   // The names by which a script reads the state variables; an empty name hides one.
   virtual std::vector<std::string> state_names() const { return {""}; }
   virtual StepNeeds needs() const = 0;

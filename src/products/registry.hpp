@@ -15,6 +15,7 @@ namespace pathfold {
 struct AssetName {
   std::string name;
   std::vector<std::string> state_names;  // what Scene::model_state knows
+  bool has_zero_fixing = true;           // false if neither today's spot nor any in its history is 0
 };
 
 // Reads a [[trade]] table, apart from id, type and quantity. The result is used only if no problem was recorded.

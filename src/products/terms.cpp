@@ -45,11 +45,6 @@ void refuse_unsupported_pricing(Fields& fields) {
   }
 }
 
-// A calendar rule without `from`, which runs from today.
-bool is_rule_from_today(Fields& fields, std::string_view key) {
-  return fields.is_text(key) || (fields.is_table(key) && !fields.table(key).has("from"));
-}
-
 }  // namespace
 
 std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets) {
@@ -136,6 +131,14 @@ Window read_window(Fields& fields, double maturity) {
   return {std::min(start, maturity), maturity};
 }
 
+bool refuse_rule_from_today(Fields& fields, std::string_view key, Window window) {
+  const bool runs_from_today = fields.is_text(key) || (fields.is_table(key) && !fields.table(key).has("from"));
+  if (window.start == 0 || !runs_from_today) return false;
+  fields.problem(key, fmt::format(R"(runs from today, not from the start; expected {{every = "...", from = {}}})",
+                                  fields.clock().describe(window.start)));
+  return true;
+}
+
 std::vector<double> read_dates(Fields& fields, std::string_view key, Window window) {
   if (is_count(fields, key)) {
     if (window.end < -kSameTime && !fields.has("start")) {
@@ -149,10 +152,8 @@ std::vector<double> read_dates(Fields& fields, std::string_view key, Window wind
   }
   std::vector<double> dates = fields.schedule(key, window.end);
   const bool can_compare = fields.is_good(key) && fields.is_good("start") && fields.is_good("maturity");
-  if (can_compare && window.start != 0 && is_rule_from_today(fields, key)) {
-    fields.problem(key, fmt::format(R"(runs from today, not from the start; expected {{every = "...", from = {}}})",
-                                    fields.clock().describe(window.start)));
-  } else if (can_compare && !dates.empty() && dates.front() < window.start - kSameTime) {
+  if (can_compare && refuse_rule_from_today(fields, key, window)) return dates;
+  if (can_compare && !dates.empty() && dates.front() < window.start - kSameTime) {
     fields.problem(key, fmt::format("{} is before the start; expected {} or later",
                                     fields.clock().describe(dates.front()), fields.clock().describe(window.start)));
   }

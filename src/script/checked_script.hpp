@@ -13,6 +13,7 @@
 namespace pathfold::script {
 
 constexpr std::size_t kMaxVariables = 1024;
+constexpr std::size_t kMaxDatesKept = 10'000'000;
 
 enum class Role {
   broken,
@@ -95,6 +96,7 @@ struct CheckedScript {
   double opening_time = 0;  // when the assignments outside the blocks run
   double maturity = 0;
   bool has_stop = false;
+  bool has_zero_fixing = true;
 };
 
 // The three passes of checking, in their order. Each records its problems in `source` or `fields` and carries on.

@@ -14,10 +14,13 @@ namespace {
 
 class CustomModel final : public Model {
  public:
-  CustomModel(Equations equations, StepNeeds needs) : equations_(std::move(equations)), needs_(std::move(needs)) {}
+  CustomModel(Equations equations, StepNeeds needs, bool stops_at_zero)
+      : equations_(std::move(equations)), needs_(std::move(needs)), stops_at_zero_(stops_at_zero) {}
 
-  std::string family() const override { return "custom " + equations_.structure(); }
+  std::string family() const override { return fmt::format("custom {} {}", stops_at_zero_, equations_.structure()); }
   StepNeeds needs() const override { return needs_; }
+  bool may_break_down() const override { return !needs_.exact_at_dates; }
+  bool stops_at_zero() const override { return stops_at_zero_; }
 
   Coordinate coordinate() const override {
     return equations_.variables.front().scheme == Scheme::log_euler ? Coordinate::log_growth : Coordinate::level;
@@ -72,18 +75,22 @@ class CustomModel final : public Model {
 
   Equations equations_;
   StepNeeds needs_;
+  bool stops_at_zero_;
 };
 
-// Today's inputs as literals, with which a formula gives a literal.
-std::vector<Value> inputs_today(const Equations& equations, const Underlying& underlying, const Curve& rate) {
-  constexpr double kInstant = 1e-4;
+constexpr double kInstant = 1e-4;
+
+// Today's state, with the rates just after `time`. All are literals, with which a formula gives a literal.
+std::vector<Value> literal_inputs(const Equations& equations, const Underlying& underlying, const Curve& rate,
+                                  double time) {
   std::vector<Value> inputs(equations.first_parameter());
   inputs.insert(inputs.end(), equations.parameters.begin(), equations.parameters.end());
   inputs[0] = underlying.spot;
   for (std::size_t i = 1; i < equations.variables.size(); ++i) inputs[i] = equations.variables[i].initial.value(inputs);
-  inputs[equations.input(StepInput::time)] = kInstant;
-  inputs[equations.input(StepInput::rate)] = rate.integral(kInstant) / kInstant;
-  inputs[equations.input(StepInput::dividend_yield)] = underlying.dividend_yield.integral(kInstant) / kInstant;
+  inputs[equations.input(StepInput::time)] = time + kInstant;
+  inputs[equations.input(StepInput::rate)] = rate.integral(time, time + kInstant) / kInstant;
+  inputs[equations.input(StepInput::dividend_yield)] =
+      underlying.dividend_yield.integral(time, time + kInstant) / kInstant;
   return inputs;
 }
 
@@ -118,20 +125,39 @@ void check_start(Fields& fields, const Equations& equations, std::span<const Val
   }
 }
 
-// True if the variables, or under log-Euler their logarithms, are Brownian motions with drift.
-bool has_constant_coefficients(const Equations& equations, std::span<const Value> today) {
+// True if the variables, or under log-Euler their logarithms, are Brownian motions with drift. Only the drift may
+// follow a rate that changes.
+bool has_constant_coefficients(const Equations& equations, std::span<const Value> today, bool rates_change) {
   Builder scratch(1);
   std::vector<Value> inputs(today.begin(), today.end());
   for (int i = 0; i <= equations.input(StepInput::time); ++i) inputs[i] = scratch.normal();
+  std::vector<Value> with_rates = inputs;
+  for (const StepInput rate : {StepInput::rate, StepInput::dividend_yield}) {
+    if (rates_change) with_rates[equations.input(rate)] = scratch.normal();
+  }
   const auto is_constant = [](const Value& value) { return value.literal().has_value(); };
   for (int i = 0; i < static_cast<int>(equations.variables.size()); ++i) {
     if (equations.variables[i].boundary != Boundary::none || !is_constant(drift_of(equations, i, inputs)) ||
-        !std::ranges::all_of(loadings_of(equations, i, inputs), is_constant)) {
+        !std::ranges::all_of(loadings_of(equations, i, with_rates), is_constant)) {
       return false;
     }
   }
-  return std::ranges::all_of(equations.correlations,
-                             [&](const FactorCorrelation& pair) { return is_constant(pair.formula.value(inputs)); });
+  return std::ranges::all_of(equations.correlations, [&](const FactorCorrelation& pair) {
+    return is_constant(pair.formula.value(with_rates));
+  });
+}
+
+// True if the drifts are linear in the rates between these two, so that a step may take the mean rates.
+bool is_linear_between(const Equations& equations, std::span<const Value> first, std::span<const Value> second) {
+  std::vector<Value> between;
+  for (std::size_t i = 0; i < first.size(); ++i) between.push_back(first[i] + 0.25 * (second[i] - first[i]));
+  for (int i = 0; i < static_cast<int>(equations.variables.size()); ++i) {
+    const double from = *drift_of(equations, i, first).literal();
+    const double to = *drift_of(equations, i, second).literal();
+    const double gap = *drift_of(equations, i, between).literal() - (from + 0.25 * (to - from));
+    if (!(std::abs(gap) <= 1e-12 * (std::abs(from) + std::abs(to)))) return false;
+  }
+  return true;
 }
 
 // Per year: the fastest rate at which today's drifts pull the variables, alone or in pairs.
@@ -166,7 +192,11 @@ StepNeeds needs_of(const Equations& equations, std::span<const Value> today, con
   add_knots(StepInput::rate, rate);
   add_knots(StepInput::dividend_yield, underlying.dividend_yield);
   std::ranges::sort(needs.knots);
-  if (has_constant_coefficients(equations, today)) {
+  const auto is_linear_to = [&](double knot) {
+    return is_linear_between(equations, today, literal_inputs(equations, underlying, rate, knot));
+  };
+  if (has_constant_coefficients(equations, today, !needs.knots.empty()) &&
+      std::ranges::all_of(needs.knots, is_linear_to)) {
     needs.exact_at_dates = needs.exact_between_dates = true;
     return needs;
   }
@@ -183,10 +213,12 @@ StepNeeds needs_of(const Equations& equations, std::span<const Value> today, con
 std::shared_ptr<const Model> read_custom_model(Fields& fields, const Underlying& underlying, const Curve& rate) {
   std::optional<script::Equations> equations = script::read_equations(fields);
   if (!equations) return nullptr;
-  const std::vector<Value> today = script::inputs_today(*equations, underlying, rate);
+  const std::vector<Value> today = script::literal_inputs(*equations, underlying, rate, 0);
   script::check_start(fields, *equations, today);
   StepNeeds needs = script::needs_of(*equations, today, underlying, rate);
-  return std::make_shared<script::CustomModel>(std::move(*equations), std::move(needs));
+  const script::Equation& spot = equations->variables.front();
+  const bool stops_at_zero = spot.boundary != script::Boundary::none && spot.bound.value(today).is(0);
+  return std::make_shared<script::CustomModel>(std::move(*equations), std::move(needs), stops_at_zero);
 }
 
 }  // namespace pathfold

@@ -1,6 +1,7 @@
 #include "script/moment.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -13,10 +14,6 @@ namespace {
 const Operand kAlways{1, false};
 
 bool is_ordering(std::string_view name) { return name == "<" || name == "<=" || name == ">" || name == ">="; }
-
-std::string_view mirrored(std::string_view relation) {
-  return relation == "<" ? ">" : relation == "<=" ? ">=" : relation == ">" ? "<" : "<=";
-}
 
 }  // namespace
 
@@ -179,7 +176,7 @@ Value Moment::call(const Function& function, std::span<const Traced> args) {
       const Traced& level = args[1 - side];
       const bool fits = !spot.asset || level.value.width() == 1;
       if (is_ordering(function.name) && spot.positions && varies[side] && !varies[1 - side] && fits) {
-        return compare_position(side == 0 ? function.name : mirrored(function.name), spot, level);
+        return compare_positions(function, args, side);
       }
     }
     // A fixing of 58.1 is at 70% of 83, though the doubles may say otherwise. The host does this, at no cost per path.
@@ -192,16 +189,15 @@ Value Moment::call(const Function& function, std::span<const Traced> args) {
   return function.value(operands);
 }
 
-Value Moment::compare_position(std::string_view relation, const Traced& spot, const Operand& level) {
-  Value position = *spot.positions;
-  Value limit = scene_.position_of(for_each_asset(level.value));
-  if (spot.asset) {
-    position = element(position, *spot.asset);
-    limit = element(limit, *spot.asset);
-  }
-  // A negative level may have no position. Its NaN then reads as "not below", which is right.
-  const Value is_below = relation == "<" || relation == ">=" ? position < limit : position <= limit;
-  return unless_nan(relation.front() == '<' ? is_below : !is_below, level);
+Value Moment::compare_positions(const Function& relation, std::span<const Traced> args, int spot_side) {
+  const Traced& spot = args[spot_side];
+  const Traced& level = args[1 - spot_side];
+  const auto pick = [&](Value all) { return spot.asset ? element(all, *spot.asset) : all; };
+  std::array<Operand, 2> sides;
+  sides[spot_side] = {pick(*spot.positions), false};
+  // Where positions are logarithms, that of a level of zero or less is minus infinity, which compares rightly.
+  sides[1 - spot_side] = {pick(scene_.position_of(for_each_asset(level.value))), level.may_be_nan};
+  return relation.value(sides);
 }
 
 Value Moment::over_assets(Role role, const Operand& array) {
@@ -218,7 +214,7 @@ Value Moment::over_assets(Role role, const Operand& array) {
 }
 
 Value Moment::survival(Role role, std::span<const Traced> levels) {
-  // Where positions are logarithms, a level of zero or less has none, and this one is as far out of reach.
+  // As far out of reach as the logarithm of a level of zero or less, but distances from it stay finite.
   constexpr double kFarBelow = -80;
   const auto position_of = [&](const Traced& level) {
     const Value position = scene_.position_of(for_each_asset(level.value));

@@ -49,7 +49,7 @@ class Moment {
   Traced trace(int term, std::span<const Traced> args);
   Traced spot_at(Value positions);
   Value call(const Function& function, std::span<const Traced> args);
-  Value compare_position(std::string_view relation, const Traced& spot, const Operand& level);
+  Value compare_positions(const Function& relation, std::span<const Traced> args, int spot_side);
   Value over_assets(Role role, const Operand& array);
   Value survival(Role role, std::span<const Traced> levels);
   Value for_each_asset(Value value);

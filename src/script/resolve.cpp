@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -110,13 +109,23 @@ class Resolver {
     return {};
   }
 
+  // Each block and each of its ways to pay keeps a list of dates.
+  bool has_room_for(std::size_t dates, const Word& word) {
+    const bool had_room = dates_kept_ <= kMaxDatesKept;
+    dates_kept_ += dates;
+    if (had_room && dates_kept_ > kMaxDatesKept) {
+      fail(word, "the blocks and payments of a script have at most {} dates in all", kMaxDatesKept);
+    }
+    return dates_kept_ <= kMaxDatesKept;
+  }
+
   std::vector<double> times_of(const Block& block) {
     if (!block.schedule) {
       use("start");
       return {terms_.window.start, terms_.window.end};
     }
     const std::span<const double> times = dates_named(*block.schedule);
-    if (times.empty()) return {};
+    if (times.empty() || !has_room_for(times.size(), *block.schedule)) return {};
     if (times.back() > script_.maturity + kSameTime) {
       fail(*block.schedule, "{} is after the maturity, {}; only a payment can be later", when(times.back()),
            when(script_.maturity));
@@ -165,7 +174,8 @@ class Resolver {
     for (const Statement& statement : body) {
       resolve_expression(statement.value, site);
       if (statement.kind == Statement::Kind::pay) resolve_payment(statement, site, stops);
-      if (statement.kind == Statement::Kind::assign && site.kind == Site::Kind::continuous) refuse_sum(statement);
+      if (statement.kind == Statement::Kind::assign && site.kind == Site::Kind::continuous)
+        refuse_running_total(statement);
       for (const Branch& branch : statement.branches) {
         if (branch.condition) resolve_expression(*branch.condition, site);
         resolve_body(branch.body, site);
@@ -173,12 +183,18 @@ class Resolver {
     }
   }
 
-  // A continuous block runs once per step of the grid, so a running total in it would count steps.
-  void refuse_sum(const Statement& assignment) {
+  // A continuous block runs once per step of the grid, so x += y or x *= 0.99 in it would count steps.
+  void refuse_running_total(const Statement& assignment) {
     const Term& root = syntax_.terms[assignment.value.root];
-    if (root.args.size() != 2 || (root.word.text != "+" && root.word.text != "-")) return;
-    if (std::ranges::any_of(root.args, [&](int arg) { return syntax_.terms[arg].word.text == assignment.word.text; })) {
-      fail(root.word, "a sum in `throughout` would depend on the number of time steps; add on a schedule instead");
+    const std::string& sign = root.word.text;
+    const auto is_target = [&](int arg) { return syntax_.terms[arg].word.text == assignment.word.text; };
+    const auto is_fixed = [&](int arg) {
+      return script_.meanings[arg].role == Role::literal || script_.meanings[arg].role == Role::constant;
+    };
+    const bool compounds = (sign == "*" || sign == "/") && std::ranges::any_of(root.args, is_fixed);
+    if (root.args.size() == 2 && (sign == "+" || sign == "-" || compounds) &&
+        std::ranges::any_of(root.args, is_target)) {
+      fail(root.word, "in `throughout` this would depend on the number of time steps; expected it on a schedule");
     }
   }
 
@@ -194,7 +210,7 @@ class Resolver {
     if (pay.paid_after) key += "after " + syntax_.terms[pay.paid_after->root].word.text;
     const auto [known, is_new] = payment_named_.emplace(key, script_.payments.size());
     script_.blocks[site.block].payment_of[pay.word.at] = known->second;
-    if (!is_new) return;
+    if (!is_new || !has_room_for(site.times.size(), pay.word)) return;
     script_.payments.push_back(pay.paid_on      ? times_paid_on(*pay.paid_on, site)
                                : pay.paid_after ? times_paid_after(syntax_.terms[pay.paid_after->root], site)
                                                 : default_payment_times(site.times));
@@ -204,8 +220,9 @@ class Resolver {
     uses_payment_lag_ = true;
     std::vector<double> times =
         fields_.has("payment") ? std::vector(fixings.begin(), fixings.end()) : fields_.payment_times(fixings);
-    if (fixings.empty() || fixings.back() >= script_.maturity - kSameTime) uses_payment_ = true;
-    if (!fixings.empty() && fixings.back() >= script_.maturity - kSameTime) times.back() = terms_.expiry.payment;
+    if (!fixings.empty() && fixings.back() < script_.maturity - kSameTime) return times;
+    uses_payment_ = true;
+    if (!times.empty()) times.back() = terms_.expiry.payment;
     return times;
   }
 
@@ -425,6 +442,7 @@ class Resolver {
   std::map<std::string, int> constant_named_;
   std::map<std::string, int> observation_named_;
   std::map<std::string, int> payment_named_;
+  std::size_t dates_kept_ = 0;
   int unknown_names_ = 0;
   bool has_too_many_ = false;
   bool pays_ = false;
@@ -436,6 +454,7 @@ class Resolver {
 
 CheckedScript resolve(Syntax syntax, const ScriptTerms& terms, Fields& fields, Source& source) {
   CheckedScript script{.syntax = std::move(syntax), .assets = terms.asset_indices, .maturity = terms.expiry.maturity};
+  script.has_zero_fixing = std::ranges::any_of(terms.assets, &AssetName::has_zero_fixing);
   script.meanings.resize(script.syntax.terms.size());
   Resolver(script, terms, fields, source).run();
   return script;

@@ -18,6 +18,7 @@ Given read_schedule(Fields& table, const std::string& key, const ScriptTerms& te
   // A count divides the time from the start to maturity.
   const double origin = as_number(*table.node(key)) ? terms.window.start : 0;
   std::vector<double> times = table.schedule(key, terms.window.end - origin);
+  refuse_rule_from_today(table, key, terms.window);
   for (double& time : times) time = std::min(time + origin, terms.window.end);
   return {Given::Kind::dates, std::move(times)};
 }

@@ -50,6 +50,7 @@ class Shapes {
         nans_(terms_ + script.variables.size()) {}
 
   void run() {
+    find_scale_variables();
     for (const Observation& observation : script_.observations) arrays_.mark(terms_ + observation.variable);
     for (int term = 0; term < terms_; ++term) link_term(term);
     link_body(script_.syntax.opening, nans_.add());
@@ -67,10 +68,29 @@ class Shapes {
   }
 
  private:
+  // A finite value other than 0, so that no sum, product or quotient with it is NaN.
   bool is_scale(int term) const {
     const Meaning& meaning = script_.meanings[term];
-    if (meaning.role == Role::literal) return script_.syntax.terms[term].number != 0.0;
-    return (meaning.role == Role::constant || meaning.role == Role::per_date) && !has_zero_[meaning.index];
+    switch (meaning.role) {
+      case Role::literal: return script_.syntax.terms[term].number != 0.0;
+      case Role::constant:
+      case Role::per_date: return !has_zero_[meaning.index];
+      case Role::spot_today: return !script_.has_zero_fixing;
+      case Role::variable: return is_scale_variable_[meaning.index];
+      case Role::element: return is_scale(script_.syntax.terms[term].args[0]);
+      default: return false;
+    }
+  }
+
+  void find_scale_variables() {
+    for (const ScriptVariable& variable : script_.variables) {
+      is_scale_variable_.push_back(variable.is_settled && !script_.has_zero_fixing);
+    }
+    for (const Statement& statement : script_.syntax.opening) {
+      const auto target = script_.variable_named.find(statement.word.text);
+      if (target == script_.variable_named.end() || !script_.variables[target->second].is_definition) continue;
+      is_scale_variable_[target->second] = is_scale(statement.value.root);
+    }
   }
 
   bool makes_nan(int term) const {
@@ -160,6 +180,7 @@ class Shapes {
   Spread arrays_;
   Spread nans_;
   std::vector<bool> has_zero_ = find_zeros();  // by constant
+  std::vector<bool> is_scale_variable_;
 };
 
 }  // namespace

@@ -1,0 +1,1 @@
+pathfold_tests(script pathfold_test_support)
