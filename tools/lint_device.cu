@@ -1,0 +1,42 @@
+// Lets clang-tidy read the device code, by declaring what NVRTC has built in and what the emitter writes.
+// Clang's whole CUDA prelude does not work with a toolkit newer than Clang, but these parts of it do.
+// clang-format off
+#include <__clang_cuda_math_forward_declares.h>
+#include <climits>
+#include <cmath>
+#include <cuda.h>
+#include <vector_types.h>
+#include <__clang_cuda_builtin_vars.h>
+#include <__clang_cuda_libdevice_declares.h>
+#include <__clang_cuda_device_functions.h>
+#include <__clang_cuda_math.h>
+#include <__clang_cuda_cmath.h>
+// clang-format on
+
+#define QUALIFIERS static inline __device__
+
+template <class T>
+__device__ T __ldg(const T* address);
+template <class T>
+__device__ T __shfl_xor_sync(unsigned mask, T value, int lane_mask);
+template <class T>
+__device__ T atomicAdd(T* address, T amount);
+
+#include "cuda/device/draws.cuh"
+
+namespace pathfold {
+
+constexpr int kHeldOutputs = 1;
+
+template <class Sink>
+__device__ void simulate(const Arguments& /*arguments*/, const Draws& draws, Sink& sink) {
+  sink.tally(0, draws.uniform(0, 0));
+}
+
+}  // namespace pathfold
+
+#if PATHFOLD_SINGLE
+#include "cuda/device/sample_paths.cuh"
+#else
+#include "cuda/device/sum_paths.cuh"
+#endif
