@@ -84,8 +84,9 @@ class WithJumps final : public Diffusion {
     if (intensity_ == 0) return needs;
     // A step's jumps come as one, at its end. Only continuous monitoring can tell, by about intensity * step.
     needs.exact_between_dates = false;
+    const double jumps_vol = std::sqrt(intensity_ * (mean_ * mean_ + vol_ * vol_));
     needs.monitored_steps_per_year =
-        std::max({needs.monitored_steps_per_year, 128 * std::sqrt(intensity_), 32 * intensity_});
+        std::max({needs.monitored_steps_per_year, std::min(2500 * jumps_vol, 2048.0), 32 * intensity_});
     needs.fewest_steps = std::max(needs.fewest_steps, 32);
     needs.longest_step = std::min(needs.longest_step, kMostJumpsPerStep / intensity_);
     return needs;

@@ -62,8 +62,9 @@ class Sabr final : public Model {
     const double vol = std::min(lognormal_vol_, 4.0);
     return {.exact_at_dates = is_exact,
             .exact_between_dates = is_exact,
-            .steps_per_year = std::max({32.0, 64 * nu_ * nu_, 64 * vol * vol}),
+            .steps_per_year = std::max({32.0, 96 * nu_ * nu_, 64 * vol * vol}),
             .fewest_steps = 32,
+            .monitored_steps_per_year = 128,
             .longest_step = nu_ > 0 ? 1 / (nu_ * nu_) : StepNeeds{}.longest_step};
   }
 
@@ -110,7 +111,7 @@ class Sabr final : public Model {
     // Near zero the step is Gaussian in that log, so the chance that its bridge survives is exact. Weighting the spot
     // with that chance gives it the mean of the absorbed process.
     const Value variance = deviation * deviation * (vol.rho * vol.rho + vol.across_share());
-    const Value survival = guard(is_near, -expm1(max(distance + change, 0) * (-2 * distance) / variance), 1);
+    const Value survival = guard(is_near, 1 - exp(max(distance + change, 0) * (-2 * distance) / variance), 1);
     const Value level = spot * (1 / beta);
     const Value next = max(spot + level * expm1(change), 0) * survival;
     return {.state = {next + next * expm1(group.carry())}, .variance = step_variance(level * deviation, vol)};
