@@ -32,7 +32,7 @@ StepNeeds needs_of(const VolSurface& surface) {
     needs.early_steps_per_year.emplace_back(to, wanted);
   }
   // A bridge takes the variance as constant over the step, which is right to first order only.
-  needs.monitored_steps_per_year = std::clamp(finest, 256.0, 1024.0);
+  needs.monitored_steps_per_year = std::clamp(4 * finest, 256.0, 1024.0);
   return needs;
 }
 

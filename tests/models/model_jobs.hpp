@@ -23,13 +23,17 @@ struct ModelJob {
   std::string simulation;
   int paths = 100'000;
 
+  std::string text() const {
+    std::string toml = fmt::format("[simulation]; paths = {}; seed = 1; {}; [market]; {};", paths, simulation, market);
+    for (std::size_t i = 0; i < assets.size(); ++i) toml += fmt::format("[asset.A{}]; {};", i, assets[i]);
+    for (std::size_t i = 0; i < trades.size(); ++i) toml += fmt::format("[[trade]]; id = 't{}'; {};", i, trades[i]);
+    std::ranges::replace(toml, ';', '\n');
+    return toml;
+  }
+
   std::vector<Estimate> prices() const {
-    std::string text = fmt::format("[simulation]; paths = {}; seed = 1; {}; [market]; {};", paths, simulation, market);
-    for (std::size_t i = 0; i < assets.size(); ++i) text += fmt::format("[asset.A{}]; {};", i, assets[i]);
-    for (std::size_t i = 0; i < trades.size(); ++i) text += fmt::format("[[trade]]; id = 't{}'; {};", i, trades[i]);
-    std::ranges::replace(text, ';', '\n');
     std::vector<Estimate> estimates;
-    for (const TradeResult& trade : price(text).trades) estimates.push_back(trade.price);
+    for (const TradeResult& trade : price(text()).trades) estimates.push_back(trade.price);
     return estimates;
   }
 };

@@ -77,6 +77,13 @@ TEST(SabrModel, MatchesFiniteDifferences) {
   EXPECT_TRUE(agrees(price_of(sabr_asset(0.5, 0.5, 0.5, 0, 0.4), call_trade(0.5, 2)), 0.19383668));
 }
 
+TEST(SabrModel, ScriptsReadALognormalVol) {
+  const ModelJob job{.assets = {sabr_asset(100, 2, 0.5, -0.5, 0.4)},
+                     .trades = {"type = 'script'; maturity = 1; script = 'on maturity { pay state.vol * state.vol }'"},
+                     .market = "rate = 0"};
+  EXPECT_TRUE(agrees(job.prices()[0], 4 * std::exp(0.16)));
+}
+
 TEST(SabrModel, HeavyAbsorptionKeepsTheMartingaleForAnyBeta) {
   std::mt19937_64 random(13);
   for (const double beta : {0.0, 0.001, 0.2, 0.5, 0.8, 0.95, 0.999999}) {
