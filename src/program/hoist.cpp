@@ -72,7 +72,7 @@ std::vector<int> nodes_read_by_paths(const Program& program, const std::vector<b
     const Varies varies = program.nodes[i].varies;
     if (is_read[i] && (varies == Varies::by_job || varies == Varies::by_step)) read.push_back(i);
   }
-  std::ranges::stable_partition(read, [&](int i) { return program.nodes[i].width == 1; });
+  std::stable_partition(read.begin(), read.end(), [&](int i) { return program.nodes[i].width == 1; });
   return read;
 }
 
