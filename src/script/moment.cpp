@@ -98,11 +98,10 @@ Moment::Traced Moment::read(int variable) {
   return stored;
 }
 
-void Moment::write(int variable, Traced value, const Operand& mask) {
+void Moment::write(int variable, const Traced& value, const Operand& mask) {
   // A variable with no earlier value is read only where this one takes effect.
   const bool has_value = variables_[variable] || script_.variables[variable].is_carried;
-  variables_[variable] =
-      has_value && !mask.value.is(1) ? Traced{choose(mask, value, read(variable))} : std::move(value);
+  variables_[variable] = has_value && !mask.value.is(1) ? Traced{choose(mask, value, read(variable))} : value;
 }
 
 void Moment::store() {
@@ -124,7 +123,7 @@ Moment::Traced Moment::evaluate(Expression expression) {
       result.is_settled = std::ranges::none_of(std::span(stack).last(count), &Traced::depends_on_path);
     }
     stack.resize(stack.size() - count);
-    stack.push_back(std::move(result));
+    stack.push_back(result);
   }
   return stack.back();
 }

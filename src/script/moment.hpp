@@ -41,7 +41,7 @@ class Moment {
   void run(const std::vector<Statement>& body, const Operand& mask);
   void pay(const Statement& statement, const Operand& mask);
   Traced read(int variable);
-  void write(int variable, Traced value, const Operand& mask);
+  void write(int variable, const Traced& value, const Operand& mask);
   Operand while_alive(const Operand& mask);
   void store();
 
