@@ -45,6 +45,9 @@ enum class Role {
 
 constexpr bool is_reduction(Role role) { return role >= Role::sum && role <= Role::all; }
 constexpr bool is_survival(Role role) { return role >= Role::stays_above; }
+constexpr bool is_continuous(Role role) {
+  return role == Role::lowest_spot || role == Role::highest_spot || is_survival(role);
+}
 
 // What one term of the syntax means.
 struct Meaning {

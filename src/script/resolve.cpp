@@ -63,6 +63,7 @@ class Resolver {
       resolve_expression(report.value, {Site::Kind::report, {&script_.maturity, 1}});
     }
     if (!pays_ && reported.empty()) source_.problem(0, "the script has no `pay` and no `report`, so it has no result");
+    if (terms_.assets.size() > 1) refuse_watching_several_assets();
     refuse_unused();
   }
 
@@ -200,8 +201,8 @@ class Resolver {
 
   void resolve_payment(const Statement& pay, const Site& site, bool stops) {
     pays_ = true;
-    const bool is_continuous = site.kind == Site::Kind::continuous;
-    if (is_continuous && (!stops || !pay.paid_on)) {
+    const bool is_watch = site.kind == Site::Kind::continuous;
+    if (is_watch && (!stops || !pay.paid_on)) {
       fail(pay.word, "a payment in `throughout` happens once, on a given date; expected {{ pay ... on DATE; stop }}");
       return;
     }
@@ -410,6 +411,23 @@ class Resolver {
     }
     const Function* function = find_function(term, source_, special_names_);
     return function != nullptr ? Meaning{.role = Role::function, .function = function} : Meaning{};
+  }
+
+  // Within a step the extremes of different assets are drawn independently. For correlated assets that is a bias which
+  // shrinks only as the square root of the step.
+  void refuse_watching_several_assets() {
+    std::optional<int> watched;
+    for (std::size_t i = 0; i < script_.meanings.size(); ++i) {
+      if (!is_continuous(script_.meanings[i].role)) continue;
+      // An index follows its array at once.
+      const bool is_indexed = i + 1 < syntax_.terms.size() && syntax_.terms[i + 1].kind == Term::Kind::element;
+      if (is_indexed && script_.meanings[i + 1].role == Role::broken) continue;
+      if (is_indexed && !watched) watched = script_.meanings[i + 1].index;
+      if (is_indexed && watched == script_.meanings[i + 1].index) continue;
+      fail(syntax_.terms[i].word,
+           "continuous monitoring is for one asset of a trade, as in lowest_spot[1]; to watch "
+           "several, use a schedule such as daily closes");
+    }
   }
 
   void refuse_unused() {

@@ -24,17 +24,16 @@ std::optional<Source> read_source(Fields& fields) {
 }
 
 // Within one step, each extreme and each chance of no touch is exact alone, but they ignore one another: the highest
-// spot ignores the lowest, and one asset the next. Short steps make it rare that two of them matter in the same step.
+// spot ignores the lowest. Short steps make it rare that two of them matter in the same step.
 void shorten_steps_for_joint_extremes(const CheckedScript& script, Contract& contract) {
   constexpr double kStepsPerYear = 512;
   constexpr double kFewestSteps = 128;
   std::set<std::pair<Role, std::size_t>> kinds;
   for (std::size_t term = 0; term < script.meanings.size(); ++term) {
     const Role role = script.meanings[term].role;
-    if (role == Role::lowest_spot || role == Role::highest_spot) kinds.emplace(role, 0);
-    if (is_survival(role)) kinds.emplace(role, term);
+    if (is_continuous(role)) kinds.emplace(role, is_survival(role) ? term : 0);
   }
-  if (kinds.size() * script.assets.size() <= 1) return;
+  if (kinds.size() <= 1) return;
 
   double from = script.maturity;
   double until = 0;

@@ -90,6 +90,8 @@ INSTANTIATE_TEST_SUITE_P(Scripts, ScriptMistake, testing::ValuesIn(std::vector<M
   {"sum_throughout", "n = 0; throughout { n @+= 1 } report n", "number of time steps"},
   {"decay_throughout", "n = 1; throughout { n @*= 0.9 } report n", "number of time steps"},
   {"pay_throughout", "throughout { @pay 1 }", "happens once"},
+  {"watch_all_assets", "throughout { if any(@lowest_spot < 1) { stop } } report x = 1", "for one asset"},
+  {"watch_two_assets", "throughout { if lowest_spot[A] < @lowest_spot[B] { stop } } report x = 1", "for one asset"},
   {"window", "throughout @obs { stop } report x = 1", "needs two dates", kObs},
 }), [](const auto& test) { return test.param.name; });
 // clang-format on

@@ -90,6 +90,14 @@ TEST(Twins, ContinuousLookback) {
                "low = spot(today); throughout { low = min(low, lowest_spot) }  on maturity { pay spot - low }", "");
 }
 
+TEST(Twins, ContinuousBarrierOnOneOfSeveralAssets) {
+  expect_twins(moving_market("[asset.B]\nmodel = 'black_scholes'\nspot = 50\nvol = 0.2"),
+               "type = 'barrier'\nasset = 'B'\noption = 'put'\nstrike = 50\nknock = 'up_out'\nbarrier = 60\nmonitoring "
+               "= 'continuous'",
+               "p = 1; throughout { p *= stays_below(60)[B] }  on maturity { pay p * max(50 - spot[B], 0) }",
+               "assets = ['A', 'B']");
+}
+
 TEST(Twins, DoubleBarrier) {
   expect_twins(moving_market(),
                "type = 'double_barrier'\noption = 'call'\nstrike = 90\nknock = 'out'\nlower = 70\nupper = 140\n"
