@@ -46,6 +46,8 @@ Status checked(Status status) {
   return status;
 }
 
+}  // namespace
+
 // On a full disk only the close may fail, so the destructor throws, unless another error is already on its way.
 class Hdf5Handle {
  public:
@@ -61,6 +63,8 @@ class Hdf5Handle {
   hid_t id_;
   herr_t (*close_)(hid_t);
 };
+
+namespace {
 
 // Without times, equal contents give equal bytes.
 Hdf5Handle creation_list(hid_t kind) {
