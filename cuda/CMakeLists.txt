@@ -1,4 +1,4 @@
-set(sources compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp loop_fusion.cpp math_tables.cpp)
+set(sources compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp launch_setup.cpp loop_fusion.cpp)
 if(PATHFOLD_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
 endif()

@@ -94,10 +94,13 @@ CompilerFacts find_compiler() {
   return facts;
 }
 
-CompiledKernel compile_cuda(const std::string& source, int architecture, const KernelCache& cache) {
-  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const std::vector<const char*> options{target.c_str(), "--std=c++17", "--device-as-default-execution-space",
-                                         "--ftz=true", "--ptxas-options=-v"};
+CompiledKernel compile_cuda(const std::string& source, CompileTarget target, const KernelCache& cache) {
+  const std::string architecture = fmt::format("--gpu-architecture=sm_{}", target.architecture);
+  std::vector<const char*> options{architecture.c_str(), "--std=c++17", "--device-as-default-execution-space",
+                                   "--ftz=true", "--ptxas-options=-v"};
+  if (target.build == KernelBuild::debug) options.push_back("--device-debug");
+  for (const char* name : {"PF_A", "PF_B", "PF_C"})
+    if (const char* e = std::getenv(name)) options.push_back(e);  // EXPERIMENT
   std::string key = fmt::format("{}\n{}\n{}", find_compiler().version, fmt::join(options, " "), source);
   for (const EmbeddedHeader& header : embedded_headers()) key += header.text;
   if (std::optional<std::string> cubin = cache.find(key)) return {*std::move(cubin)};

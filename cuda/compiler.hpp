@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/cuda_backend.hpp"
 #include "cuda/kernel_cache.hpp"
 
 namespace pathfold {
@@ -18,12 +19,17 @@ CompilerFacts find_compiler();
 // The file that `find_compiler` looks for.
 std::string compiler_library_name();
 
+struct CompileTarget {
+  int architecture = 0;
+  KernelBuild build = KernelBuild::optimised;
+};
+
 struct CompiledKernel {
   std::string cubin;
   std::string log;  // registers and spills; empty for a kernel from the cache
 };
 
 // A cubin, not PTX, so that a driver older than the toolkit's minor version still loads it. Throws RunError.
-CompiledKernel compile_cuda(const std::string& source, int architecture, const KernelCache& cache);
+CompiledKernel compile_cuda(const std::string& source, CompileTarget target, const KernelCache& cache);
 
 }  // namespace pathfold

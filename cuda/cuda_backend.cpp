@@ -6,6 +6,7 @@
 #include "cuda/emitter.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/known_answer.hpp"
+#include "cuda/launch_setup.hpp"
 
 namespace pathfold {
 namespace {
@@ -72,17 +73,11 @@ class CudaExecutable final : public Executable {
   GpuFunction load(KernelUse use) const { return gpu_.load(emit_cuda(kernel_, precision_, use), "run_paths"); }
 
   LaunchArguments<Real> arguments_for(Stream stream, PathRange range) const {
-    LaunchArguments<Real> arguments{.seed = stream.seed,
-                                    .first_path = range.first,
-                                    .end_path = range.end,
-                                    .first_factor_word = factor_word(stream.purpose, 0),
-                                    .steps = kernel_.steps,
-                                    .constants = constants_.data(),
-                                    .table = table_.data(),
-                                    .math = gpu_.math_tables(),
-                                    .centring = centring_.data()};
-    std::copy_n(kernel_.constants.begin(), std::min<std::size_t>(kernel_.constants.size(), kInlineConstants),
-                arguments.inline_constants);
+    LaunchArguments<Real> arguments = launch_arguments<Real>(kernel_, stream, range);
+    arguments.constants = constants_.data();
+    arguments.table = table_.data();
+    arguments.math = gpu_.math_tables();
+    arguments.centring = centring_.data();
     return arguments;
   }
 
@@ -99,7 +94,7 @@ class CudaExecutable final : public Executable {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(const GpuSurvey& survey) : device_(survey.device), gpu_(survey.index) {}
+  CudaBackend(const GpuSurvey& survey, KernelBuild build) : device_(survey.device), gpu_(survey.index, build) {}
 
   DeviceInfo device() const override { return device_; }
   double nominal_speed() const override { return kOperationsPerMultiprocessorSecond * gpu_.multiprocessors(); }
@@ -117,9 +112,9 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey) {
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild build) {
   if (survey.status != GpuSurvey::Status::usable) throw RunError(survey.reason);
-  auto backend = std::make_unique<CudaBackend>(survey);
+  auto backend = std::make_unique<CudaBackend>(survey, build);
   run_known_answer_test(*backend);
   return backend;
 }

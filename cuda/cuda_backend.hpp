@@ -24,8 +24,10 @@ struct GpuSurvey {
 // Never throws. It does not run anything on the GPU.
 GpuSurvey survey_gpu(int local_rank);
 
+enum class KernelBuild { optimised, debug };
+
 // Takes the GPU and runs the known-answer test on it. Throws RunError if the survey or the test says no.
-std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey);
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild build = KernelBuild::optimised);
 
 // The CUDA C++ of a kernel. It needs no GPU or toolkit.
 std::string cuda_source(const Kernel& kernel, Precision precision);

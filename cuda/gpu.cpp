@@ -1,7 +1,7 @@
 #include "cuda/gpu.hpp"
 
 #include "cuda/compatibility.hpp"
-#include "cuda/math_tables.hpp"
+#include "cuda/launch_setup.hpp"
 
 namespace pathfold {
 namespace {
@@ -20,9 +20,9 @@ CUdevice take_device(int index) {
 
 }  // namespace
 
-Gpu::Gpu(int index)
+Gpu::Gpu(int index, KernelBuild build)
     : device_(take_device(index)),
-      architecture_(target_architecture(architecture_of(device_), find_compiler()).value()),
+      target_{target_architecture(architecture_of(device_), find_compiler()).value(), build},
       math_tables_(std::array{make_math_tables()}) {
   for (CudaHandle<CUstream>& stream : streams_) {
     CUstream made = nullptr;
@@ -33,7 +33,7 @@ Gpu::Gpu(int index)
 
 GpuFunction Gpu::load(const std::string& source, const char* entry) const {
   CUmodule module = nullptr;
-  check_cuda(driver().cuModuleLoadData(&module, compile_cuda(source, architecture_, cache_).cubin.data()),
+  check_cuda(driver().cuModuleLoadData(&module, compile_cuda(source, target_, cache_).cubin.data()),
              "load a GPU kernel");
   GpuFunction function{CudaHandle<CUmodule>(module)};
   check_cuda(driver().cuModuleGetFunction(&function.entry, module, entry), "load a GPU kernel");

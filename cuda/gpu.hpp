@@ -4,8 +4,8 @@
 #include <array>
 #include <string>
 
+#include "cuda/compiler.hpp"
 #include "cuda/device_buffer.hpp"
-#include "cuda/kernel_cache.hpp"
 #include "cuda/launch_arguments.hpp"
 
 namespace pathfold {
@@ -17,7 +17,7 @@ struct GpuFunction {
 
 class Gpu {
  public:
-  explicit Gpu(int index);
+  Gpu(int index, KernelBuild build);
 
   int multiprocessors() const { return attribute_of(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT); }
   const MathTables* math_tables() const { return math_tables_.data(); }
@@ -36,7 +36,7 @@ class Gpu {
   void start(const GpuFunction& function, u64 blocks, void* arguments);
 
   CUdevice device_;
-  int architecture_;
+  CompileTarget target_;
   KernelCache cache_ = KernelCache::of_user();
   DeviceBuffer<MathTables> math_tables_;
   std::array<CudaHandle<CUstream>, 8> streams_;

@@ -13,17 +13,23 @@ constexpr int kInlineConstants = 256;
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no std::array
 
-// For the logarithm and exponential in double precision.
+// For the logarithm, exponential and Box-Muller's angle in double precision.
 struct alignas(16) MathTables {
   static constexpr int kLogBits = 7;
   // The high word of the lowest mantissa, about 1 / sqrt(2), chosen so that 1 is the centre of a bin.
   static constexpr int kLogStart = 0x3fe6b000;
   static constexpr int kExpBits = 4;
+  static constexpr int kTurnBits = 8;
 
   struct alignas(16) LogBin {
     double inverse;    // of the bin's centre
     double logarithm;  // of 1 / inverse
   };
+  struct alignas(16) Turn {
+    double cosine;  // of the centre of one of 256 equal angles
+    double sine;
+  };
+  Turn turns[1 << kTurnBits];
   LogBin log_bins[1 << kLogBits];
   double powers_of_two[1 << kExpBits];  // 2^(i / 16); one for each pair of shared-memory banks
 };
@@ -36,7 +42,7 @@ struct ScaledCentring {
 
 template <class Real>
 struct LaunchArguments {
-  u64 seed;
+  PhiloxKey keys[kPhiloxRounds];  // worked out here, or a kernel would do it on every step
   u64 first_path;
   u64 end_path;
   u32 first_factor_word;

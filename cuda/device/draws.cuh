@@ -1,9 +1,9 @@
 // The draws of random/counter.hpp, from cuRAND's Philox4x32-10. No generator state is kept.
 #pragma once
 
-#include <curand_philox4x32_x.h>
-
 #include "cuda/device/ops.cuh"
+// It includes nothing of what it needs, so it comes last.
+#include <curand_philox4x32_x.h>
 
 namespace pathfold {
 
@@ -11,7 +11,7 @@ class Draws {
  public:
   // A chunk never straddles a multiple of 2^32 calls, so the counter's top word is the same for the whole block.
   PATHFOLD_INLINE Draws(const Arguments& arguments, u64 first_of_chunk)
-      : key_{static_cast<u32>(arguments.seed), static_cast<u32>(arguments.seed >> 32)},
+      : keys_(arguments.keys),
         first_factor_word_(arguments.first_factor_word),
         call_low_(static_cast<u32>(first_of_chunk / kPathsPerCall) + threadIdx.x),
         call_high_(static_cast<u32>(first_of_chunk / kPathsPerCall >> 32)) {}
@@ -38,11 +38,15 @@ class Draws {
 
  private:
   PATHFOLD_INLINE uint4 words(int step, int factor) const {
-    return curand_Philox4x32_10(uint4{static_cast<u32>(step), first_factor_word_ + factor, call_low_, call_high_},
-                                key_);
+    uint4 counter{static_cast<u32>(step), first_factor_word_ + factor, call_low_, call_high_};
+#pragma unroll
+    for (int round = 0; round < kPhiloxRounds; ++round) {
+      counter = _philox4x32round(counter, uint2{keys_[round].low, keys_[round].high});
+    }
+    return counter;
   }
 
-  uint2 key_;
+  const PhiloxKey* keys_;
   u32 first_factor_word_;
   u32 call_low_;
   u32 call_high_;

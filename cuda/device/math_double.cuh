@@ -1,4 +1,4 @@
-// Functions in double precision: small tables and short polynomials, with the library's for the ends of the range.
+// Functions in double precision: small tables and short polynomials. Subnormal numbers count as zero.
 #pragma once
 
 #include "cuda/device/lanes.cuh"
@@ -12,10 +12,13 @@ constexpr double kLn2Rest = 2.3190468138462996e-17;
 constexpr double kRounder = 0x1.8p52;
 constexpr int kHighMantissaBits = 20;
 // (log(1 + r) - r) / r^2 for |r| <= 1/256, and (exp(r) - 1 - r) / r^2 for |r| <= log(2) / 32.
-constexpr double kLogRest[] = {-0.5, 0.33333333332293896, -0.24999999999090491, 0.20000272481609913,
+PATHFOLD_DOUBLES kLogRest[] = {-0.5, 0.33333333332293896, -0.24999999999090491, 0.20000272481609913,
                                -0.16666905088156186};
-constexpr double kExpRest[] = {0.5, 0.1666666666530169, 0.04166666666496045, 0.008333449701253456,
+PATHFOLD_DOUBLES kExpRest[] = {0.5, 0.1666666666530169, 0.04166666666496045, 0.008333449701253456,
                                0.0013889034348599464};
+// cos(2 pi t) and sin(2 pi t) / t in powers of t^2, for |t| <= 1/512.
+PATHFOLD_DOUBLES kSmallTurnCos[] = {0.9999999999999999, -19.73920880147922, 64.93890503631728};
+PATHFOLD_DOUBLES kSmallTurnSin[] = {6.283185307179586, -41.34170223977189, 81.60481036265767};
 
 __shared__ MathTables math_tables;
 
@@ -68,6 +71,17 @@ PATHFOLD_INLINE double open_fraction(u32 word) {
 PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, double& second) {
   const double squared = -2 * plain_log(open_fraction(radius_word));
   const double radius = refine_sqrt(squared, hardware::rough_inverse_sqrt(squared));
+#ifdef EXP_TABLE
+  // The word's top bits pick an angle from the table, and the rest turn it a little further.
+  constexpr int kRestBits = 32 - MathTables::kTurnBits;
+  const MathTables::Turn turn = math_tables.turns[angle_word >> kRestBits];
+  const double rest = __hiloint2double(0x41300000, static_cast<int>(angle_word & ((1U << kRestBits) - 1))) -
+                      (0x1p20 + 0.5 / (1 << MathTables::kTurnBits) - 0x1p-33);
+  const double along = radius * polynomial(rest * rest, kSmallTurnCos);
+  const double across = radius * rest * polynomial(rest * rest, kSmallTurnSin);
+  first = fma(along, turn.cosine, -across * turn.sine);
+  second = fma(along, turn.sine, across * turn.cosine);
+#else
   // The angle is t pi / 2 with |t| < 1, plus half a turn where the word's top two bits differ.
   const u32 turned = angle_word + (1U << 30);
   const double t = __hiloint2double(0x41400000, static_cast<int>(turned * 2 + 1)) - (0x1p21 + 1);
@@ -75,6 +89,7 @@ PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, 
       __hiloint2double(__double2hiint(radius) | static_cast<int>(turned & (1U << 31)), __double2loint(radius));
   first = signed_radius * polynomial(t * t, kHalfTurnCosDouble);
   second = signed_radius * t * polynomial(t * t, kHalfTurnSinDouble);
+#endif
 }
 
 namespace op {
@@ -91,10 +106,11 @@ PATHFOLD_INLINE double tail_exponent(double a) {
   return polynomial(fma(min(max(a, -1), 7), 0.25, -0.75), kTailExponentDouble);
 }
 
-__device__ __noinline__ double reciprocal(double a) { return 1 / a; }
-__device__ __noinline__ double exp(double a) { return ::exp(a); }
-__device__ __noinline__ double log(double a) { return ::log(a); }
-__device__ __noinline__ double log1p(double a) { return ::log1p(a); }
+// These four are only what happens at the ends of the range; `each` below adds the plain functions.
+PATHFOLD_INLINE double reciprocal(double a) { return hardware::rough_reciprocal(a); }
+PATHFOLD_INLINE double exp(double a) { return a < 0 ? 0 : a * __hiloint2double(0x7ff00000, 0); }
+PATHFOLD_INLINE double log(double a) { return hardware::log2(static_cast<float>(a)); }
+PATHFOLD_INLINE double log1p(double a) { return log(1 + a); }
 
 }  // namespace op
 
@@ -103,6 +119,7 @@ template <auto plain, auto is_plain, auto general>
 PATHFOLD_INLINE Lanes each_with_fallback(const Lanes& a) {
   Lanes result = each<plain>(a);
   if (!(is_plain(a.on[0]) & is_plain(a.on[1]) & is_plain(a.on[2]) & is_plain(a.on[3]))) {
+    hardware::keep_branch();
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) {
       if (!is_plain(a.on[i])) result.on[i] = general(a.on[i]);
@@ -112,11 +129,13 @@ PATHFOLD_INLINE Lanes each_with_fallback(const Lanes& a) {
 }
 
 PATHFOLD_INLINE bool is_within_708(double x) { return fabsf(__int_as_float(__double2hiint(x))) < 0x1.0c4p2F; }
-// Between 2^-1021 and 2^1021.
 PATHFOLD_INLINE bool is_plain_positive(double x) {
-  return static_cast<u32>(__double2hiint(x)) - 0x00200000 < 0x7fa00000;
+  return static_cast<u32>(__double2hiint(x)) - 0x00100000 < 0x7fe00000;
 }
-PATHFOLD_INLINE bool is_plain_size(double x) { return is_plain_positive(fabs(x)); }
+// Both the number and its reciprocal are normal.
+PATHFOLD_INLINE bool is_plain_size(double x) {
+  return static_cast<u32>(__double2hiint(x)) * 2 - 0x00400000 < 0xff400000;
+}
 PATHFOLD_INLINE bool is_plain_after_adding_one(double x) { return is_plain_positive(1 + x); }
 
 PATHFOLD_INLINE double plain_log1p(double x) {

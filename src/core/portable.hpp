@@ -7,6 +7,13 @@
 #define PATHFOLD_PORTABLE inline
 #endif
 
+// An array of doubles. In the GPU's constant memory each takes one instruction to fetch; as a literal it takes two.
+#ifdef __CUDACC_RTC__
+#define PATHFOLD_DOUBLES __constant__ double
+#else
+#define PATHFOLD_DOUBLES constexpr double
+#endif
+
 #ifndef __CUDACC_RTC__
 #include <cstdint>
 #include <cstring>

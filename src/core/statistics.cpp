@@ -9,6 +9,7 @@ namespace pathfold {
 namespace {
 
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+constexpr double kRounding = 1e-5;  // of single precision, generously
 
 double student_quantile_975(u64 degrees) {
   // Every output of a run asks for the same count.
@@ -59,8 +60,10 @@ Estimate estimate(const Sums& sums, std::size_t output, const Centring& centring
   const auto mean = static_cast<double>(centring.shift + m1 / centring.scale);
   if (paths < 2) return {mean, kUnknown, kUnknown, kUnknown, kUnknown, kUnknown, kUnknown};
 
-  // Chunk sums are rounded, so a constant may come out a hair below zero.
-  const long double variance = std::max(m2 - m1 * m1, 0.0L);
+  // A constant that differs from its shift in the last bits leaves only the rounding of the chunk sums as a variance.
+  const bool is_constant =
+      m2 - m1 * m1 <= kRounding * m2 && std::abs(m1) <= kRounding * std::abs(centring.shift * centring.scale);
+  const long double variance = is_constant ? 0 : std::max(m2 - m1 * m1, 0.0L);
   const long double third = m3 - m1 * (3 * m2 - 2 * m1 * m1);
   const long double fourth = raw(4) - m1 * (4 * m3 - m1 * (6 * m2 - 3 * m1 * m1));
   const auto std_dev = static_cast<double>(std::sqrt(variance * count / (count - 1)) / centring.scale);

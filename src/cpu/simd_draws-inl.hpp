@@ -52,10 +52,10 @@ HWY_INLINE void philox_tile(u32* HWY_RESTRICT words, const TileCounter& counter)
     PhiloxLanes odd = even;
     odd.z = hn::Add(even.z, hn::Set(pairs, 1));
 #pragma GCC unroll 10
-    for (u32 round = 0; round < 10; ++round) {
-      const Pairs low = hn::BitCast(pairs, hn::Set(WordTag(), static_cast<u32>(counter.seed) + round * 0x9E3779B9));
-      const Pairs high =
-          hn::BitCast(pairs, hn::Set(WordTag(), static_cast<u32>(counter.seed >> 32) + round * 0xBB67AE85));
+    for (int round = 0; round < kPhiloxRounds; ++round) {
+      const PhiloxKey key = round_key(counter.seed, round);
+      const Pairs low = hn::BitCast(pairs, hn::Set(WordTag(), key.low));
+      const Pairs high = hn::BitCast(pairs, hn::Set(WordTag(), key.high));
       even.round(low, high);
       odd.round(low, high);
     }

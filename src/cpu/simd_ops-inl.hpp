@@ -53,6 +53,12 @@ struct VectorOps {
     const V in_range = hn::Min(a, all(kSingle ? 89 : 710));
     return hn::IfThenElse(hn::IsNaN(a), a, hn::Exp(D(), in_range));
   }
+  static HWY_INLINE V expm1(V a) {
+    const auto is_moderate = hn::Lt(hn::Abs(a), all(40));
+    const V moderate = hn::Expm1(D(), a);
+    if (HWY_LIKELY(hn::AllTrue(D(), is_moderate))) return moderate;
+    return hn::IfThenElse(is_moderate, moderate, hn::Sub(exp(a), all(1)));
+  }
   static HWY_INLINE V log(V a) {
     const auto is_ordinary = hn::And(hn::Gt(a, all(0)), hn::Lt(a, all(kInfinity)));
     const V logarithm = hn::Log(D(), a);
@@ -73,7 +79,6 @@ struct VectorOps {
     }
   }
 
-  static V expm1(V a) { return lane_by_lane(Op::expm1, a); }
   static V sin(V a) { return lane_by_lane(Op::sin, a); }
   static V cos(V a) { return lane_by_lane(Op::cos, a); }
   static V normal_cdf(V a) { return lane_by_lane(Op::normal_cdf, a); }

@@ -61,13 +61,14 @@ std::string trade_json(const TradeResult& trade) {
 
 std::string run_json(const RunRecord& record) {
   const Results& results = record.results;
-  return fmt::format(R"({{"paths": {}, "resumed_paths": {}, "ranks": {}, "backend": {}, "device": {}, )"
-                     R"("precision": "{}", "seed": {}, "steps": {}, "exact": {}, )"
-                     R"("simulate_seconds": {}, "total_seconds": {}, "version": {}, "commit": {}}})",
-                     results.paths, record.resumed_paths, results.ranks.size(), json_text(record.backend()),
-                     json_text(results.ranks.front().device.name), name_of(results.precision), results.seed,
-                     results.times.size() - 1, results.exact, json_number(results.simulate_seconds),
-                     json_number(record.total_seconds), json_text(record.version), json_text(record.commit));
+  return fmt::format(
+      R"({{"paths": {}, "resumed_paths": {}, "ranks": {}, "backend": {}, "device": {}, )"
+      R"("precision": "{}", "seed": {}, "steps": {}, "exact": {}, )"
+      R"("compile_seconds": {}, "simulate_seconds": {}, "total_seconds": {}, "version": {}, "commit": {}}})",
+      results.paths, record.resumed_paths, results.ranks.size(), json_text(record.backend()),
+      json_text(results.ranks.front().device.name), name_of(results.precision), results.seed, results.times.size() - 1,
+      results.exact, json_number(results.ranks.front().compile_seconds), json_number(results.simulate_seconds),
+      json_number(record.total_seconds), json_text(record.version), json_text(record.commit));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Chebyshev fits that both back ends use, lowest power first. tests/backends checks their errors.
 #pragma once
 
+#include "core/portable.hpp"
+
 namespace pathfold {
 
 // sin(pi t / 2) / t and cos(pi t / 2) in powers of t^2, for |t| <= 1. Errors: 7e-9, 3e-10; 4e-19, 4e-18.
@@ -13,10 +15,10 @@ constexpr float kHalfTurnCosSingle[] = {1.0F,
                                         -0.02086268670922735F,
                                         0.0009177229241995567F,
                                         -2.3824152439014107e-05F};
-constexpr double kHalfTurnSinDouble[] = {1.5707963267948966,     -0.6459640975062462,    0.07969262624616565,
+PATHFOLD_DOUBLES kHalfTurnSinDouble[] = {1.5707963267948966,     -0.6459640975062462,    0.07969262624616565,
                                          -0.004681754135304255,  0.0001604411847130916,  -3.5988430204672576e-06,
                                          5.6921364280986254e-08, -6.684416831856085e-10, 5.87297574479995e-12};
-constexpr double kHalfTurnCosDouble[] = {1.0,
+PATHFOLD_DOUBLES kHalfTurnCosDouble[] = {1.0,
                                          -1.233700550136169,
                                          0.25366950790103104,
                                          -0.02086348076317886,
@@ -32,7 +34,7 @@ constexpr float kTailExponentSingle[] = {6.607726023745354F,     13.132394778070
                                          -0.058985928421215555F, 0.02570626185561912F,  -0.012935107966970812F,
                                          0.003464853790900272F,  0.008862890248326562F, -0.008819873983396554F,
                                          0.0005439278748225478F, 0.001243058362151848F};
-constexpr double kTailExponentDouble[] = {
+PATHFOLD_DOUBLES kTailExponentDouble[] = {
     6.607726221510349,       13.132394619721746,      7.435526505717855,       0.335687176862612,
     -0.20192583575572903,    0.11587141840934122,     -0.060698841116678254,   0.027134181767091,
     -0.00850097742679672,    -0.0004080486987541273,  0.003550908001262152,    -0.0037247564067455054,

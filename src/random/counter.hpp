@@ -20,6 +20,17 @@ struct Stream {
 constexpr int kPathsPerCall = 4;
 constexpr int kFactorBits = 24;
 
+constexpr int kPhiloxRounds = 10;
+
+struct alignas(8) PhiloxKey {
+  u32 low;
+  u32 high;
+};
+
+PATHFOLD_PORTABLE PhiloxKey round_key(u64 seed, u32 round) {
+  return {static_cast<u32>(seed) + round * 0x9E3779B9, static_cast<u32>(seed >> 32) + round * 0xBB67AE85};
+}
+
 // The counter is (step, factor_word, low and high half of path / 4), and the key is the seed. In cuRAND's terms that
 // is curand_init(seed, path / 4, 4 * (step + 2^32 * factor_word)).
 PATHFOLD_PORTABLE u32 factor_word(Purpose purpose, u32 factor) {

@@ -1,7 +1,8 @@
-#include "cuda/math_tables.hpp"
+#include "cuda/launch_setup.hpp"
 
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 namespace pathfold {
 
@@ -17,6 +18,10 @@ MathTables make_math_tables() {
   for (int i = 0; i < 1 << MathTables::kExpBits; ++i) {
     tables.powers_of_two[i] =
         static_cast<double>(std::exp2(std::ldexp(static_cast<long double>(i), -MathTables::kExpBits)));
+  }
+  for (int i = 0; i < 1 << MathTables::kTurnBits; ++i) {
+    const long double angle = std::numbers::pi_v<long double> * (2 * i + 1) / (1 << MathTables::kTurnBits);
+    tables.turns[i] = {static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))};
   }
   return tables;
 }

@@ -1,0 +1,26 @@
+// Fills in what a kernel is launched with.
+#pragma once
+
+#include <algorithm>
+
+#include "cuda/launch_arguments.hpp"
+#include "exec/backend.hpp"
+
+namespace pathfold {
+
+MathTables make_math_tables();
+
+// All but the addresses and the rounds.
+template <class Real>
+LaunchArguments<Real> launch_arguments(const Kernel& kernel, Stream stream, PathRange range) {
+  LaunchArguments<Real> arguments{.first_path = range.first,
+                                  .end_path = range.end,
+                                  .first_factor_word = factor_word(stream.purpose, 0),
+                                  .steps = kernel.steps};
+  for (int round = 0; round < kPhiloxRounds; ++round) arguments.keys[round] = round_key(stream.seed, round);
+  std::copy_n(kernel.constants.begin(), std::min<std::size_t>(kernel.constants.size(), kInlineConstants),
+              arguments.inline_constants);
+  return arguments;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,54 @@
+// What each back end computes on single paths.
+#include <hwy/targets.h>
+
+#include "cpu/cpu_backend.hpp"
+#include "support/pricing.hpp"
+#include "support/reference_paths.hpp"
+
+namespace pathfold::test {
+namespace {
+
+using Paths = OnEachBackend;
+PATHFOLD_ON_EACH_BACKEND(Paths);
+
+TEST_P(Paths, EachOperationKeepsItsErrorBound) {
+  for (const Precision precision : {Precision::single, Precision::double_})
+    expect_each_operation_like_its_meaning(this_backend(), precision);
+}
+
+TEST_P(Paths, DrawsAreTheDocumentedFunctionOfTheirCounter) {
+  for (const Precision precision : {Precision::single, Precision::double_})
+    expect_documented_draws(this_backend(), precision);
+}
+
+TEST_P(Paths, RandomProgramsEqualAPlainEvaluation) {
+  for (unsigned seed = 0; seed < (GetParam() == "cpu" ? 300 : 16); ++seed) {
+    SCOPED_TRACE(seed);
+    ASSERT_NO_FATAL_FAILURE(expect_paths_like_reference(this_backend(), random_program(seed)));
+  }
+}
+
+TEST(InstructionSets, AllAreRightAndThoseWithFusedMultiplyAddGiveTheSameBits) {
+  const Kernel kernel = lower(random_program(3));
+  const std::vector<Centring> centring(kernel.outputs);
+  std::vector<std::vector<Sums>> fused;
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    if (target != HWY_SSSE3 && target != HWY_AVX2 && target != HWY_AVX3) continue;
+    hwy::SetSupportedTargetsForTest(target);
+    const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
+    hwy::SetSupportedTargetsForTest(0);
+    SCOPED_TRACE(cpu->device().architecture);
+    expect_documented_draws(*cpu, Precision::single);
+    expect_documented_draws(*cpu, Precision::double_);
+    if (target == HWY_SSSE3) continue;
+    expect_each_operation_like_its_meaning(*cpu, Precision::single);
+    std::vector<Sums>& sums = fused.emplace_back();
+    for (const Precision precision : {Precision::single, Precision::double_}) {
+      sums.push_back(cpu->load(kernel, precision)->sum({}, std::array{PathRange{0, 5000}}, kRoundPaths, centring)[0]);
+    }
+    EXPECT_EQ(sums, fused[0]);
+  }
+}
+
+}  // namespace
+}  // namespace pathfold::test

@@ -1,0 +1,1 @@
+pathfold_tests(core pathfold_core)

@@ -1,0 +1,11 @@
+if(NOT PATHFOLD_HAS_CUDA)
+  message(STATUS "Pathfold: the tests of the CUDA code are left out, as there is no toolkit")
+  return()
+endif()
+find_package(CUDAToolkit REQUIRED)
+pathfold_tests(cuda pathfold_test_support pathfold_test_process)
+# The host's version of cuda/device/hardware.cuh comes first.
+target_include_directories(test_cuda BEFORE PRIVATE host)
+target_compile_options(test_cuda PRIVATE -Wno-unknown-pragmas)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
+target_compile_definitions(test_cuda PRIVATE PATHFOLD_TOOLKIT_HEADERS="${toolkit_headers}")

@@ -1,0 +1,107 @@
+// NVRTC and the kernel cache, neither of which needs a GPU.
+#include "cuda/compiler.hpp"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "core/files.hpp"
+#include "cuda/emitter.hpp"
+#include "process/process.hpp"
+#include "support/pricing.hpp"
+#include "support/reference_paths.hpp"
+
+namespace pathfold::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+std::string source_of(const fs::path& job, Precision precision) {
+  return cuda_source(make_plan(load_job(job, {}).job).kernel, precision);
+}
+
+TEST(Compiler, BuildsEveryExample) {
+  int count = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator("configs")) {
+    if (entry.path().extension() != ".toml") continue;
+    SCOPED_TRACE(entry.path());
+    const Precision precision = ++count % 2 == 0 ? Precision::single : Precision::double_;
+    EXPECT_THAT(compile_cuda(source_of(entry.path(), precision), {90}, KernelCache()).cubin,
+                testing::StartsWith("\177ELF"));
+  }
+  EXPECT_GT(count, 10);
+}
+
+TEST(Compiler, BuildsForTheOldestAndNewestArchitecture) {
+  const std::vector<int> known = find_compiler().architectures;
+  const Kernel kernel = lower(random_program(1));
+  for (const int architecture : {std::max(known.front(), 70), known.back()}) {
+    for (const auto& [precision, use] :
+         {std::pair{Precision::single, KernelUse::sum}, {Precision::double_, KernelUse::sample}}) {
+      EXPECT_THAT(compile_cuda(emit_cuda(kernel, precision, use), {architecture}, KernelCache()).log,
+                  HasSubstr("sm_" + std::to_string(architecture)));
+    }
+  }
+}
+
+TEST(Compiler, TheBenchmarkKernelsSpillNoRegister) {
+  for (const std::string name : {"european", "asian", "heston"}) {
+    for (const Precision precision : {Precision::single, Precision::double_}) {
+      const std::string log =
+          compile_cuda(source_of("tools/benchmark/jobs/" + name + ".toml", precision), {90}, KernelCache()).log;
+      EXPECT_THAT(log, testing::ContainsRegex("for run_paths[^,]*, 0 bytes spill stores")) << name;
+    }
+  }
+}
+
+TEST(Compiler, UsesTheCacheOnlyForTheSameSourceAndTarget) {
+  const ScratchFolder folder;
+  const KernelCache cache(folder.path());
+  const std::string source = "extern \"C\" __global__ void run(int* out) { *out = 1; }";
+  const auto is_compiled = [&](const std::string& text, CompileTarget target) {
+    return !compile_cuda(text, target, cache).log.empty();
+  };
+  EXPECT_TRUE(is_compiled(source, {90}));
+  EXPECT_FALSE(is_compiled(source, {90}));
+  EXPECT_TRUE(is_compiled(source, {80}));
+  EXPECT_TRUE(is_compiled(source, {90, KernelBuild::debug}));
+  EXPECT_TRUE(is_compiled(source + " ", {90}));
+  EXPECT_THAT([&] { is_compiled("nonsense", {90}); }, testing::ThrowsMessage<RunError>(HasSubstr("kernel.cu")));
+}
+
+TEST(KernelCache, AnyDamageIsAMiss) {
+  const ScratchFolder folder;
+  const KernelCache cache(folder.path());
+  cache.keep("key", "machine\ncode");
+  const std::string name = folder.names().at(0);
+  const std::string entry = read_file(folder / name);
+  for (std::size_t i = 0; i < entry.size(); ++i) {
+    std::string changed = entry;
+    changed[i] ^= 1;
+    for (const std::string& damaged : {changed, entry.substr(0, i)}) {
+      folder.write(name, damaged);
+      ASSERT_FALSE(cache.find("key")) << damaged;
+    }
+  }
+  cache.keep("key", "machine\ncode");
+  EXPECT_EQ(cache.find("key"), "machine\ncode");
+  fs::permissions(folder / name, fs::perms::others_write, fs::perm_options::add);
+  EXPECT_FALSE(cache.find("key")) << "another user could have changed it";
+}
+
+TEST(KernelCache, StaysWithinItsSizeAndSurvivesAFolderThatCannotBeMade) {
+  const ScratchFolder folder;
+  folder.write("not-ours", "");
+  const KernelCache cache(folder.path(), 3500);
+  for (int i = 0; i < 10; ++i) cache.keep(std::to_string(i), std::string(1000, 'x'));
+  EXPECT_EQ(folder.names().size(), 4);
+  EXPECT_TRUE(fs::exists(folder / "not-ours"));
+
+  const KernelCache broken(folder / "not-ours" / "cache");
+  broken.keep("key", "code");
+  EXPECT_FALSE(broken.find("key"));
+}
+
+}  // namespace
+}  // namespace pathfold::test

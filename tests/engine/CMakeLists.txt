@@ -1,0 +1,1 @@
+pathfold_tests(engine pathfold_test_support)

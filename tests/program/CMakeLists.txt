@@ -1,0 +1,1 @@
+pathfold_tests(program pathfold_program)

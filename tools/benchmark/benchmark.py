@@ -1,0 +1,185 @@
+#!/usr/bin/env python3
+"""Times Pathfold beside its peers in one go, and prints Markdown tables. docs/performance.md gives the method."""
+
+import argparse
+import importlib.util
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+BITS = {"single": 32, "double": 64}
+Json = dict[str, Any]
+
+
+def output_of(command: Sequence[str | Path], env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), check=False)
+    if done.returncode != 0:
+        sys.exit(f"{command[0]} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def print_table(title: str, header: Sequence[str]) -> None:
+    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+
+
+def print_row(*cells: str | float) -> None:
+    texts = [cell if isinstance(cell, str) else f"{cell:,.0f}" if cell >= 100 else f"{cell:.3g}" for cell in cells]
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+@dataclass
+class Bench:
+    program: Path
+    peers: Path
+    mkl: Path | None
+    runs: int
+    seconds: float
+
+    def run(self, job: Path, precision: str, paths: float, options: Sequence[str], cache: bool = True) -> Json:
+        with tempfile.TemporaryDirectory() as folder:
+            settings = ["--set", f"simulation.paths={int(paths)}", "--set", f"simulation.precision={precision}"]
+            command: list[str | Path] = [self.program, "run", job, "-o", f"{folder}/out.h5", "--json"]
+            env = {} if cache else {"PATHFOLD_CACHE_DIR": "", "CUDA_CACHE_DISABLE": "1"}
+            result: Json = json.loads(output_of([*command, *settings, *options], env))
+            return result
+
+    def rate(self, job: Path, precision: str, options: Sequence[str]) -> tuple[float, Json]:
+        """The median of 10^9 path-steps a second, over runs that each last about `seconds`."""
+        paths = 2.0**25 if "cuda" in options else 2.0**14
+        rates: list[float] = []
+        while len(rates) < self.runs:
+            result = self.run(job, precision, paths, options)
+            seconds = result["run"]["simulate_seconds"]
+            if seconds > self.seconds / 2:
+                rates.append(result["run"]["paths"] * result["run"]["steps"] / seconds / 1e9)
+            paths *= self.seconds / seconds
+        return statistics.median(rates), result
+
+    def peer_rows(self, name: str, build: Sequence[str | Path]) -> list[Json]:
+        program = self.peers / name
+        if not program.exists():
+            self.peers.mkdir(parents=True, exist_ok=True)
+            output_of([*build, "-o", program])
+        return [json.loads(line) for line in output_of([program]).splitlines()]
+
+    def has_gpu(self) -> bool:
+        return bool(self.run(HERE / "jobs/european.toml", "double", 1, [])["run"]["backend"] == "cuda")
+
+
+GPU = ["--backend", "cuda"]
+ONE_CORE = ["--backend", "cpu", "--threads", "1"]
+
+
+def compare(bench: Bench, title: str, rows: list[Json], options: Sequence[str]) -> None:
+    print_table(title, ["Workload", "Precision", "Pathfold, G/s", "Best peer, G/s", "Ratio", "Price", "Peer's price"])
+    for workload, bits in dict.fromkeys((row["workload"], row["bits"]) for row in rows):
+        precision = next(name for name in BITS if BITS[name] == bits)
+        rivals = [row for row in rows if (row["workload"], row["bits"]) == (workload, bits)]
+        best = max(rivals, key=lambda row: float(row["gsteps_per_s"]))
+        rate, result = bench.rate(HERE / f"jobs/{workload}.toml", precision, options)
+        peer = best["gsteps_per_s"]
+        prices = f"{result['trades'][0]['price']:.4f}", f"{best['price']:.4f}"
+        print_row(workload, precision, rate, f"{peer} ({best['peer']})", f"{rate / peer:.2f}", *prices)
+
+
+def against_curand(bench: Bench) -> None:
+    if not bench.has_gpu() or not (shutil.which("nvcc") or (bench.peers / "curand_peer").exists()):
+        print("\nSkipped the cuRAND peer: it needs a GPU and nvcc.")
+        return
+    build: list[str | Path] = ["nvcc", "-O3", "-arch=native", "--use_fast_math", HERE / "peers/curand_peer.cu"]
+    compare(bench, "One GPU, against hand-written cuRAND kernels", bench.peer_rows("curand_peer", build), GPU)
+
+
+def against_frameworks(bench: Bench) -> None:
+    if not bench.has_gpu() or not all(importlib.util.find_spec(name) for name in ("jax", "torch", "triton")):
+        print("\nSkipped the Python peers: they need a GPU, JAX, PyTorch and Triton.")
+        return
+    rows = [json.loads(line) for line in output_of([sys.executable, HERE / "peers/python_peers.py"]).splitlines()]
+    compare(bench, "One GPU, against Triton, JAX and PyTorch", rows, GPU)
+
+
+def against_mkl(bench: Bench) -> None:
+    if not bench.mkl and not (bench.peers / "mkl_peer").exists():
+        print("\nSkipped the MKL peer: set MKLROOT, or pass --mkl.")
+        return
+    library = min(Path(bench.mkl or "").glob("lib/libmkl_rt.so*"), default=Path("libmkl_rt.so"))
+    source = HERE / "peers/mkl_peer.cpp"
+    build: list[str | Path] = ["c++", "-O3", "-march=native", f"-I{bench.mkl}/include", source, library]
+    rows = bench.peer_rows("mkl_peer", [*build, f"-Wl,-rpath,{library.parent}"])
+    compare(bench, "One CPU core, against MKL", rows, ONE_CORE)
+
+
+def each_model(bench: Bench) -> None:
+    columns = [(options, precision) for options in ([GPU] if bench.has_gpu() else []) + [ONE_CORE] for precision in BITS]
+    names = [f"{'GPU' if options == GPU else 'One core'}, {precision}" for options, precision in columns]
+    print_table("The Asian under each model, G/s", ["Model", *names])
+    for job in [HERE / "jobs/asian.toml", HERE / "jobs/heston.toml", *sorted(HERE.glob("jobs/model_*.toml"))]:
+        name = job.stem.removeprefix("model_").replace("asian", "black_scholes")
+        print_row(name, *(bench.rate(job, precision, options)[0] for options, precision in columns))
+
+
+def scripts_against_twins(bench: Bench) -> None:
+    options = GPU if bench.has_gpu() else ONE_CORE
+    print_table("Scripts against their built-in twins", ["Product", "Precision", "Built in, G/s", "Script, G/s", "Ratio"])
+    for script in sorted(ROOT.glob("configs/script_*.toml")):
+        name = script.stem.removeprefix("script_")
+        for precision in BITS:
+            built_in, scripted = (bench.rate(job, precision, options)[0] for job in (ROOT / f"configs/{name}.toml", script))
+            print_row(name, precision, built_in, scripted, f"{scripted / built_in:.2f}")
+
+
+def wide_baskets(bench: Bench) -> None:
+    if not bench.has_gpu():
+        print("\nSkipped the wide baskets: they need a GPU.")
+        return
+    print_table("Baskets on one GPU, double precision", ["Assets", "Compiling, s", "G asset-steps/s"])
+    for count in (4, 10, 50, 100):
+        assets = "".join(f'[asset.A{i}]\nmodel = "black_scholes"\nspot = 100\nvol = 0.2\n' for i in range(count))
+        trade = f"assets = {[f'A{i}' for i in range(count)]}\nweights = {[1 / count] * count}\nstrike = 100\n"
+        with tempfile.TemporaryDirectory() as folder:
+            job = Path(folder, "basket.toml")
+            job.write_text(
+                f"[market]\nrate = 0.05\ncorrelation = 0.3\n{assets}"
+                f'[[trade]]\nid = "b"\ntype = "basket"\noption = "call"\nmaturity = 1\n{trade}'
+            )
+            cold = bench.run(job, "double", 1, GPU, cache=False)["run"]["compile_seconds"]
+            print_row(str(count), cold, count * bench.rate(job, "double", GPU)[0])
+
+
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    "curand": against_curand,
+    "frameworks": against_frameworks,
+    "mkl": against_mkl,
+    "models": each_model,
+    "scripts": scripts_against_twins,
+    "baskets": wide_baskets,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=SECTIONS, help="a section; all by default")
+    parser.add_argument("--program", type=Path, default=ROOT / "build/bin/pathfold")
+    parser.add_argument("--peers", type=Path, default=ROOT / "build/peers", help="where the peers are built")
+    parser.add_argument("--mkl", type=Path, default=os.environ.get("MKLROOT"), help="MKL's folder; $MKLROOT by default")
+    parser.add_argument("--runs", type=int, default=3, help="runs of Pathfold for each figure")
+    parser.add_argument("--seconds", type=float, default=0.4, help="the length of each")
+    arguments = parser.parse_args()
+    bench = Bench(arguments.program, arguments.peers, arguments.mkl, arguments.runs, arguments.seconds)
+    print(output_of([bench.program, "devices"]), end="")
+    for name in arguments.only or SECTIONS:
+        SECTIONS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
