@@ -109,7 +109,7 @@ PATHFOLD_INLINE double tail_exponent(double a) {
 // These four are only what happens at the ends of the range; `each` below adds the plain functions.
 PATHFOLD_INLINE double reciprocal(double a) { return hardware::rough_reciprocal(a); }
 PATHFOLD_INLINE double exp(double a) { return a < 0 ? 0 : a * __hiloint2double(0x7ff00000, 0); }
-PATHFOLD_INLINE double log(double a) { return hardware::log2(static_cast<float>(a)); }
+PATHFOLD_INLINE double log(double a) { return hardware::log2(a < 0 ? -1 : static_cast<float>(a)); }
 PATHFOLD_INLINE double log1p(double a) { return log(1 + a); }
 
 }  // namespace op
