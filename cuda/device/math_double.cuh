@@ -75,8 +75,8 @@ PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, 
   // The word's top bits pick an angle from the table, and the rest turn it a little further.
   constexpr int kRestBits = 32 - MathTables::kTurnBits;
   const MathTables::Turn turn = math_tables.turns[angle_word >> kRestBits];
-  const double rest = __hiloint2double(0x41300000, static_cast<int>(angle_word & ((1U << kRestBits) - 1))) -
-                      (0x1p20 + 0.5 / (1 << MathTables::kTurnBits) - 0x1p-33);
+  const double rest = __hiloint2double(0x41200000, static_cast<int>((angle_word & ((1U << kRestBits) - 1)) * 2 + 1)) -
+                      (0x1p19 + 0.5 / (1 << MathTables::kTurnBits));
   const double along = radius * polynomial(rest * rest, kSmallTurnCos);
   const double across = radius * rest * polynomial(rest * rest, kSmallTurnSin);
   first = fma(along, turn.cosine, -across * turn.sine);

@@ -1,2 +1,2 @@
 find_package(Boost CONFIG REQUIRED)
-pathfold_module(core PRIVATE Boost::headers)
+pathfold_module(core PRIVATE Boost::headers Threads::Threads)

@@ -31,7 +31,7 @@ class CpuExecutable final : public Executable {
     std::vector<Sums> totals(ranges.size(), Sums(outputs_));
     std::mutex totals_lock;
     std::atomic<u64> next_chunk = 0;
-    run_on_threads(threads_for(chunks_before.back()), [&] {
+    run_path_workers(threads_for(chunks_before.back()), [&] {
       ChunkSummer summer(loaded_, stream, centring);
       u64 chunk = next_chunk++;
       for (std::size_t i = 0; i < ranges.size(); ++i) {
@@ -52,7 +52,7 @@ class CpuExecutable final : public Executable {
     require_whole_chunks(range, kRoundPaths);
     std::vector<double> values(outputs_ * range.size());
     std::atomic<u64> next_tile = 0;
-    run_on_threads(threads_for(chunks_in(range.size(), kTilePaths)), [&] {
+    run_path_workers(threads_for(chunks_in(range.size(), kTilePaths)), [&] {
       u64 done = 0;
       Interpreter<Real> interpreter(loaded_, stream, [&](int output, const Real* tile) {
         const int count = static_cast<int>(std::min<u64>(kTilePaths, range.size() - done));

@@ -1,14 +1,8 @@
 #include "cpu/workers.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <fstream>
-#include <future>
-#include <vector>
 
-#include "cpu/cpu_backend.hpp"
+#include "core/threads.hpp"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -36,23 +30,11 @@ struct SubnormalsAsZero {};
 
 }  // namespace
 
-void run_on_threads(int count, const std::function<void()>& work) {
-  const auto run = [&work] {
+void run_path_workers(int count, const std::function<void()>& work) {
+  run_on_threads(count, [&work] {
     [[maybe_unused]] const SubnormalsAsZero mode;
     work();
-  };
-  std::vector<std::future<void>> others;
-  for (int i = 1; i < count; ++i) others.push_back(std::async(std::launch::async, run));
-  run();
-  for (std::future<void>& other : others) other.get();
-}
-
-int default_thread_count(int ranks_on_node) {
-  const int on_node = static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
-  cpu_set_t allowed;
-  const int mine = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : on_node;
-  // A launcher may have bound this rank to its share already, or left all ranks the whole node.
-  return std::clamp(on_node / std::max(ranks_on_node, 1), 1, std::max(mine, 1));
+  });
 }
 
 std::string processor_name() {

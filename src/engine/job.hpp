@@ -1,6 +1,7 @@
 // A validated job.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,12 +30,31 @@ struct Simulation {
   Place place;              // of the [simulation] table
 };
 
+// The market of a book's row that gives its own spot, volatility, rate or dividend yield.
+struct OwnMarket {
+  Curve rate;
+  std::vector<Asset> assets;  // those of the trade, in its order
+  Correlation correlation;
+};
+
 struct Trade {
   std::string id;
   std::string type;
   double quantity = 1;
   Contract contract;
   Place place;
+  std::string netting_set;              // empty for none
+  std::optional<OwnMarket> own_market;  // if so, the contract's assets are indices into it
+};
+
+// The rows of a book. A million contracts would not fit in memory, so each is made when it is asked for.
+class Book {
+ public:
+  virtual ~Book() = default;
+
+  virtual std::size_t size() const = 0;
+  // Any number of threads may call it at once.
+  virtual Trade trade(std::size_t row) const = 0;
 };
 
 struct Job {
@@ -44,6 +64,7 @@ struct Job {
   Correlation correlation;  // of all assets, in their order
   std::vector<Asset> assets;
   std::vector<Trade> trades;
+  std::shared_ptr<const Book> book;  // its rows follow `trades` in the results
 };
 
 }  // namespace pathfold

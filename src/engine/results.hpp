@@ -31,6 +31,7 @@ struct TradeResult {
   double quantity = 1;
   Estimate price;  // per unit
   std::vector<NamedEstimate> outputs;
+  std::string netting_set;           // empty for none
   std::vector<CashFlow> cash_flows;  // by payment time; empty unless asked for
 };
 
@@ -39,7 +40,7 @@ struct ConvergencePoint {
   u64 paths = 0;
   double portfolio_price = 0;
   double portfolio_std_error = 0;
-  std::vector<double> prices;  // by trade
+  std::vector<double> prices;  // by trade; empty for a book
   std::vector<double> std_errors;
 };
 
@@ -73,6 +74,7 @@ struct Results {
   bool exact = true;          // false if the prices have a step bias
   std::vector<TradeResult> trades;
   Estimate portfolio;
+  std::vector<NamedEstimate> netting_sets;  // in the order of their first trades
   std::vector<ConvergencePoint> convergence;
   PathSample sample;
   Accumulators accumulators;

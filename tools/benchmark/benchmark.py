@@ -120,7 +120,9 @@ def against_mkl(bench: Bench) -> None:
 
 
 def each_model(bench: Bench) -> None:
-    columns = [(options, precision) for options in ([GPU] if bench.has_gpu() else []) + [ONE_CORE] for precision in BITS]
+    columns = [
+        (options, precision) for options in ([GPU] if bench.has_gpu() else []) + [ONE_CORE] for precision in BITS
+    ]
     names = [f"{'GPU' if options == GPU else 'One core'}, {precision}" for options, precision in columns]
     print_table("The Asian under each model, G/s", ["Model", *names])
     for job in [HERE / "jobs/asian.toml", HERE / "jobs/heston.toml", *sorted(HERE.glob("jobs/model_*.toml"))]:
@@ -130,11 +132,15 @@ def each_model(bench: Bench) -> None:
 
 def scripts_against_twins(bench: Bench) -> None:
     options = GPU if bench.has_gpu() else ONE_CORE
-    print_table("Scripts against their built-in twins", ["Product", "Precision", "Built in, G/s", "Script, G/s", "Ratio"])
+    print_table(
+        "Scripts against their built-in twins", ["Product", "Precision", "Built in, G/s", "Script, G/s", "Ratio"]
+    )
     for script in sorted(ROOT.glob("configs/script_*.toml")):
         name = script.stem.removeprefix("script_")
         for precision in BITS:
-            built_in, scripted = (bench.rate(job, precision, options)[0] for job in (ROOT / f"configs/{name}.toml", script))
+            built_in, scripted = (
+                bench.rate(job, precision, options)[0] for job in (ROOT / f"configs/{name}.toml", script)
+            )
             print_row(name, precision, built_in, scripted, f"{scripted / built_in:.2f}")
 
 
