@@ -99,6 +99,10 @@ std::vector<double> read_per_asset(Fields& fields, std::string_view key, Range r
 
 Expiry read_expiry(Fields& fields) {
   refuse_unsupported_pricing(fields);
+  return read_maturity(fields);
+}
+
+Expiry read_maturity(Fields& fields) {
   // A far stand-in keeps a bad maturity from putting every other date of the trade in the wrong.
   constexpr double kFarMaturity = 100;
   const double given = fields.time("maturity");

@@ -26,7 +26,9 @@ struct Expiry {
   double payment = 0;  // of the flows that are fixed at maturity
 };
 
-// `maturity`, and `payment` or `payment_lag`. Also refuses any `exercise` or `method` but the defaults.
+// `maturity`, and `payment` or `payment_lag`.
+Expiry read_maturity(Fields& fields);
+// The same, for a product that refuses any `exercise` or `method` but the defaults.
 Expiry read_expiry(Fields& fields);
 
 // `option`: 1 for a call, -1 for a put.
