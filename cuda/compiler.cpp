@@ -99,8 +99,6 @@ CompiledKernel compile_cuda(const std::string& source, CompileTarget target, con
   std::vector<const char*> options{architecture.c_str(), "--std=c++17", "--device-as-default-execution-space",
                                    "--ftz=true", "--ptxas-options=-v"};
   if (target.build == KernelBuild::debug) options.push_back("--device-debug");
-  for (const char* name : {"PF_A", "PF_B", "PF_C"})
-    if (const char* e = std::getenv(name)) options.push_back(e);  // EXPERIMENT
   std::string key = fmt::format("{}\n{}\n{}", find_compiler().version, fmt::join(options, " "), source);
   for (const EmbeddedHeader& header : embedded_headers()) key += header.text;
   if (std::optional<std::string> cubin = cache.find(key)) return {*std::move(cubin)};

@@ -13,6 +13,9 @@ using Real = double;
 #endif
 using Arguments = LaunchArguments<Real>;
 
+// On a multiprocessor. Naming it lets the compiler spend up to 128 registers on keeping constants at hand.
+constexpr int kFewestBlocks = 4;
+
 constexpr int kLanes = kPathsPerCall;
 
 struct alignas(16) Lanes {

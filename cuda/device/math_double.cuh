@@ -71,7 +71,6 @@ PATHFOLD_INLINE double open_fraction(u32 word) {
 PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, double& second) {
   const double squared = -2 * plain_log(open_fraction(radius_word));
   const double radius = refine_sqrt(squared, hardware::rough_inverse_sqrt(squared));
-#ifdef EXP_TABLE
   // The word's top bits pick an angle from the table, and the rest turn it a little further.
   constexpr int kRestBits = 32 - MathTables::kTurnBits;
   const MathTables::Turn turn = math_tables.turns[angle_word >> kRestBits];
@@ -81,15 +80,6 @@ PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, 
   const double across = radius * rest * polynomial(rest * rest, kSmallTurnSin);
   first = fma(along, turn.cosine, -across * turn.sine);
   second = fma(along, turn.sine, across * turn.cosine);
-#else
-  // The angle is t pi / 2 with |t| < 1, plus half a turn where the word's top two bits differ.
-  const u32 turned = angle_word + (1U << 30);
-  const double t = __hiloint2double(0x41400000, static_cast<int>(turned * 2 + 1)) - (0x1p21 + 1);
-  const double signed_radius =
-      __hiloint2double(__double2hiint(radius) | static_cast<int>(turned & (1U << 31)), __double2loint(radius));
-  first = signed_radius * polynomial(t * t, kHalfTurnCosDouble);
-  second = signed_radius * t * polynomial(t * t, kHalfTurnSinDouble);
-#endif
 }
 
 namespace op {

@@ -97,12 +97,8 @@ class SumSink {
   PowerSums sums_[held > 0 ? held : 1];
 };
 
-#ifdef EXP_LB
-#define LB , EXP_LB
-#else
-#define LB
-#endif
-extern "C" __global__ void __launch_bounds__(kBlockThreads LB) run_paths(const __grid_constant__ Arguments arguments) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
+    run_paths(const __grid_constant__ Arguments arguments) {
   constexpr int kRound = kBlockThreads * kLanes;
   prepare_math(arguments);
   const u64 chunk_paths = static_cast<u64>(arguments.rounds) * kRound;

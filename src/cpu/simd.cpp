@@ -40,10 +40,20 @@ struct Loops {
     }
   }
 
+  template <auto function>
+  static void map_bundles(Real* out, const Real* a, const Real* /*b*/, const Real* /*c*/) {
+    using Math = typename Ops::Math;
+    for (int i = 0; i < kTilePaths; i += Math::kBundleLanes) Math::store(function(Math::load(a + i)), out + i);
+  }
+
   // At least one operand is a tile, or the operation would have been hoisted.
   template <auto function, int operands, int... masks>
   static std::array<typename TileLoops<Real>::Map, 8> maps(std::integer_sequence<int, masks...> /*masks*/) {
-    return {map<function, operands, masks>...};
+    if constexpr (std::is_invocable_v<decltype(function), typename Ops::Bundle>) {
+      return {map_bundles<function>};
+    } else {
+      return {map<function, operands, masks>...};
+    }
   }
 
   static bool any(const Real* condition) {
@@ -74,7 +84,7 @@ struct Loops {
     for (int i = 0; i < kTilePaths; i += kLanes) {
       const V at = hn::Load(D(), index + i);
       const V clamped = hn::Min(hn::IfThenElseZero(hn::Gt(at, Ops::all(0)), at), Ops::all(static_cast<Real>(size - 1)));
-      if constexpr (Ops::kSingle) {
+      if constexpr (Ops::Math::kSingle) {
         hn::Store(hn::GatherIndex(D(), table, hn::ConvertTo(hn::RebindToSigned<D>(), clamped)), D(), out + i);
       } else {
         const auto wide = hn::PromoteTo(hn::RebindToSigned<D>(), hn::DemoteTo(hn::Rebind<std::int32_t, D>(), clamped));

@@ -9,10 +9,32 @@
 #include <hwy/highway.h>
 
 #include "cpu/simd.hpp"
-#include "cpu/simd_ops-inl.hpp"
+#include "cpu/simd_math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pathfold::HWY_NAMESPACE {
+
+// sin(pi t / 2) / t and cos(pi t / 2) in powers of t^2, for |t| <= 1. Errors: 7e-9, 3e-10; 4e-19, 4e-18.
+constexpr float kHalfTurnSinSingle[] = {1.5707963200386017F, -0.6459637595835394F, 0.0796899183290285F,
+                                        -0.0046741438381517775F, 0.0001516717036640896F};
+constexpr float kHalfTurnCosSingle[] = {1.0F,
+                                        -1.2337005342322365F,
+                                        0.2536693221726959F,
+                                        -0.02086268670922735F,
+                                        0.0009177229241995567F,
+                                        -2.3824152439014107e-05F};
+constexpr double kHalfTurnSinDouble[] = {1.5707963267948966,     -0.6459640975062462,    0.07969262624616565,
+                                         -0.004681754135304255,  0.0001604411847130916,  -3.5988430204672576e-06,
+                                         5.6921364280986254e-08, -6.684416831856085e-10, 5.87297574479995e-12};
+constexpr double kHalfTurnCosDouble[] = {1.0,
+                                         -1.233700550136169,
+                                         0.25366950790103104,
+                                         -0.02086348076317886,
+                                         0.0009192602739434877,
+                                         -2.5202039782228713e-05,
+                                         4.7108307433635577e-07,
+                                         -6.382235924529259e-09,
+                                         6.3317327178079e-11};
 
 using WordTag = hn::ScalableTag<u32>;
 using PairTag = hn::ScalableTag<u64>;
@@ -73,15 +95,16 @@ HWY_INLINE void philox_tile(u32* HWY_RESTRICT words, const TileCounter& counter)
 
 template <class Real>
 struct VectorDraws {
-  using Ops = VectorOps<Real>;
-  using D = typename Ops::D;
-  using V = typename Ops::V;
+  using Math = BundleMath<Real>;
+  using Bundle = typename Math::Bundle;
+  using D = typename Math::D;
+  using V = typename Math::V;
   using Narrow = hn::Rebind<u32, D>;
   static constexpr int kLanes = hn::MaxLanes(D());
 
   static HWY_INLINE V from_signed(hn::Vec<Narrow> word) {
     const auto number = hn::BitCast(hn::RebindToSigned<Narrow>(), word);
-    if constexpr (Ops::kSingle) {
+    if constexpr (Math::kSingle) {
       return hn::ConvertTo(D(), number);
     } else {
       return hn::PromoteTo(D(), number);
@@ -90,18 +113,18 @@ struct VectorDraws {
 
   // (word + 1/2) / 2^32. In single precision the largest words round to 1.
   static HWY_INLINE V fraction(hn::Vec<Narrow> word) {
-    if constexpr (Ops::kSingle) {
-      return hn::MulAdd(hn::ConvertTo(D(), word), Ops::all(0x1p-32), Ops::all(0x1p-33));
+    if constexpr (Math::kSingle) {
+      return hn::MulAdd(hn::ConvertTo(D(), word), Math::all(0x1p-32), Math::all(0x1p-33));
     } else {
       const V centred = from_signed(hn::Xor(word, hn::Set(Narrow(), 1U << 31)));
-      return hn::MulAdd(centred, Ops::all(0x1p-32), Ops::all(0.5 + 0x1p-33));
+      return hn::MulAdd(centred, Math::all(0x1p-32), Math::all(0.5 + 0x1p-33));
     }
   }
 
   static void uniform(Real* HWY_RESTRICT out, const TileCounter& counter) {
     HWY_ALIGN std::array<u32, kTilePaths> words;
     philox_tile(words.data(), counter);
-    const V below_one = Ops::all(1 - std::numeric_limits<Real>::epsilon() / 2);
+    const V below_one = Math::all(1 - std::numeric_limits<Real>::epsilon() / 2);
     for (int i = 0; i < kTilePaths; i += kLanes) {
       hn::Store(hn::Min(fraction(hn::Load(Narrow(), &words[i])), below_one), D(), out + i);
     }
@@ -110,38 +133,35 @@ struct VectorDraws {
   static void normal(Real* HWY_RESTRICT out, const TileCounter& counter) {
     HWY_ALIGN std::array<u32, kTilePaths> words;
     philox_tile(words.data(), counter);
-    // Two short loops overlap their long chains of latency better than one long loop.
     for (int pair = 0; pair < kTilePaths; pair += 2 * kTileCalls) {
-      for (int i = pair; i < pair + kTileCalls; i += kLanes) {
-        const V logarithm = hn::Log(D(), fraction(hn::Load(Narrow(), &words[i])));
-        hn::Store(hn::Mul(logarithm, Ops::all(-2)), D(), out + i);
-      }
-    }
-    for (int pair = 0; pair < kTilePaths; pair += 2 * kTileCalls) {
-      for (int i = pair; i < pair + kTileCalls; i += kLanes) {
-        rotate(hn::Sqrt(hn::Load(D(), out + i)), hn::Load(Narrow(), &words[i + kTileCalls]), out + i);
-      }
+      for (int i = pair; i < pair + kTileCalls; i += Math::kBundleLanes) box_muller(&words[i], out + i);
     }
   }
 
  private:
-  // The angle is t pi / 2 with |t| < 1, plus half a turn where the word's top two bits differ.
-  static HWY_INLINE void rotate(V radius, hn::Vec<Narrow> word, Real* out) {
-    const V t = hn::MulAdd(from_signed(hn::ShiftLeft<1>(word)), Ops::all(0x1p-31), Ops::all(0x1p-31));
-    const V flipped = from_signed(hn::Add(word, hn::Set(Narrow(), 1U << 30)));
-    const V signed_radius = hn::CopySign(radius, flipped);
-    const V t2 = hn::Mul(t, t);
-    V cosine;
-    V sine_over_t;
-    if constexpr (Ops::kSingle) {
-      cosine = Ops::polynomial(t2, kHalfTurnCosSingle);
-      sine_over_t = Ops::polynomial(t2, kHalfTurnSinSingle);
-    } else {
-      cosine = Ops::polynomial(t2, kHalfTurnCosDouble);
-      sine_over_t = Ops::polynomial(t2, kHalfTurnSinDouble);
-    }
-    hn::Store(hn::Mul(signed_radius, cosine), D(), out);
-    hn::Store(hn::Mul(hn::Mul(signed_radius, t), sine_over_t), D(), out + kTileCalls);
+  // The angles' words, and the second of each pair of draws, lie kTileCalls further on.
+  static HWY_INLINE void box_muller(const u32* HWY_RESTRICT words, Real* HWY_RESTRICT out) {
+    const auto word = [&](int offset, int i)
+                          PATHFOLD_VECTOR_LAMBDA { return hn::Load(Narrow(), &words[offset + i * kLanes]); };
+    const Bundle logarithm =
+        Math::plain_log(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return fraction(word(0, i)); }));
+    // The angle is t pi / 2 with |t| < 1, plus half a turn where the word's top two bits differ. The polynomials of t
+    // run while the divider works on the roots.
+    const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
+      const V turned = from_signed(hn::Add(word(kTileCalls, i), hn::Set(Narrow(), 1U << 30)));
+      return hn::CopySign(hn::Sqrt(hn::Mul(logarithm.of[i], Math::all(-2))), turned);
+    });
+    const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
+      return hn::MulAdd(from_signed(hn::ShiftLeft<1>(word(kTileCalls, i))), Math::all(0x1p-31), Math::all(0x1p-31));
+    });
+    const Bundle square = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(t.of[i], t.of[i]); });
+    const Bundle cosine = Math::template polynomial<kHalfTurnCosSingle, kHalfTurnCosDouble>(square);
+    const Bundle sine_over_t = Math::template polynomial<kHalfTurnSinSingle, kHalfTurnSinDouble>(square);
+    Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(radius.of[i], cosine.of[i]); }), out);
+    Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
+                  return hn::Mul(radius.of[i], hn::Mul(t.of[i], sine_over_t.of[i]));
+                }),
+                out + kTileCalls);
   }
 };
 

@@ -1,4 +1,4 @@
-// The table of elementwise operations on vectors. Highway includes this once per instruction set.
+// The table of elementwise operations on vectors or bundles. Highway includes this once per instruction set.
 #if defined(PATHFOLD_SIMD_OPS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef PATHFOLD_SIMD_OPS_INL
 #undef PATHFOLD_SIMD_OPS_INL
@@ -11,29 +11,22 @@
 
 #include <limits>
 
+#include "cpu/simd_math-inl.hpp"
 #include "program/ops.hpp"
 #include "program/polynomials.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pathfold::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Real>
 struct VectorOps {
-  using D = hn::ScalableTag<Real>;
-  using V = hn::Vec<D>;
-  static constexpr bool kSingle = sizeof(Real) == 4;
+  using Math = BundleMath<Real>;
+  using D = typename Math::D;
+  using V = typename Math::V;
+  using Bundle = typename Math::Bundle;
   static constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
-  static HWY_INLINE V all(Real value) { return hn::Set(D(), value); }
-
-  template <std::size_t size>
-  static HWY_INLINE V polynomial(V x, const Real (&coefficients)[size]) {  // NOLINT(modernize-avoid-c-arrays)
-    V sum = all(coefficients[size - 1]);
-#pragma GCC unroll 32
-    for (std::size_t i = size - 1; i > 0; --i) sum = hn::MulAdd(sum, x, all(coefficients[i - 1]));
-    return sum;
-  }
+  static HWY_INLINE V all(Real value) { return Math::all(value); }
 
   static HWY_INLINE V add(V a, V b) { return hn::Add(a, b); }
   static HWY_INLINE V subtract(V a, V b) { return hn::Sub(a, b); }
@@ -48,35 +41,37 @@ struct VectorOps {
   static HWY_INLINE V floor(V a) { return hn::Floor(a); }
   static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
 
-  // Outside their ranges Highway's functions return finite nonsense, so the ends are handled here.
-  static HWY_INLINE V exp(V a) {
-    const V in_range = hn::Min(a, all(kSingle ? 89 : 710));
-    return hn::IfThenElse(hn::IsNaN(a), a, hn::Exp(D(), in_range));
+  static HWY_INLINE Bundle exp(const Bundle& a) {
+    return Math::with_ends(
+        a, Math::plain_exp(a),
+        [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(Math::kWidestExponent)); },
+        [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::IfThenZeroElse(hn::Lt(x, all(0)), hn::Mul(x, all(kInfinity))); });
   }
-  static HWY_INLINE V expm1(V a) {
-    const auto is_moderate = hn::Lt(hn::Abs(a), all(40));
-    const V moderate = hn::Expm1(D(), a);
-    if (HWY_LIKELY(hn::AllTrue(D(), is_moderate))) return moderate;
-    return hn::IfThenElse(is_moderate, moderate, hn::Sub(exp(a), all(1)));
+  // Outside its range Highway's function returns finite nonsense.
+  static HWY_INLINE Bundle expm1(const Bundle& a) {
+    const auto is_moderate = [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(40)); };
+    const Bundle moderate = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Expm1(D(), a.of[i]); });
+    return Math::with_ends(a, moderate, is_moderate,
+                           [](V x) PATHFOLD_VECTOR_LAMBDA { return lane_by_lane(Op::expm1, x); });
   }
-  static HWY_INLINE V log(V a) {
-    const auto is_ordinary = hn::And(hn::Gt(a, all(0)), hn::Lt(a, all(kInfinity)));
-    const V logarithm = hn::Log(D(), a);
-    if (HWY_LIKELY(hn::AllTrue(D(), is_ordinary))) return logarithm;
-    return hn::IfThenElse(is_ordinary, logarithm, hn::IfThenElse(hn::Eq(a, all(0)), all(-kInfinity), hn::Sqrt(a)));
+  static HWY_INLINE Bundle log(const Bundle& a) {
+    return Math::with_ends(
+        a, Math::plain_log(a),
+        [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::And(hn::Gt(x, all(0)), hn::Lt(x, all(kInfinity))); },
+        [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::IfThenElse(is_zero(x), all(-kInfinity), hn::Sqrt(x)); });
   }
-  static HWY_INLINE V log1p(V a) {
-    const V rounded = hn::Add(a, all(1));
-    const V lost = hn::Div(hn::Sub(a, hn::Sub(rounded, all(1))), rounded);
-    return hn::Add(log(rounded), hn::IfThenZeroElse(hn::IsNaN(lost), lost));
+  static HWY_INLINE Bundle log1p(const Bundle& a) {
+    const Bundle rounded = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Add(a.of[i], all(1)); });
+    const Bundle logarithm = log(rounded);
+    return Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
+      const V lost = hn::Div(hn::Sub(a.of[i], hn::Sub(rounded.of[i], all(1))), rounded.of[i]);
+      return hn::Add(logarithm.of[i], hn::IfThenZeroElse(hn::IsNaN(lost), lost));
+    });
   }
-  static HWY_INLINE V tail_exponent(V a) {
-    const V t = hn::MulAdd(min(max(a, all(-1)), all(7)), all(0.25), all(-0.75));
-    if constexpr (kSingle) {
-      return polynomial(t, kTailExponentSingle);
-    } else {
-      return polynomial(t, kTailExponentDouble);
-    }
+  static HWY_INLINE Bundle tail_exponent(const Bundle& a) {
+    return Math::template polynomial<kTailExponentSingle, kTailExponentDouble>(Math::each(
+        [&](int i)
+            PATHFOLD_VECTOR_LAMBDA { return hn::MulAdd(min(max(a.of[i], all(-1)), all(7)), all(0.25), all(-0.75)); }));
   }
 
   static V sin(V a) { return lane_by_lane(Op::sin, a); }
