@@ -8,7 +8,8 @@
 namespace pathfold {
 
 TableState& Reading::open(const InputNode& node, std::string name) {
-  TableState& table = tables.emplace_back(TableState{.reading = this, .node = &node, .name = std::move(name)});
+  TableState& table = tables.emplace_back(
+      TableState{.reading = this, .node = &node, .name = std::move(name), .keys = decltype(TableState::keys)(&arena)});
   if (const auto* members = node.as<InputNode::Table>()) {
     for (const InputNode::Member& member : *members) table.keys[member.key].node = &member.node;
   }
@@ -16,7 +17,10 @@ TableState& Reading::open(const InputNode& node, std::string name) {
 }
 
 Document::Document(InputNode root, Clock clock, FileReader read_file)
-    : reading_(std::make_unique<Reading>(Reading{std::move(root), std::move(clock), std::move(read_file)})) {
+    : reading_(std::make_unique_for_overwrite<Reading>()) {
+  reading_->root = std::move(root);
+  reading_->own_clock = std::move(clock);
+  reading_->read_file = std::move(read_file);
   require(reading_->root.as<InputNode::Table>() != nullptr, "a document is a table");
   reading_->open(reading_->root, "");
 }
@@ -25,7 +29,17 @@ Document::~Document() = default;
 
 Fields Document::fields() { return Fields(reading_->tables.front()); }
 
-void Document::set_clock(Clock clock) { reading_->clock = std::move(clock); }
+void Document::set_clock(Clock clock) { reading_->own_clock = std::move(clock); }
+
+void Document::borrow_clock(const Clock& clock) { reading_->clock = &clock; }
+
+std::vector<std::string> Document::asked_keys() const {
+  std::vector<std::string> keys;
+  for (const auto& [key, state] : reading_->tables.front().keys) {
+    if (state.is_known) keys.push_back(key);
+  }
+  return keys;
+}
 
 void Document::excuse_dates() { reading_->excuses_dates = true; }
 

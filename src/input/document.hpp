@@ -33,8 +33,13 @@ class Document {
 
   // For the times read from now on.
   void set_clock(Clock clock);
+  // The same without a copy. The clock outlives the document.
+  void borrow_clock(const Clock& clock);
   // The valuation date is bad and has its problem, so dates become stand-ins and add none.
   void excuse_dates();
+
+  // Those of the top table that a reader has asked for, present or not.
+  std::vector<std::string> asked_keys() const;
 
   // Settings first, then in the order of the file.
   std::vector<Problem> problems() const;

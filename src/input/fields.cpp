@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "input/nearest_name.hpp"
@@ -10,10 +11,18 @@
 #include "input/text.hpp"
 
 namespace pathfold {
+namespace {
+
+template <class T>
+bool holds(const InputNode* node) {
+  return node != nullptr && node->as<T>() != nullptr;
+}
+
+}  // namespace
 
 KeyState& Fields::ask(std::string_view key) {
-  auto found = table_->keys.find(key);
-  if (found == table_->keys.end()) found = table_->keys.emplace(key, KeyState{}).first;
+  auto found = table_->keys.lower_bound(key);
+  if (found == table_->keys.end() || found->first != key) found = table_->keys.emplace_hint(found, key, KeyState{});
   found->second.is_known = true;
   return found->second;
 }
@@ -21,9 +30,9 @@ KeyState& Fields::ask(std::string_view key) {
 const InputNode* Fields::node(std::string_view key) { return ask(key).node; }
 
 bool Fields::has(std::string_view key) { return node(key) != nullptr; }
-bool Fields::is_text(std::string_view key) { return has(key) && node(key)->as<std::string>() != nullptr; }
-bool Fields::is_list(std::string_view key) { return has(key) && node(key)->as<InputNode::List>() != nullptr; }
-bool Fields::is_table(std::string_view key) { return has(key) && node(key)->as<InputNode::Table>() != nullptr; }
+bool Fields::is_text(std::string_view key) { return holds<std::string>(node(key)); }
+bool Fields::is_list(std::string_view key) { return holds<InputNode::List>(node(key)); }
+bool Fields::is_table(std::string_view key) { return holds<InputNode::Table>(node(key)); }
 
 bool Fields::is_good(std::string_view key) const {
   const auto found = table_->keys.find(key);
@@ -39,7 +48,7 @@ std::vector<std::string> Fields::keys() const {
   return names;
 }
 
-const Clock& Fields::clock() const { return table_->reading->clock; }
+const Clock& Fields::clock() const { return *table_->reading->clock; }
 
 Place Fields::place(std::string_view key) const {
   const auto found = table_->keys.find(key);
@@ -142,6 +151,7 @@ void Fields::refuse_unknown_keys() { refuse_keys(false); }
 void Fields::refuse_misspelt_keys() { refuse_keys(true); }
 
 void Fields::refuse_keys(bool misspelt_only) {
+  if (std::ranges::all_of(table_->keys, [](const auto& entry) { return entry.second.is_known; })) return;
   std::vector<std::string_view> known;
   std::vector<std::string_view> missing;
   std::vector<std::string_view> unknown;
@@ -149,7 +159,17 @@ void Fields::refuse_keys(bool misspelt_only) {
     (state.is_known ? known : unknown).push_back(key);
     if (state.missing_problem) missing.push_back(key);
   }
+  std::ranges::sort(known);
   for (const std::string_view key : unknown) {
+    // The header of a book has only known keys.
+    if (const InputNode* found = node(key); !found->cell.empty()) {
+      if (misspelt_only) continue;
+      record(key, found,
+             fmt::format("does not apply to this type of trade, found {}; expected a blank cell, or the column in "
+                         "ignore_columns under [book]",
+                         in_quotes(found->cell)));
+      continue;
+    }
     const auto meant = nearest_name(key, misspelt_only ? missing : known);
     if (misspelt_only && !meant) continue;
     // One slip is one problem, not an unknown key and a missing one.

@@ -9,9 +9,7 @@
 #include "input/text.hpp"
 
 namespace pathfold {
-namespace {
 
-// Edits from one word to the other; swapping two neighbours is one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);
@@ -28,8 +26,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::optional<std::string_view> nearest_name(std::string_view name, std::span<const std::string_view> known) {
   // Longer names are told apart by their start, which bounds the work.

@@ -8,6 +8,9 @@
 
 namespace pathfold {
 
+// Edits from one word to the other; swapping two neighbours is one.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 // The known name that is fewest slips away, if one is near: a few letters wrong or swapped, another letter case, or one
 // name the start of the other. The first wins a tie.
 std::optional<std::string_view> nearest_name(std::string_view name, std::span<const std::string_view> known);

@@ -13,6 +13,7 @@ std::optional<double> as_number(const InputNode& node) {
 }
 
 std::string describe(const InputNode& node) {
+  if (!node.cell.empty() && node.as<InputNode::Other>() == nullptr) return in_quotes(node.cell);
   if (const auto* list = node.as<InputNode::List>())
     return list->empty() ? "an empty list" : fmt::format("a list of {}", list->size());
   if (const auto* flag = node.as<bool>()) return *flag ? "true" : "false";

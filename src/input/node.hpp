@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct InputNode {
   int column = 0;
   // For text: the lines of its source, so that a message can point inside it.
   std::shared_ptr<const std::vector<std::string>> source_lines;
+  // For a cell of a book, which has no type of its own: its text, as a key may want a name or a list of one.
+  std::string_view cell;
+  bool may_be_list = false;  // 100,102 was read as one number
 
   template <class T>
   const T* as() const {

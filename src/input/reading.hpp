@@ -1,8 +1,11 @@
 // The state behind Document and Fields. Only this folder includes it.
 #pragma once
 
-#include <deque>
+#include <array>
+#include <cstddef>
+#include <list>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +23,17 @@ struct KeyState {
   std::vector<TableState*> tables;             // the key's table, or those of its list, once asked for
 };
 
+// Most keys differ in length, which spares comparing their letters.
+struct ShorterFirst {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  bool operator()(std::string_view a, std::string_view b) const {
+    if (a.size() != b.size()) return a.size() < b.size();
+    std::size_t i = 0;
+    while (i < a.size() && a[i] == b[i]) ++i;
+    return i < a.size() && a[i] < b[i];
+  }
+};
+
 struct TableState {
   Reading* reading = nullptr;
   const InputNode* node = nullptr;
@@ -29,7 +43,7 @@ struct TableState {
   bool is_stand_in = false;  // an empty table in place of a missing or bad one; it records nothing
   bool has_problem = false;
   bool has_bad_time = false;
-  std::map<std::string, KeyState, std::less<>> keys;
+  std::pmr::map<std::string, KeyState, ShorterFirst> keys;
 };
 
 struct RecordedProblem {
@@ -41,11 +55,15 @@ struct RecordedProblem {
 
 struct Reading {
   InputNode root;
-  Clock clock;
+  Clock own_clock;
+  const Clock* clock = &own_clock;
   FileReader read_file;
   bool excuses_dates = false;
   u64 scheduled_times = 0;
-  std::deque<TableState> tables;
+  // Each row of a book is a document, and its keys fit here without a call to the allocator.
+  std::array<std::byte, 4096> room;
+  std::pmr::monotonic_buffer_resource arena{room.data(), room.size()};
+  std::pmr::list<TableState> tables{&arena};
   std::vector<RecordedProblem> problems;
 
   TableState& open(const InputNode& node, std::string name);

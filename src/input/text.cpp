@@ -30,6 +30,19 @@ std::string_view trimmed(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
 }
 
+std::string as_key(std::string_view text) {
+  constexpr std::string_view kGaps = " -_\t\r\n\u00A0";
+  std::string key;
+  for (const char letter : lower_case(trimmed(text))) {
+    if (kGaps.find(letter) == std::string_view::npos) {
+      key += letter;
+    } else if (!key.ends_with('_')) {
+      key += '_';
+    }
+  }
+  return key;
+}
+
 bool is_label(std::string_view text) {
   if (trimmed(text).empty() || text.size() > kLongestLabel) return false;
   for (; !text.empty(); text.remove_prefix(1)) {

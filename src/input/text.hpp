@@ -9,6 +9,9 @@ namespace pathfold {
 // ASCII letters only, whatever the locale.
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+// As keys and words are spelt: "Down-out " gives down_out.
+std::string as_key(std::string_view text);
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // Whether the text can name a trade or an asset in tables, files and messages.
 bool is_label(std::string_view text);

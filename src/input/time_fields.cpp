@@ -1,6 +1,7 @@
 // The getters for dates, times and payment lags.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -72,7 +73,7 @@ std::vector<Date> Fields::dates(std::string_view key) {
 // True if the job has a valuation date. Its absence is one problem, however many dates there are.
 bool Fields::needs_dates(std::string_view key, const InputNode& at, std::string_view what) {
   Reading& reading = *table_->reading;
-  if (reading.clock.today() && !reading.excuses_dates) return true;
+  if (reading.clock->today() && !reading.excuses_dates) return true;
   if (!reading.excuses_dates)
     record(key, &at, fmt::format("{} needs valuation_date under [market], such as 2027-01-04", what));
   reading.excuses_dates = true;
@@ -82,6 +83,17 @@ bool Fields::needs_dates(std::string_view key, const InputNode& at, std::string_
 
 std::optional<double> Fields::time_in(std::string_view key, const InputNode& node) {
   std::optional<double> time = as_number(node);
+  const bool is_digits = !node.cell.empty() && std::ranges::all_of(node.cell, is_digit);
+  if (is_digits && node.cell.size() == std::string_view("20270104").size()) {
+    const std::string_view digits = node.cell;
+    return time_in(key, {fmt::format("{}-{}-{}", digits.substr(0, 4), digits.substr(4, 2), digits.substr(6))});
+  }
+  if (is_digits && node.cell.size() == std::string_view("46391").size()) {
+    record(key, &node,
+           fmt::format("expected {}, found {}, which looks like a spreadsheet's day number; format the column as dates",
+                       kExpectedTime, node.cell));
+    return std::nullopt;
+  }
   if (!time) {
     const std::optional<Date> date = date_in(key, node, kExpectedTime);
     if (!date || !needs_dates(key, node, "a date")) return std::nullopt;

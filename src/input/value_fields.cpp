@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "input/cell.hpp"
 #include "input/fields.hpp"
 #include "input/nearest_name.hpp"
 #include "input/node.hpp"
@@ -38,6 +39,7 @@ double stand_in_within(Range range) {
 // The likely slip behind a refused number.
 std::string_view number_hint(const InputNode& node, Range range) {
   if (const auto* text = node.as<std::string>()) {
+    if (!node.cell.empty()) return "";
     if (text->ends_with('%')) return "; write 20% as 0.2";
     const bool is_numeral = !text->empty() && text->find_first_not_of("0123456789+-.e ") == std::string::npos;
     return is_numeral ? "; leave out the quotes" : "";
@@ -52,6 +54,13 @@ bool Fields::each_item(std::string_view key, const InputNode* list, std::string_
                        const std::function<bool(const InputNode&)>& read) {
   if (list == nullptr) return false;
   const auto* items = list->as<InputNode::List>();
+  if (list->may_be_list) {
+    record(key, list,
+           fmt::format("{} may be one number or several; expected | between items, and no thousands separator",
+                       in_quotes(list->cell)));
+    return false;
+  }
+  if (items == nullptr && !list->cell.empty()) return read(*list);
   if (items == nullptr) {
     refuse(key, *list, expected);
     return false;
@@ -74,8 +83,10 @@ std::optional<double> Fields::number_in(std::string_view key, const InputNode& n
 }
 
 double Fields::number(std::string_view key, Range range) {
-  const InputNode* found = has(key) ? node(key) : needed(key, describe_range(range));
-  return (found != nullptr ? number_in(key, *found, range) : std::nullopt).value_or(stand_in_within(range));
+  const InputNode* found = node(key);
+  if (found == nullptr) needed(key, describe_range(range));
+  const std::optional<double> value = found != nullptr ? number_in(key, *found, range) : std::nullopt;
+  return value ? *value : stand_in_within(range);
 }
 
 double Fields::number(std::string_view key, Range range, double fallback) {
@@ -83,8 +94,8 @@ double Fields::number(std::string_view key, Range range, double fallback) {
 }
 
 u64 Fields::whole(std::string_view key, u64 lowest, u64 highest) {
-  const std::string expected = fmt::format("a whole number from {} to {}", lowest, highest);
-  const InputNode* found = needed(key, expected);
+  const auto expected = [&] { return fmt::format("a whole number from {} to {}", lowest, highest); };
+  const InputNode* found = has(key) ? node(key) : needed(key, expected());
   if (found == nullptr) return lowest;
   const double value = as_number(*found).value_or(-1);
   if (value >= 0 && value <= static_cast<double>(highest) && value == std::floor(value)) {
@@ -92,7 +103,7 @@ u64 Fields::whole(std::string_view key, u64 lowest, u64 highest) {
     const u64 count = found->as<i64>() != nullptr ? static_cast<u64>(*found->as<i64>()) : static_cast<u64>(value);
     if (count >= lowest && count <= highest) return count;
   }
-  refuse(key, *found, expected);
+  refuse(key, *found, expected());
   return lowest;
 }
 
@@ -143,12 +154,16 @@ std::vector<std::vector<double>> Fields::matrix(std::string_view key, Range rang
 bool Fields::flag(std::string_view key, bool fallback) {
   if (!has(key)) return fallback;
   if (const auto* value = node(key)->as<bool>()) return *value;
+  if (const std::optional<bool> value = cell_flag(node(key)->cell)) return *value;
   refuse(key, *node(key), "true or false");
   return fallback;
 }
 
 std::string Fields::text(std::string_view key) {
-  if (is_text(key)) return *node(key)->as<std::string>();
+  if (const InputNode* found = node(key)) {
+    if (const auto* value = found->as<std::string>()) return *value;
+    if (!found->cell.empty()) return std::string(found->cell);
+  }
   if (const InputNode* found = needed(key, "text in quotes")) refuse(key, *found, "text in quotes");
   return "";
 }
@@ -156,6 +171,10 @@ std::string Fields::text(std::string_view key) {
 std::vector<std::string> Fields::texts(std::string_view key) {
   constexpr std::string_view kExpected = R"(a list of texts, such as ["A", "B"])";
   std::vector<std::string> values;
+  if (has(key) && !node(key)->cell.empty()) {
+    for (const std::string_view item : cell_items(node(key)->cell)) values.emplace_back(item);
+    return values;
+  }
   const bool all_good = each_item(key, needed(key, kExpected), kExpected, [&](const InputNode& item) {
     const auto* value = item.as<std::string>();
     value != nullptr ? values.push_back(*value) : refuse(key, item, "text in quotes");
@@ -174,7 +193,7 @@ std::size_t Fields::choice_index(std::string_view key, const std::vector<std::st
   const std::string chosen = text(key);
   auto match = std::ranges::find(choices, chosen);
   // "Call" and "call " can mean only one thing.
-  if (match == choices.end()) match = std::ranges::find(choices, lower_case(trimmed(chosen)), lower_case);
+  if (match == choices.end()) match = std::ranges::find(choices, as_key(chosen), as_key);
   if (match != choices.end()) return match - choices.begin();
   record(key, node(key), fmt::format("unknown value {}; {}", in_quotes(chosen), suggest_name(chosen, choices)));
   return 0;

@@ -50,9 +50,9 @@ std::vector<Fixing> read_history(Fields table, Range range) {
   return history;
 }
 
-void read_asset_table(Fields fields, const std::vector<ModelKind>& kinds, const Curve& rate, Asset& asset) {
+void read_asset_table(Fields fields, const Curve& rate, Asset& asset) {
   Underlying& underlying = asset.underlying;
-  const ModelKind* kind = read_kind(fields, "model", kinds);
+  const ModelKind* kind = read_kind(fields, "model", model_kinds());
   // A custom model may describe a rate or a spread, which can be negative.
   const Range spots = kind == nullptr || kind->name == "custom" ? kAnyNumber : kPositive;
   underlying.spot = fields.number("spot", spots);
@@ -66,6 +66,15 @@ void read_asset_table(Fields fields, const std::vector<ModelKind>& kinds, const 
 }
 
 }  // namespace
+
+const std::vector<ModelKind>& model_kinds() {
+  static const std::vector<ModelKind> kinds = [] {
+    std::vector<ModelKind> all(built_in_models().begin(), built_in_models().end());
+    all.push_back({"custom", read_custom_model});
+    return all;
+  }();
+  return kinds;
+}
 
 std::vector<Asset> read_job_assets(Fields& top, const Curve& rate, bool is_rate_good) {
   if (!top.has("asset")) top.missing("asset", "at least one [asset.NAME] table");
@@ -84,14 +93,12 @@ std::vector<Asset> read_job_assets(Fields& top, const Curve& rate, bool is_rate_
     return {};
   }
 
-  std::vector<ModelKind> kinds(built_in_models().begin(), built_in_models().end());
-  kinds.push_back({"custom", read_custom_model});
   std::vector<Asset> assets;
   for (const std::string& name : names) {
     if (!is_label(name)) all.problem(name, fmt::format("expected a name of {}", kLabelRule));
     assets.push_back({.underlying = {.name = name, .place = all.place(name)}});
     if (!is_rate_good) all.table(name).distrust();
-    read_asset_table(all.table(name), kinds, rate, assets.back());
+    read_asset_table(all.table(name), rate, assets.back());
   }
   return assets;
 }

@@ -67,11 +67,6 @@ void check_matrix_shape(Fields& table, const std::vector<std::vector<double>>& r
   }
 }
 
-struct GivenCorrelation {
-  Correlation matrix;
-  std::vector<int> members;  // the assets whose correlations were given
-};
-
 GivenCorrelation read_matrix(Fields table, std::span<const Asset> assets) {
   std::vector<int> members = read_members(table, assets);
   const std::vector<std::vector<double>> rows = table.matrix("matrix", {-1, 1, false, kEntryRounding});
@@ -149,7 +144,7 @@ Clock read_clock(Fields& market, Document& document) {
   return clock;
 }
 
-Correlation read_correlation(Fields& market, std::span<const Asset> assets, std::span<const Trade> trades) {
+GivenCorrelation read_correlation(Fields& market, std::span<const Asset> assets, std::span<const Trade> trades) {
   if (assets.empty() && market.has("correlation")) return {};
   GivenCorrelation given = read_given_correlation(market, assets);
   if (market.has("correlation") && !market.is_good("correlation")) return {};
@@ -163,7 +158,7 @@ Correlation read_correlation(Fields& market, std::span<const Asset> assets, std:
                    fmt::format("no assets can have these correlations: the smallest eigenvalue is {:.6g}; expected {}",
                                eigenvalue, expected));
   }
-  return std::move(given.matrix);
+  return given;
 }
 
 }  // namespace pathfold

@@ -1,35 +1,55 @@
 #include "io/job_reader.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/files.hpp"
 #include "input/text.hpp"
 #include "input/toml.hpp"
+#include "io/job_book.hpp"
 #include "io/job_settings.hpp"
 #include "io/job_tables.hpp"
 
 namespace pathfold {
 namespace {
 
-// Room for a correlation matrix of kMaxAssets with every digit.
-constexpr std::size_t kMaxFileBytes = std::size_t{32} << 20;
+// Nothing if it has a problem, which every row would repeat.
+std::optional<BookMarket> market_for_book(Fields& top, const Job& job, bool has_rate, std::span<const int> correlated) {
+  if ((top.has("market") && !top.is_good("market")) || (top.has("asset") && !top.is_good("asset"))) return std::nullopt;
+  BookMarket market{job.clock, has_rate ? std::optional(job.rate) : std::nullopt, job.assets, {}, job.correlation};
+  for (const Asset& asset : job.assets) market.asset_tables.push_back(*top.table("asset").node(asset.underlying.name));
+  market.is_correlation_given.resize(job.assets.size());
+  for (const int asset : correlated) market.is_correlation_given[asset] = true;
+  return market;
+}
 
-Job read_tables(Document& document) {
+Job read_tables(Document& document, const NamedFiles& files, BookOmissions& omissions) {
   Fields top = document.fields();
   Job job{.simulation = read_simulation(top)};
+  // The rows of a book may bring their own market.
+  const bool has_only_book = top.has("book") && !top.has("trade");
   if (!top.has("market")) top.missing("market", "a [market] table with `rate`");
   Fields market = top.table("market");
   job.clock = read_clock(market, document);
-  job.rate = market.rate_curve("rate");
-  job.assets = read_job_assets(top, job.rate, market.is_good("rate"));
-  job.trades = read_trades(top, job.assets);
-  job.correlation = read_correlation(market, job.assets, job.trades);
+  const bool has_rate = !has_only_book || market.has("rate");
+  if (has_rate) job.rate = market.rate_curve("rate");
+  if (!has_only_book || top.has("asset"))
+    job.assets = read_job_assets(top, job.rate, !has_rate || market.is_good("rate"));
+  if (!has_only_book) job.trades = read_trades(top, job.assets);
+  const GivenCorrelation correlation = read_correlation(market, job.assets, job.trades);
+  job.correlation = correlation.matrix;
   market.refuse_unknown_keys();
+  if (top.has("book")) {
+    ReadBook read =
+        read_book(top.table("book"), market_for_book(top, job, has_rate, correlation.members), job.trades, files);
+    job.book = std::move(read.book);
+    omissions = std::move(read.omissions);
+  }
   top.refuse_unknown_keys();
   return job;
 }
 
-Job read_with_files(const JobInput& input, FileReader read_named_file) {
+Job read_with_files(const JobInput& input, const NamedFiles& files, BookOmissions& omissions) {
   InputNode root = parse_toml(input.text, for_message(input.name));
   std::vector<Problem> bad_settings;
   for (const std::string& setting : input.settings) {
@@ -40,15 +60,14 @@ Job read_with_files(const JobInput& input, FileReader read_named_file) {
     }
   }
 
-  Document document(std::move(root), {}, std::move(read_named_file));
+  auto& tables = *root.as<InputNode::Table>();
+  const auto has = [&](std::string_view key) { return std::ranges::count(tables, key, &InputNode::Member::key) > 0; };
+  if (has("book") && !has("market")) tables.push_back({"market", {.source = root.source}});
+
+  Document document(std::move(root), {}, [&](const std::string& name) { return files(name, kMaxJobFileBytes); });
   Fields top = document.fields();
   for (Problem& problem : bad_settings) top.problem(std::move(problem));
-  // A job with a book may have no other table, so nothing more is said about it.
-  if (top.has("book")) {
-    top.problem("book", "is not supported by this version; write each trade as a [[trade]] table");
-    document.throw_if_bad();
-  }
-  Job job = read_tables(document);
+  Job job = read_tables(document, files, omissions);
   document.throw_if_bad();
   return job;
 }
@@ -58,22 +77,26 @@ Job read_with_files(const JobInput& input, FileReader read_named_file) {
 LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> settings) {
   JobInput input{.name = path.string(), .settings = std::move(settings)};
   try {
-    input.text = read_file(path, kMaxFileBytes);
+    input.text = read_file(path, kMaxJobFileBytes);
   } catch (const RunError& error) {
     throw InputError(Place{}, for_message(error.what()));
   }
-  Job job = read_with_files(input, [&](const std::string& name) {
-    if (!input.files.contains(name)) input.files.emplace(name, read_file(path.parent_path() / name, kMaxFileBytes));
+  const auto files = [&](const std::string& name, std::size_t most_bytes) -> const std::string& {
+    if (!input.files.contains(name)) input.files.emplace(name, read_file(path.parent_path() / name, most_bytes));
     return input.files.at(name);
-  });
-  return {std::move(input), std::move(job)};
+  };
+  BookOmissions omissions;
+  Job job = read_with_files(input, files, omissions);
+  return {std::move(input), std::move(job), std::move(omissions)};
 }
 
 Job read_job(const JobInput& input) {
-  return read_with_files(input, [&](const std::string& name) {
+  const auto files = [&](const std::string& name, std::size_t /*most_bytes*/) -> const std::string& {
     if (!input.files.contains(name)) throw RunError("the file " + in_quotes(name) + " is not stored with the job");
     return input.files.at(name);
-  });
+  };
+  BookOmissions omissions;
+  return read_with_files(input, files, omissions);
 }
 
 }  // namespace pathfold

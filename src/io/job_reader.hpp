@@ -20,9 +20,26 @@ struct JobInput {
   bool operator==(const JobInput&) const = default;
 };
 
+struct LeftOutRow {
+  u64 line = 0;
+  std::string id;
+  std::string reason;  // a line for each problem
+
+  bool operator==(const LeftOutRow&) const = default;
+};
+
+// What a book holds but the job does not use.
+struct BookOmissions {
+  std::vector<LeftOutRow> rows;      // bad ones, which the job asks to skip
+  std::vector<std::string> columns;  // the titles that are no keys
+
+  bool operator==(const BookOmissions&) const = default;
+};
+
 struct LoadedJob {
   JobInput input;
   Job job;
+  BookOmissions omissions;
 };
 
 // Reads the file and those that it names. Throws InputError with every problem.

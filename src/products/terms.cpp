@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "input/nearest_name.hpp"
+#include "input/node.hpp"
 #include "input/text.hpp"
 
 namespace pathfold {
@@ -19,7 +20,12 @@ std::vector<std::string_view> names_of(std::span<const AssetName> assets) {
 }
 
 int find_asset(Fields& fields, std::string_view key, const std::string& name, std::span<const AssetName> assets) {
-  const auto found = std::ranges::find(assets, name, &AssetName::name);
+  auto found = std::ranges::find(assets, name, &AssetName::name);
+  // Spreadsheets do not tell letter cases apart.
+  if (found == assets.end() && !fields.node(key)->cell.empty()) {
+    const auto matches = [lower = lower_case(name)](const AssetName& asset) { return lower_case(asset.name) == lower; };
+    if (std::ranges::count_if(assets, matches) == 1) found = std::ranges::find_if(assets, matches);
+  }
   if (found != assets.end()) return static_cast<int>(found - assets.begin());
   const std::string hint = assets.empty() ? "the job has no [asset.NAME] table" : suggest_name(name, names_of(assets));
   fields.problem(key, fmt::format("unknown asset {}; {}", in_quotes(name), hint));
@@ -181,7 +187,7 @@ bool is_count(Fields& fields, std::string_view key) {
 }
 
 bool is_word(Fields& fields, std::string_view key, std::string_view word) {
-  return fields.has(key) && fields.is_text(key) && fields.text(key) == word;
+  return fields.is_text(key) && (fields.text(key) == word || as_key(fields.text(key)) == word);
 }
 
 void pay_at_expiry(Contract& contract, Expiry expiry, std::function<Value(Scene&)> amount) {

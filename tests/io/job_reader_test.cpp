@@ -150,7 +150,7 @@ TEST(JobReader, EachBadSettingIsOneProblemThatNamesIt) {
            {"simulation.target_error=1e-3", "not supported"},
            {"simulation.greeks=all", "not supported"},
            {"simulation.checkpoint_seconds=60", "not supported"},
-           {"book.file=book.csv", "not supported"},
+           {"book.file=book.csv", "not stored"},
            {"simulation.paths=0", "whole number"},
            {"simulation.path=5", "did you mean \"paths\""},
            {"simulation.seed=18446744073709551616", "64 bits"},

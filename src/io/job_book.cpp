@@ -1,0 +1,158 @@
+#include "io/job_book.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <mutex>
+#include <unordered_set>
+#include <utility>
+
+#include "input/text.hpp"
+#include "io/job_book_problems.hpp"
+#include "io/job_book_rows.hpp"
+#include "io/job_tables.hpp"
+
+namespace pathfold {
+namespace {
+
+struct RowProblem {
+  u32 entry = 0;
+  Problem problem;
+};
+
+// Nothing, if the schedules pass their limit.
+std::optional<std::vector<RowProblem>> check_rows(const CsvBook& book) {
+  std::vector<RowProblem> all;
+  std::mutex mutex;
+  std::atomic<u64> times = 0;
+  for_each_run(book.entries(), [&](std::size_t first, std::size_t end) {
+    if (times > kMaxBookTimes) return;
+    u64 own_times = 0;
+    for (std::size_t entry = first; entry < end; ++entry) {
+      std::vector<Problem> problems;
+      const Trade trade = book.read(entry, problems);
+      for (const Event& event : trade.contract.events) own_times += event.times.size();
+      if (problems.empty()) continue;
+      const std::scoped_lock lock(mutex);
+      for (Problem& problem : problems) all.push_back({static_cast<u32>(entry), std::move(problem)});
+    }
+    times += own_times;
+  });
+  return times > kMaxBookTimes ? std::nullopt : std::optional(std::move(all));
+}
+
+void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_trades, std::vector<RowProblem>& problems) {
+  const auto refuse = [&](u32 entry, const std::string& other) {
+    problems.push_back({entry,
+                        {book.place(entry, "id"), fmt::format("{} is also the id of {}; expected each id once",
+                                                              in_quotes(book.id(entry)), other)}});
+  };
+  std::unordered_set<std::string_view> taken;
+  for (const Trade& trade : other_trades) taken.insert(trade.id);
+  // Open addressing: a million nodes of a hash set would take longer than all the other checks.
+  constexpr u32 kFree = ~u32{0};
+  std::vector<u32> slots(std::bit_ceil(2 * book.entries()), kFree);
+  for (u32 entry = 0; entry < book.entries(); ++entry) {
+    if (!taken.empty() && taken.contains(book.id(entry))) refuse(entry, "a [[trade]]");
+    const std::string_view id = book.id_cell(entry);
+    if (id.empty()) continue;
+    std::size_t slot = std::hash<std::string_view>()(id) & (slots.size() - 1);
+    while (slots[slot] != kFree && book.id_cell(slots[slot]) != id) slot = (slot + 1) & (slots.size() - 1);
+    if (slots[slot] == kFree) {
+      slots[slot] = entry;
+    } else {
+      refuse(entry, fmt::format("line {}", book.place(slots[slot], "").line));
+    }
+  }
+}
+
+// Keeps the good rows, and returns the others.
+std::vector<LeftOutRow> leave_out(CsvBook& book, const std::vector<RowProblem>& problems) {
+  std::vector<LeftOutRow> left_out;
+  std::vector<u32> kept;
+  auto next = problems.begin();
+  for (u32 entry = 0; entry < book.entries(); ++entry) {
+    std::string reason;
+    for (; next != problems.end() && next->entry == entry; ++next) {
+      reason += (reason.empty() ? "" : "\n") + describe({{.key = next->problem.place.key}, next->problem.message});
+    }
+    if (reason.empty()) {
+      kept.push_back(entry);
+    } else {
+      left_out.push_back({static_cast<u64>(book.place(entry, "").line), book.id(entry), std::move(reason)});
+    }
+  }
+  book.keep(std::move(kept));
+  return left_out;
+}
+
+CsvTable split_book(const std::string& text, const std::string& file, const BookHeader& header) {
+  const std::size_t most_rows = header.row + 1 + kMaxBookRows;
+  CsvTable table(text, header.delimiter, most_rows);
+  if (const std::optional<int> line = table.broken_quote_line()) {
+    throw InputError({file, *line}, R"(a cell that opens with a quote does not end with one; expected a closing ", and )"
+                                    R"("" for each quote within the cell)");
+  }
+  if (table.rows().size() > most_rows)
+    throw InputError({file}, fmt::format("expected at most {} rows; split the book", kMaxBookRows));
+  return table;
+}
+
+ReadBook read_book_text(const std::string& text, const BookSettings& settings, std::optional<BookMarket> market,
+                        const std::vector<Trade>& other_trades, const NamedFiles& files) {
+  const std::string file = for_message(settings.file);
+  BookHeader header = read_book_header(text, file, settings);
+  if (!header.problems.empty()) throw InputError(std::move(header.problems));
+  if (!market) return {};
+  BookOmissions omissions;
+  for (const BookColumn& column : header.columns) {
+    if (column.is_extra) omissions.columns.push_back(column.title);
+  }
+
+  const int header_line = header.line;
+  CsvTable table = split_book(text, file, header);
+  const auto book = std::make_shared<CsvBook>(file, std::move(table), std::move(header), settings, std::move(*market),
+                                              [&](const std::string& name) { return files(name, kMaxJobFileBytes); });
+  if (book->entries() == 0) throw InputError({file, header_line}, "has no rows below the header; expected a trade");
+  std::optional<std::vector<RowProblem>> found = check_rows(*book);
+  if (!found) throw InputError({file}, fmt::format("expected at most {} times in all schedules", kMaxBookTimes));
+  refuse_repeated_ids(*book, other_trades, *found);
+  std::ranges::stable_sort(*found, {}, &RowProblem::entry);
+  omissions.rows = leave_out(*book, *found);
+  if (found->empty() || (settings.skips_bad_rows && book->size() > 0)) return {book, std::move(omissions)};
+
+  std::vector<Problem> problems;
+  problems.reserve(found->size());
+  for (RowProblem& one : *found) problems.push_back(std::move(one.problem));
+  problems = condensed(std::move(problems), settings.max_messages);
+  problems.push_back(
+      {{file},
+       fmt::format("bad rows: {} of {}{}", omissions.rows.size(), book->entries(),
+                   book->size() > 0 ? R"(; to price the others, set bad_rows = "skip" under [book])" : "")});
+  throw InputError(std::move(problems));
+}
+
+}  // namespace
+
+ReadBook read_book(Fields table, std::optional<BookMarket> market, const std::vector<Trade>& other_trades,
+                   const NamedFiles& files) {
+  const BookSettings settings = read_book_settings(table);
+  if (!table.is_good()) return {};
+  const std::string* text = nullptr;
+  try {
+    text = &files(settings.file, kMaxCsvBytes);
+  } catch (const RunError& error) {
+    table.problem("file", for_message(error.what()));
+    return {};
+  }
+  try {
+    return read_book_text(*text, settings, std::move(market), other_trades, files);
+  } catch (const InputError& error) {
+    for (const Problem& problem : error.problems()) table.problem(problem);
+    return {};
+  }
+}
+
+}  // namespace pathfold

@@ -1,0 +1,33 @@
+// The [book] table: a CSV file with a trade on each row. docs/books.md describes the format.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/job.hpp"
+#include "io/job_book_market.hpp"
+#include "io/job_reader.hpp"
+
+namespace pathfold {
+
+constexpr std::size_t kMaxBookRows = 2'000'000;
+// In the schedules of all rows together: a short file can ask for many long ones.
+constexpr u64 kMaxBookTimes = 2'000'000'000;
+
+// The text of a file that the job names, which stays valid while the job is read. Throws RunError if there is none.
+using NamedFiles = std::function<const std::string&(const std::string& name, std::size_t most_bytes)>;
+
+struct ReadBook {
+  std::shared_ptr<const Book> book;
+  BookOmissions omissions;
+};
+
+// Checks every row, and records the problems in `table`. Without a market, which is then bad, it checks no rows.
+// The book is used only if no problem was recorded.
+ReadBook read_book(Fields table, std::optional<BookMarket> market, const std::vector<Trade>& other_trades,
+                   const NamedFiles& files);
+
+}  // namespace pathfold

@@ -1,0 +1,68 @@
+// A book as the text of its cells, from which each trade is read when it is asked for.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "input/csv.hpp"
+#include "input/document.hpp"
+#include "io/job_book_header.hpp"
+#include "io/job_book_market.hpp"
+
+namespace pathfold {
+
+// "Entries" are the table's rows below the header that hold a trade, good or bad. The book's rows are the good ones.
+class CsvBook : public Book {
+ public:
+  // `read_file` is called only here, for the scripts that rows name.
+  CsvBook(std::string file, CsvTable table, BookHeader header, const BookSettings& settings, BookMarket market,
+          const FileReader& read_file);
+
+  std::size_t size() const override { return kept_.size(); }
+  Trade trade(std::size_t row) const override;
+
+  std::size_t entries() const { return entries_.size(); }
+  // The trade is good only if `problems` stays empty. Any number of threads may call it at once.
+  Trade read(std::size_t entry, std::vector<Problem>& problems) const;
+  // Blank if the book has no such column.
+  std::string_view id_cell(std::size_t entry) const { return cell(entry, id_); }
+  // Without a column of ids, the entries are numbered from 1.
+  std::string id(std::size_t entry) const;
+  Place place(std::size_t entry, std::string_view key) const;
+  void keep(std::vector<u32> entries) { kept_ = std::move(entries); }
+
+ private:
+  struct ScriptFile {
+    std::string text;
+    std::string failure;
+  };
+
+  std::string_view cell(std::size_t entry, const BookColumn* column) const;
+  void find_entries();
+  void find_notation(const BookSettings& settings);
+  void read_script_files(const FileReader& read_file);
+  void find_netting_sets();
+  InputNode table_of(std::size_t entry) const;
+  void check_cells(std::size_t entry, Fields& row, const Trade& trade) const;
+
+  std::string file_;
+  CsvTable table_;
+  BookHeader header_;
+  RowMarkets markets_;
+  const BookColumn* id_;
+  Notation notation_;
+  std::size_t width_ = 0;
+  std::vector<bool> holds_text_;  // by column of the header
+  std::vector<u32> entries_;      // rows of the table
+  std::vector<u32> kept_;         // entries
+  std::map<std::string, ScriptFile, std::less<>> scripts_;
+  std::unordered_map<std::string_view, std::string_view> netting_sets_;  // from each spelling to the first
+};
+
+// Calls work(first, end) for runs of the numbers below `count`, on all cores.
+void for_each_run(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work);
+
+}  // namespace pathfold
