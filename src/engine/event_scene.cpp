@@ -41,15 +41,23 @@ void EventScene::pay(Value amount, Payment payment) {
   require(amount.width() == 1, "a flow is a single number");
   const std::vector<double>& schedule = contract_.payments.at(payment.index);
   TracedFlow flow;
-  std::vector<double> discounts;
   for (const int index : occasions_.indices) {
     const double time = schedule.at(schedule.size() == 1 ? 0 : index);
     if (is_known() && time < -kSameTime) return;
     flow.payment_times.push_back(time);
+  }
+  flow.present_value = amount * discount(payment);
+  flows_.push_back(std::move(flow));
+}
+
+Value EventScene::discount(Payment payment) {
+  const std::vector<double>& schedule = contract_.payments.at(payment.index);
+  std::vector<double> discounts;
+  for (const int index : occasions_.indices) {
+    const double time = schedule.at(schedule.size() == 1 ? 0 : index);
     discounts.push_back(std::exp(-tracing_.job.rate.integral(std::max(time, 0.0))));
   }
-  flow.present_value = amount * per_run(discounts);
-  flows_.push_back(std::move(flow));
+  return per_run(discounts);
 }
 
 // Today a dated event takes the day's fixing if it is already published, and a continuous one always the spot.

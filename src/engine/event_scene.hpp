@@ -11,12 +11,15 @@
 
 namespace pathfold {
 
+class DecisionObserver;
+
 // What all trades of a program are traced with.
 struct Tracing {
   Builder& builder;
   const Job& job;
   const TimeGrid& grid;
   TracedMarket& market;
+  DecisionObserver* observer = nullptr;  // while an exercise rule is trained or bounded
 };
 
 // One call of `pay`.
@@ -58,6 +61,7 @@ class EventScene final : public Scene {
   Value lowest_position() override { return extreme_position(-1); }
   Value highest_position() override { return extreme_position(1); }
   void pay(Value amount, Payment payment) override;
+  Value exercise(const Offer& offer) override;  // in exercise_decision.cpp
 
   const std::vector<TracedFlow>& flows() const { return flows_; }
 
@@ -66,6 +70,7 @@ class EventScene final : public Scene {
   bool is_past() const { return is_known() && occasions_.times[0] < 0; }
   Value known_spot();
   Value extreme_position(int side);
+  Value discount(Payment payment);
   Value per_run(const std::vector<double>& values);
 
   const Tracing& tracing_;

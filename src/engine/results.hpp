@@ -25,6 +25,14 @@ struct CashFlow {
   double std_error = 0;
 };
 
+// One number of a trained exercise rule.
+struct RuleEntry {
+  int right = 0;
+  double time = 0;
+  std::string name;
+  double value = 0;
+};
+
 struct TradeResult {
   std::string id;
   std::string type;
@@ -33,6 +41,7 @@ struct TradeResult {
   std::vector<NamedEstimate> outputs;
   std::string netting_set;           // empty for none
   std::vector<CashFlow> cash_flows;  // by payment time; empty unless asked for
+  std::vector<RuleEntry> exercise_rule;
 };
 
 // The estimates after the first `paths` paths. These counts do not depend on the ranks.

@@ -59,6 +59,8 @@ struct DeviceInfo {
   int threads = 0;           // of a CPU
 };
 
+class PathStore;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -70,6 +72,8 @@ class Backend {
   virtual int chunks_at_once() const { return 1; }
   // The back end and the kernel must outlive the result.
   virtual std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) = 0;
+  // Null if training paths are best kept in the host's memory.
+  virtual PathStore* path_store() { return nullptr; }
 };
 
 }  // namespace pathfold

@@ -116,6 +116,8 @@ class Model {
   virtual bool stops_at_zero() const { return false; }
   // True if a step can give NaN, which a payoff that only compares the spot would hide.
   virtual bool may_break_down() const { return false; }
+  // True if the spot is known to grow, on average, at the rate less the dividend yield.
+  virtual bool grows_at_carry() const { return true; }
   // The names by which a script reads the state variables; an empty name hides one.
   virtual std::vector<std::string> state_names() const { return {""}; }
   virtual StepNeeds needs() const = 0;

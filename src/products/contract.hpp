@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "products/exercise_rights.hpp"
 #include "program/value.hpp"
 
 namespace pathfold {
@@ -28,6 +29,20 @@ struct Bridge {
   Value from;
   Value to;
   Value variance;  // 0 today and on past dates
+};
+
+// A chance to end the trade for an amount, giving up all later flows. The offers of one contract have the same number
+// of regressors, and of exposures.
+struct Offer {
+  int right = 0;  // from ExerciseRights::add
+  Value amount;
+  Payment payment;
+  Value is_alive = 1;
+  Value is_open = 1;  // implies is_alive
+  // What the value of carrying on depends on, most important first. The engine adds the models' own state.
+  std::vector<Value> regressors;
+  // Up to three holdings of the assets whose gains follow that value, most important first. They steady the training.
+  std::vector<Value> exposures;
 };
 
 // What an event sees and does. Market values have one element per asset of the trade, in the trade's order.
@@ -66,6 +81,8 @@ class Scene {
 
   // Adds a flow, discounted from its payment time. One that was paid before today is worth nothing.
   virtual void pay(Value amount, Payment payment) = 0;
+  // Whether the contract's policy takes the offer; never on a past date. The caller pays and ends the trade.
+  virtual Value exercise(const Offer& offer) = 0;
 };
 
 struct Event {
@@ -83,6 +100,7 @@ struct Contract {
   std::vector<std::vector<double>> payments;
   std::vector<Event> events;
   std::vector<std::pair<std::string, Variable>> reports;
+  ExerciseRights exercise;
 
   Variable variable(double initial) { return variable(std::vector{initial}); }
   // An array keeps its width.

@@ -16,6 +16,7 @@ struct AssetName {
   std::string name;
   std::vector<std::string> state_names;  // what Scene::model_state knows
   bool has_zero_fixing = true;           // false if neither today's spot nor any in its history is 0
+  std::vector<double> dividend_times;    // after today
 };
 
 // Reads a [[trade]] table, apart from id, type and quantity. The result is used only if no problem was recorded.

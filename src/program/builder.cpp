@@ -180,7 +180,8 @@ Value Builder::add_data(Op op, std::vector<double> values, int width) {
 Value Builder::draw(Op op, int width) {
   const int first = std::exchange(program_.factors, program_.factors + width);
   require(program_.factors <= 1 << kFactorBits, "too many draws in a step");
-  return add({.op = op, .varies = Varies::by_path, .width = width, .detail = first});
+  const Value drawn = add({.op = op, .varies = Varies::by_path, .width = width, .detail = first});
+  return draw_filter_ ? draw_filter_(drawn, first) : drawn;
 }
 
 Value Builder::tally(Value condition, Value value, Value output) {

@@ -1,6 +1,7 @@
 // Records a path program. Equal expressions are merged and trivial ones folded as they are made.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <tuple>
@@ -40,6 +41,9 @@ class Builder {
   Value normal(int width = 1) { return draw(Op::normal, width); }
   Value uniform(int width = 1) { return draw(Op::uniform, width); }
 
+  // Later draws pass through `filter`, which also gets their first factor.
+  void filter_draws(std::function<Value(Value, int)> filter) { draw_filter_ = std::move(filter); }
+
   State carry(Value initial);
   // At the start of a step.
   Value current(State state);
@@ -78,6 +82,7 @@ class Builder {
   Value tally(Value condition, Value value, Value output);
 
   Program program_;
+  std::function<Value(Value, int)> draw_filter_;
   std::map<NodeKey, int> known_nodes_;
   std::map<std::vector<int>, int> known_index_lists_;
   std::map<std::vector<int>, Value> known_step_sets_;

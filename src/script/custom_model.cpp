@@ -20,6 +20,7 @@ class CustomModel final : public Model {
   std::string family() const override { return fmt::format("custom {} {}", stops_at_zero_, equations_.structure()); }
   StepNeeds needs() const override { return needs_; }
   bool may_break_down() const override { return !needs_.exact_at_dates; }
+  bool grows_at_carry() const override { return false; }
   bool stops_at_zero() const override { return stops_at_zero_; }
 
   Coordinate coordinate() const override {

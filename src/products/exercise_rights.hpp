@@ -1,0 +1,50 @@
+// The rights to end a trade early, and the trained rule by which they are used.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "core/portable.hpp"
+
+namespace pathfold {
+
+// The holder ends the trade when that raises its value, the issuer when that lowers it.
+enum class Party { holder, issuer };
+
+// The rule of one date. The default never exercises.
+struct ExerciseRule {
+  bool needs_positive_amount = false;  // where carrying on is never worth less than nothing
+  std::vector<double> centres;         // by regressor
+  std::vector<double> scales;
+  std::vector<double> coefficients;  // of the gain from exercising, by term of the basis
+
+  bool operator==(const ExerciseRule&) const = default;
+};
+
+// [right][time of the right's event]. Empty before training.
+using ExercisePolicy = std::vector<std::vector<ExerciseRule>>;
+
+// The sizes of a nested simulation.
+struct DualPaths {
+  u64 outer = 0;
+  u64 inner = 0;
+};
+
+struct ExerciseRights {
+  // One for each call of Scene::exercise, in the order in which those of one date run.
+  std::vector<Party> parties;
+  // An event that only corrects the price for the gaps between exercise dates.
+  std::optional<std::size_t> correcting_event;
+  u64 training_paths = 0;  // 0 leaves it to the engine
+  std::optional<DualPaths> dual;
+  ExercisePolicy policy;
+
+  int add(Party party) {
+    parties.push_back(party);
+    return static_cast<int>(parties.size()) - 1;
+  }
+  bool need_training() const { return !parties.empty() && policy.empty(); }
+};
+
+}  // namespace pathfold
