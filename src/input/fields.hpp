@@ -91,7 +91,8 @@ class Fields {
   // Times in either order, oldest or newest first.
   std::vector<double> times_either_way(std::string_view key);
   // A count, a list of times, or a rule such as monthly between two dates; increasing, and none after `maturity`.
-  std::vector<double> schedule(std::string_view key, double maturity);
+  // A count, and a rule without `from`, give times after `start`.
+  std::vector<double> schedule(std::string_view key, double maturity, double start = 0);
   // When the flows fixed at `fixings` are paid: on those times, or later by the table's `payment_lag`.
   std::vector<double> payment_times(std::span<const double> fixings);
   // A number or {times, values}: zero rates, or implied volatilities, which give the curve of variance.
@@ -141,8 +142,8 @@ class Fields {
   std::vector<double> ordered_times(std::string_view key, bool may_fall);
   bool needs_dates(std::string_view key, const InputNode& at, std::string_view what);
   bool trusts_maturity() const;
-  std::vector<double> counted_schedule(std::string_view key, double maturity);
-  std::vector<double> ruled_schedule(std::string_view key, double maturity);
+  std::vector<double> counted_schedule(std::string_view key, double maturity, double start);
+  std::vector<double> ruled_schedule(std::string_view key, double maturity, double start);
 
   TableState* table_;
 };

@@ -71,7 +71,7 @@ void read_rule_table(Fields& table, WrittenRule& written) {
   rule.period = period.value_or(Period{});
   written.from = read_rule_end(table, "from");
   written.to = read_rule_end(table, "to");
-  // Dates count from the end that the contract fixes; today moves.
+  // Otherwise dates count back from the end, so that a trade keeps its dates as it ages.
   if (written.from) rule.stub = Stub::short_last;
   if (table.has("stub")) {
     rule.stub = static_cast<Stub>(table.choice_index("stub", {"short_last", "long_last", "short_first", "long_first"}));
@@ -99,24 +99,30 @@ bool Fields::trusts_maturity() const {
   return true;
 }
 
-std::vector<double> Fields::counted_schedule(std::string_view key, double maturity) {
+std::vector<double> Fields::counted_schedule(std::string_view key, double maturity, double start) {
   const u64 count = whole(key, 1, kMaxScheduleLength);
   const auto parts = static_cast<double>(count);
-  if (count > 1 && maturity / parts <= 4 * kSameTime) {
-    // At zero maturity all the times are today.
-    if (maturity != 0 && trusts_maturity()) {
+  const double span = maturity - start;
+  if (span < -kSameTime) {
+    if (trusts_maturity())
+      problem(key, "a count runs from today, which is after maturity; expected dates, or a `start`");
+    return {maturity};
+  }
+  if (count > 1 && span / parts <= 4 * kSameTime) {
+    // With no span at all, the times are one.
+    if (span != 0 && trusts_maturity()) {
       record(key, node(key),
-             fmt::format("there is no room for {} times between today and the maturity, {}; list the times instead",
-                         count, clock().describe(maturity)));
+             fmt::format("there is no room for {} times between {} and the maturity, {}; list the times instead", count,
+                         start == 0 ? "today" : "the start", clock().describe(maturity)));
     }
     return {maturity};
   }
   std::vector<double> values(count, maturity);
-  for (u64 i = 1; i < count; ++i) values[i - 1] = maturity * static_cast<double>(i) / parts;
+  for (u64 i = 1; i < count; ++i) values[i - 1] = start + span * static_cast<double>(i) / parts;
   return values;
 }
 
-std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity) {
+std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity, double start) {
   WrittenRule written{.calendar = clock().calendar()};
   if (is_table(key)) {
     Fields rule_table = table(key);
@@ -130,11 +136,11 @@ std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity
 
   ScheduleRule& rule = written.rule;
   const Date maturity_date = clock().date_at(maturity);
-  rule.from = written.from.value_or(*clock().today());
+  rule.from = written.from.value_or(clock().date_at(start));
   rule.to = written.to.value_or(maturity_date);
   if (rule.from > rule.to) {
     record(key, node(key),
-           fmt::format("starts on {}, after its end on {}; expected an earlier `from`", iso_text(rule.from),
+           fmt::format("starts on {}, after its end on {}; expected an earlier `from` or `start`", iso_text(rule.from),
                        iso_text(rule.to)));
     return {maturity};
   }
@@ -144,12 +150,12 @@ std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity
   const bool is_daily = rule.period.unit == Period::Unit::day;
   const Date last =
       ends_at_maturity && !is_daily ? std::min(rule.to, written.calendar.roll(rule.to, rule.roll)) : rule.to;
-  // Without `from`, the first period starts today, and today is no date of the schedule.
-  const Date start = is_daily ? rule.from : std::max(rule.from, written.calendar.roll(rule.from, rule.roll));
+  // Without `from`, the first period begins at the start, which is no date of the schedule.
+  const Date first = is_daily ? rule.from : std::max(rule.from, written.calendar.roll(rule.from, rule.roll));
   const bool drops_start = !written.from;
   std::vector<double> values;
   for (const Date date : dates_of(rule, written.calendar)) {
-    if ((drops_start && date <= start) || (ends_at_maturity && date >= last)) continue;
+    if ((drops_start && date <= first) || (ends_at_maturity && date >= last)) continue;
     values.push_back(clock().time_of(date));
   }
   if (ends_at_maturity) values.push_back(maturity);
@@ -158,7 +164,7 @@ std::vector<double> Fields::ruled_schedule(std::string_view key, double maturity
   return values;
 }
 
-std::vector<double> Fields::schedule(std::string_view key, double maturity) {
+std::vector<double> Fields::schedule(std::string_view key, double maturity, double start) {
   const InputNode* found = needed(key, kExpectedSchedule);
   if (found == nullptr) return {maturity};
   u64& scheduled_times = table_->reading->scheduled_times;
@@ -170,9 +176,9 @@ std::vector<double> Fields::schedule(std::string_view key, double maturity) {
   if (is_list(key)) {
     values = times(key);
   } else if (as_number(*found)) {
-    values = counted_schedule(key, maturity);
+    values = counted_schedule(key, maturity, start);
   } else if (is_table(key) || is_text(key)) {
-    values = ruled_schedule(key, maturity);
+    values = ruled_schedule(key, maturity, start);
   } else {
     refuse(key, *found, kExpectedSchedule);
   }

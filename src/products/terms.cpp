@@ -129,40 +129,22 @@ Expiry read_maturity(Fields& fields) {
 double read_option_sign(Fields& fields) { return fields.choice("option", {"call", "put"}) == "call" ? 1 : -1; }
 
 Window read_window(Fields& fields, double maturity) {
-  const Window from_today{std::min(0.0, maturity), maturity};
-  if (!fields.has("start")) return from_today;
+  const double earliest = std::min(0.0, maturity);
+  if (!fields.has("start")) return {earliest, maturity};
+  const Window stand_in{earliest, maturity, earliest};
   const double start = fields.time("start");
-  if (!fields.is_good("start") || !fields.is_good("maturity")) return from_today;
+  if (!fields.is_good("start") || !fields.is_good("maturity")) return stand_in;
   if (start > maturity + kSameTime) {
     fields.problem("start", fmt::format("{} is after maturity; expected {} or earlier", fields.clock().describe(start),
                                         fields.clock().describe(maturity)));
-    return from_today;
+    return stand_in;
   }
-  return {std::min(start, maturity), maturity};
-}
-
-bool refuse_rule_from_today(Fields& fields, std::string_view key, Window window) {
-  const bool runs_from_today = fields.is_text(key) || (fields.is_table(key) && !fields.table(key).has("from"));
-  if (window.start == 0 || !runs_from_today) return false;
-  fields.problem(key, fmt::format(R"(runs from today, not from the start; expected {{every = "...", from = {}}})",
-                                  fields.clock().describe(window.start)));
-  return true;
+  return {std::min(start, maturity), maturity, std::min(start, maturity)};
 }
 
 std::vector<double> read_dates(Fields& fields, std::string_view key, Window window) {
-  if (is_count(fields, key)) {
-    if (window.end < -kSameTime && !fields.has("start")) {
-      fields.problem(key, "a count runs from today, which is after maturity; expected dates, or a `start`");
-      return {window.end};
-    }
-    std::vector<double> dates = fields.schedule(key, window.end - window.start);
-    for (double& date : dates) date += window.start;
-    if (!dates.empty()) dates.back() = window.end;
-    return dates;
-  }
-  std::vector<double> dates = fields.schedule(key, window.end);
+  std::vector<double> dates = fields.schedule(key, window.end, window.origin);
   const bool can_compare = fields.is_good(key) && fields.is_good("start") && fields.is_good("maturity");
-  if (can_compare && refuse_rule_from_today(fields, key, window)) return dates;
   if (can_compare && !dates.empty() && dates.front() < window.start - kSameTime) {
     fields.problem(key, fmt::format("{} is before the start; expected {} or later",
                                     fields.clock().describe(dates.front()), fields.clock().describe(window.start)));

@@ -38,6 +38,7 @@ double read_option_sign(Fields& fields);
 struct Window {
   double start = 0;
   double end = 0;
+  double origin = 0;  // where counts and rules run from: the trade's `start`, or else today
 
   bool is_one_moment() const { return end - start <= 2 * kSameTime; }
 };
@@ -45,8 +46,6 @@ struct Window {
 // From `start` to maturity. By default it starts today, or at a maturity that is past.
 Window read_window(Fields& fields, double maturity);
 
-// True, with a problem, for a calendar rule without `from` in a window that does not start today.
-bool refuse_rule_from_today(Fields& fields, std::string_view key, Window window);
 // A schedule that lies in the window. A count divides the window equally. Dates before today need no `start`.
 std::vector<double> read_dates(Fields& fields, std::string_view key, Window window);
 // The same for a trade that also observes the spot at its start, so that a seasoned one must say when that was.

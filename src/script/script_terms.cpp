@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "input/nearest_name.hpp"
-#include "input/node.hpp"
 #include "input/text.hpp"
 #include "script/parser.hpp"
 
@@ -15,12 +14,11 @@ namespace pathfold::script {
 namespace {
 
 Given read_schedule(Fields& table, const std::string& key, const ScriptTerms& terms) {
-  // A count divides the time from the start to maturity.
-  const double origin = as_number(*table.node(key)) ? terms.window.start : 0;
-  std::vector<double> times = table.schedule(key, terms.window.end - origin);
-  refuse_rule_from_today(table, key, terms.window);
-  for (double& time : times) time = std::min(time + origin, terms.window.end);
-  return {Given::Kind::dates, std::move(times)};
+  return {Given::Kind::dates, table.schedule(key, terms.window.end, terms.window.origin)};
+}
+
+bool runs_from_start(Fields& table, const std::string& key) {
+  return table.is_table(key) ? !table.table(key).has("from") : !table.is_list(key);
 }
 
 Given read_date(Fields& table, const std::string& key, const ScriptTerms&) {
@@ -113,13 +111,13 @@ ScriptTerms read_script_terms(Fields& fields, std::span<const AssetName> assets)
   read_names(fields, "dates", read_date, terms);
   read_names(fields, "parameters", read_parameter, terms);
 
-  // A `start` has an effect if a schedule counts from it, or else only if the script uses it.
-  bool has_count = false;
+  // A `start` has an effect if a schedule runs from it, or else only if the script uses it.
+  bool is_start_used = false;
   if (fields.is_table("schedules")) {
     Fields table = fields.table("schedules");
-    for (const std::string& key : table.keys()) has_count = has_count || as_number(*table.node(key));
+    for (const std::string& key : table.keys()) is_start_used = is_start_used || runs_from_start(table, key);
   }
-  if (fields.is_good("start") && !has_count) terms.names["start"].place = fields.place("start");
+  if (fields.is_good("start") && !is_start_used) terms.names["start"].place = fields.place("start");
   return terms;
 }
 
