@@ -60,14 +60,13 @@ Value EventScene::discount(Payment payment) {
   return per_run(discounts);
 }
 
-// Today a dated event takes the day's fixing if it is already published, and a continuous one always the spot.
+// A run today takes the day's fixing if it is already published.
 Value EventScene::known_spot() {
   const double time = occasions_.times[0];
   std::vector<double> spots;
   for (const int asset : contract_.assets) {
     const Underlying& underlying = tracing_.job.assets[asset].underlying;
-    const std::optional<double> fixing =
-        is_past() || !occasions_.event->continuous ? underlying.fixing_at(time) : std::nullopt;
+    const std::optional<double> fixing = occasions_.skips_fixing ? std::nullopt : underlying.fixing_at(time);
     if (!fixing && is_past()) gaps_.fixings[asset].insert(time);
     spots.push_back(fixing.value_or(underlying.spot));
   }

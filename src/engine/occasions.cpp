@@ -1,6 +1,7 @@
 #include "engine/occasions.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace pathfold {
 namespace {
@@ -37,6 +38,18 @@ std::vector<double> recorded_times(const Job& job, const std::vector<int>& asset
   return times;
 }
 
+// The path so far has been at every fixing since the watch began, today's included, and is now at the spot.
+void add_known_moments(const Job& job, const Contract& contract, const Event& event, Agenda& agenda) {
+  const double from = event.times.front();
+  const double until = std::min(event.times.back(), 0.0);
+  std::vector<double> times = recorded_times(job, contract.assets, from, until);
+  times.insert(times.begin(), from);
+  if (until > from + kSameTime) times.push_back(until);
+  for (std::size_t i = 0; i < times.size(); ++i) agenda.known.push_back({&event, {times[i]}, {i == 0 ? 0 : 1}});
+  if (until >= -kSameTime)
+    agenda.known.push_back({.event = &event, .times = {0}, .indices = {1}, .skips_fixing = true});
+}
+
 void add_continuous_event(const Job& job, const Contract& contract, const Event& event, const TimeGrid& grid,
                           Agenda& agenda) {
   const double from = event.times.front();
@@ -44,12 +57,7 @@ void add_continuous_event(const Job& job, const Contract& contract, const Event&
   if (from > kSameTime) {
     agenda.simulated.push_back({&event, {from}, {0}, {grid.point_of(from) - 1}});
   } else {
-    const double known_until = std::min(until, 0.0);
-    agenda.known.push_back({&event, {from}, {0}});
-    for (const double time : recorded_times(job, contract.assets, from, known_until)) {
-      agenda.known.push_back({&event, {time}, {1}});
-    }
-    if (known_until > from + kSameTime) agenda.known.push_back({&event, {known_until}, {1}});
+    add_known_moments(job, contract, event, agenda);
   }
   Occasions bridged{.event = &event, .has_bridge = true};
   for (int step = grid.point_of(from); step < grid.point_of(until); ++step) {
@@ -77,7 +85,8 @@ Agenda make_agenda(const Job& job, const Contract& contract, const TimeGrid& gri
     if (time >= -kSameTime) time = 0;
     if (i > 0 && time <= time_of(agenda.known[i - 1]) + kSameTime) time = time_of(agenda.known[i - 1]);
   }
-  std::ranges::sort(agenda.known, {}, [](const Occasions& run) { return std::pair(run.times[0], run.event); });
+  std::ranges::sort(agenda.known, {},
+                    [](const Occasions& run) { return std::tuple(run.times[0], run.event, run.skips_fixing); });
   return agenda;
 }
 

@@ -15,6 +15,7 @@ struct Occasions {
   std::vector<int> indices;  // into the event's own times
   std::vector<int> steps;    // none for a run today or before
   bool has_bridge = false;
+  bool skips_fixing = false;  // a run today that sees the spot even if the day's fixing is published
 };
 
 struct Agenda {

@@ -17,11 +17,13 @@ struct AssetUse {
   double continuously_until = 0;
 };
 
-// Steps of at most `longest` years, and at least `fewest` of them to the next trade's end, are needed before `until`.
+// Steps of at most `longest` years, and at least `fewest` of them to the next trade's end, are needed between
+// `from` and `until`.
 struct Refinement {
   double until = 0;
   double longest = 0;
   int fewest = 1;
+  double from = 0;
 };
 
 struct Demands {
@@ -41,6 +43,12 @@ std::vector<AssetUse> add_contract_dates(const Job& job, Demands& demands) {
       demands.dates.insert(demands.dates.end(), event.times.begin(), event.times.end());
       use.until = std::max(use.until, event.times.back());
       if (event.continuous) use.continuously_until = std::max(use.continuously_until, event.times.back());
+      if (event.steps_per_year > 0) {
+        demands.exact = false;
+        demands.refinements.push_back({.until = event.times.back(),
+                                       .longest = 1 / job.simulation.steps_per_year.value_or(event.steps_per_year),
+                                       .from = event.times.front()});
+      }
     }
     demands.trade_ends.push_back(use.until);
     for (const int asset : trade.contract.assets) {
@@ -49,6 +57,12 @@ std::vector<AssetUse> add_contract_dates(const Job& job, Demands& demands) {
     }
   }
   std::ranges::sort(demands.trade_ends);
+  // An asset moves on after its own trades have ended, and that shows if its paths are stored or checked for NaN.
+  for (std::size_t i = 0; i < uses.size() && !demands.trade_ends.empty(); ++i) {
+    if (job.simulation.sample_paths > 0 || job.assets[i].model->may_break_down()) {
+      uses[i].until = demands.trade_ends.back();
+    }
+  }
   return uses;
 }
 
@@ -85,7 +99,7 @@ double steps_between(double from, double to, const Demands& demands) {
   const double horizon = next_end == demands.trade_ends.end() ? to : *next_end;
   double steps = 1;
   for (const Refinement& refinement : demands.refinements) {
-    if (from >= refinement.until - kSameTime) continue;
+    if (from >= refinement.until - kSameTime || to <= refinement.from + kSameTime) continue;
     const double longest = std::min(refinement.longest, horizon / refinement.fewest);
     // The slack keeps an interval of exactly one step from rounding up to two.
     steps = std::max(steps, std::ceil((to - from) / longest - 1e-6));
@@ -141,7 +155,10 @@ bool is_live(const Contract& contract) {
   const auto is_due = [](const std::vector<double>& times) {
     return !times.empty() && std::ranges::max(times) >= -kSameTime;
   };
-  return !contract.reports.empty() || std::ranges::any_of(contract.payments, is_due);
+  if (std::ranges::any_of(contract.payments, is_due)) return true;
+  // A contract that never pays exists for its reports alone.
+  return !contract.reports.empty() &&
+         (contract.payments.empty() || std::ranges::any_of(contract.events, is_due, &Event::times));
 }
 
 std::vector<int> assets_in_use(const Job& job) {

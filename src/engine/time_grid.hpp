@@ -9,18 +9,18 @@ namespace pathfold {
 
 struct TimeGrid {
   std::vector<double> times;  // from 0
-  bool exact = true;          // false if some model's steps have a bias
+  bool exact = true;          // false if the steps of some model or contract have a bias
 
   int steps() const { return static_cast<int>(times.size()) - 1; }
   // The index of a contract or dividend time; 0 for today. Step i ends at point i + 1.
   int point_of(double time) const;
 };
 
-// Every date of the live trades and every dividend before their end is on the grid. Only models that need them get
-// steps in between. Throws InputError for a grid past the limits.
+// Every date of the live trades and every dividend before their end is on the grid. Only models and events that need
+// them get steps in between. Throws InputError for a grid past the limits.
 TimeGrid make_time_grid(const Job& job);
 
-// False once every payment is past and there is nothing to report: such a trade needs no history and no paths.
+// False once every payment is past and no report is still open: such a trade needs no history and no paths.
 bool is_live(const Contract& contract);
 
 // The assets of the live trades, in the job's order.

@@ -141,8 +141,6 @@ Contract read_autocall(Fields& fields, std::span<const AssetName> assets) {
     const Value loss = max(1 - worst_performance(scene, initial) / scene.parameter(strike), 0);
     return scene.parameter(notional) * (is_alive - scene[ends_knocked_in] * loss);
   });
-  // A note that is settled has nothing to report, and so needs no history.
-  if (expiry.payment < -kSameTime) return contract;
   contract.report("call_probability", is_called);
   contract.report("knock_in_probability", ends_knocked_in);
   contract.report("expected_life", life);

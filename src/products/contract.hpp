@@ -87,10 +87,13 @@ class Scene {
 
 struct Event {
   // Increasing. A continuous event has two, its first and last moment; it runs on both, on each grid time between
-  // them, and on each date between them that the history has for all of the trade's assets.
+  // them, and on each date between them that the history has for all of the trade's assets. Today it runs twice: on the
+  // day's fixing, if there is one, and on the spot.
   std::vector<double> times;
   bool continuous = false;
   std::function<void(Scene&)> body;
+  // Above 0 for a continuous event that has a step bias under any model: the default that keeps the bias small.
+  double steps_per_year = 0;
 };
 
 // Events on one date run in the order in which they were declared.

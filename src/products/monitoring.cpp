@@ -65,10 +65,7 @@ void watch(Contract& contract, const Monitoring& monitoring, std::function<void(
   } else if (monitoring.window.is_one_moment()) {
     contract.on({monitoring.window.end}, std::move(on_date));
   } else {
-    // A continuous event sees today's spot, and a dated one today's fixing. Both count.
-    const Window window = monitoring.window;
-    if (window.start <= kSameTime && window.end >= -kSameTime) contract.on({0}, std::move(on_date));
-    contract.throughout(window.start, window.end, std::move(on_step));
+    contract.throughout(monitoring.window.start, monitoring.window.end, std::move(on_step));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "script/script_product.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 #include <set>
 #include <utility>
@@ -35,18 +34,11 @@ void shorten_steps_for_joint_extremes(const CheckedScript& script, Contract& con
   }
   if (kinds.size() <= 1) return;
 
-  double from = script.maturity;
-  double until = 0;
-  for (const Event& event : contract.events) {
+  for (Event& event : contract.events) {
     if (!event.continuous) continue;
-    from = std::min(from, std::max(event.times.front(), 0.0));
-    until = std::max(until, event.times.back());
+    const double length = event.times.back() - std::max(event.times.front(), 0.0);
+    if (length > kSameTime) event.steps_per_year = std::max(kStepsPerYear, kFewestSteps / length);
   }
-  const double steps = std::max(std::ceil((until - from) * kStepsPerYear), kFewestSteps);
-  if ((until - from) / steps <= 2 * kSameTime) return;
-  std::vector<double> times;
-  for (int step = 1; step < steps; ++step) times.push_back(from + (until - from) * step / steps);
-  contract.on(std::move(times), [](Scene&) {});
 }
 
 Contract make_contract(CheckedScript checked) {

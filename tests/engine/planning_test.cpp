@@ -38,6 +38,29 @@ TEST(TimeGrid, PastItsLimitIsRefusedBeforeItIsBuilt) {
   EXPECT_THAT([&] { make_plan(job); }, testing::ThrowsMessage<InputError>(testing::HasSubstr("15000000 steps")));
 }
 
+TEST(TimeGrid, AContractWithAStepBiasRefinesItsOwnWatch) {
+  const std::string job = market_with() + R"([[trade]]
+id = 'range'
+type = 'script'
+start = 0.5
+maturity = 1
+script = 'a = 999; b = 0; throughout { a = min(a, lowest_spot); b = max(b, highest_spot) }  on maturity { pay b - a }'
+)";
+  const Plan plan = make_plan(job_of(job));
+  EXPECT_FALSE(plan.exact);
+  EXPECT_EQ(plan.kernel.steps, 1 + 256);
+  EXPECT_THAT(make_plan(job_of(job, {"simulation.steps_per_year=4"})).times, ElementsAre(0, 0.5, 0.75, 1));
+}
+
+TEST(TimeGrid, StoredPathsKeepTheirDividendsAfterTheAssetsLastTrade) {
+  const Results results =
+      price(market_with("model = 'black_scholes'\nvol = 0\ndividends = {times = [1.5], amounts = [10]}\n") +
+                "[asset.B]\nspot = 1\n" + kPlainModel + call_trade("a", "type = 'vanilla'\nmaturity = 1\nasset = 'A'") +
+                call_trade("b", "type = 'vanilla'\nmaturity = 2\nasset = 'B'"),
+            {"simulation.sample_paths=1", "market.rate=0"});
+  EXPECT_NEAR(results.sample.spots.at(2 * (results.times.size() - 1)), 90, 1e-10);
+}
+
 TEST(Plan, TradesThatDifferOnlyInTheirTermsShareAKernel) {
   const std::string text = market_with() + asian_on("a", "12");
   const auto code_of = [&](std::vector<std::string> settings) {
