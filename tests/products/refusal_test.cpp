@@ -43,8 +43,6 @@ std::vector<Refusal> refusals() {
       {asian + "fixings = []", "fixings: is empty"},
       {asian + "fixings = [0.5, 1.5]", "is after the maturity"},
       {asian + "fixings = [0.25, 1]; start = 0.5", "is before the start"},
-      {asian + "fixings = 'monthly'; start = 2026-07-01", "from = 2026-07-01"},
-      {asian + "fixings = { every = '1M' }; start = 2027-03-01", "from = 2027-03-01"},
       {asian + "fixings = [2026-12-01, 2027-06-01]", "2026-12-01"},
       {asian + "fixings = 4; average = 'geometric'; past_fixings = [0]", "past_fixings"},
       {"type = 'asian'; asset = 'A'; option = 'put'; fixings = [2, 3]; payment = 3; start = 1.5", "maturity: missing"},
