@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +47,7 @@ Finished run_process(const Words& command, const std::filesystem::path& folder) 
   posix_spawn_file_actions_t actions;
   pid_t child = 0;
   int status = 0;
+  rusage usage{};
   const auto redirect = [&](int descriptor, const std::filesystem::path& path) {
     return ::posix_spawn_file_actions_addopen(&actions, descriptor, path.c_str(), O_RDWR | O_CREAT, 0600) == 0;
   };
@@ -53,10 +55,10 @@ Finished run_process(const Words& command, const std::filesystem::path& folder) 
               redirect(1, streams / "out") && redirect(2, streams / "err") &&
               ::posix_spawn_file_actions_addchdir_np(&actions, folder.c_str()) == 0 &&
               ::posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0 &&
-              ::posix_spawn_file_actions_destroy(&actions) == 0 && ::waitpid(child, &status, 0) == child,
+              ::posix_spawn_file_actions_destroy(&actions) == 0 && ::wait4(child, &status, 0, &usage) == child,
           "cannot run a test's process");
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(streams / "out"),
-          read_file(streams / "err")};
+          read_file(streams / "err"), usage.ru_maxrss};
 }
 
 std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }

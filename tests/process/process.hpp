@@ -32,6 +32,7 @@ struct Finished {
   int status = 0;  // 128 plus the signal if one killed it; 124 if it hung
   std::string out;
   std::string err;
+  long peak_kilobytes = 0;  // of resident memory
 };
 
 // Finds the program on PATH and runs it in `folder`, with no shell.
