@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace pathfold {
 namespace {
@@ -24,6 +25,7 @@ struct Refinement {
   double longest = 0;
   int fewest = 1;
   double from = 0;
+  double most = std::numeric_limits<double>::infinity();  // that it asks for between two dates
 };
 
 struct Demands {
@@ -89,6 +91,9 @@ void add_asset_demands(const Job& job, const Asset& asset, AssetUse use, bool is
       {biased_until, 1 / chosen.value_or(needs.steps_per_year), chosen ? 1 : needs.fewest_steps});
   if (chosen) return;
   demands.refinements.push_back({use.continuously_until, 1 / needs.monitored_steps_per_year});
+  demands.refinements.push_back({.until = biased_until,
+                                 .longest = 1 / needs.short_period_steps_per_year,
+                                 .most = static_cast<double>(needs.fewest_steps)});
   for (const auto& [until, steps_per_year] : needs.early_steps_per_year) {
     demands.refinements.push_back({std::min(until, biased_until), 1 / steps_per_year});
   }
@@ -102,7 +107,7 @@ double steps_between(double from, double to, const Demands& demands) {
     if (from >= refinement.until - kSameTime || to <= refinement.from + kSameTime) continue;
     const double longest = std::min(refinement.longest, horizon / refinement.fewest);
     // The slack keeps an interval of exactly one step from rounding up to two.
-    steps = std::max(steps, std::ceil((to - from) / longest - 1e-6));
+    steps = std::max(steps, std::min(std::ceil((to - from) / longest - 1e-6), refinement.most));
   }
   return steps;
 }

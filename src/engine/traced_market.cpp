@@ -1,6 +1,7 @@
 #include "engine/traced_market.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <string>
 
@@ -9,6 +10,13 @@ namespace {
 
 // Where a spot goes when a dividend takes all of it: as good as zero, and its inverse still fits a float.
 constexpr double kRuinedLogGrowth = -60;
+constexpr double kMostSkewPerDeviation = 3;
+
+bool may_be_ruined(const Asset* asset) {
+  return std::ranges::any_of(asset->underlying.dividends, [](const Dividend& dividend) {
+    return dividend.time > kSameTime && (dividend.amount > 0 || dividend.fraction == 1);
+  });
+}
 
 Value after_dividends(Value position, bool is_logarithmic, AssetGroup& group, const TimeGrid& grid) {
   const std::size_t width = group.width();
@@ -35,6 +43,13 @@ Value after_dividends(Value position, bool is_logarithmic, AssetGroup& group, co
   if (!is_logarithmic) return guard(is_due, max(position * factor - amount, min(position * factor, 0)), position);
   if (has_cash) factor -= amount / group.initial_spot() * exp(-max(position, kRuinedLogGrowth));
   return guard(is_due, max(position + log(max(factor, 0)), kRuinedLogGrowth), position);
+}
+
+// The variance is a straight line in the position only nearby, and a path with no variance goes nowhere.
+Value limited_skew(const Step& step) {
+  if (step.skew.is(0)) return 0;
+  const Value limit = kMostSkewPerDeviation * sqrt(step.variance);
+  return min(max(step.skew, -limit), limit);
 }
 
 }  // namespace
@@ -80,9 +95,11 @@ void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
   }
   if (grid.steps() > 0) {
     Step step = model.advance(group, current);
-    family.bridge = {current[0], step.state[0], step.variance};
+    family.bridge = {current[0], step.state[0], step.variance, limited_skew(step)};
     const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
     step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
+    family.may_be_ruined = is_logarithmic && std::ranges::any_of(group.assets(), may_be_ruined);
+    if (family.may_be_ruined) step.state[0] = select(current[0] <= kRuinedLogGrowth, kRuinedLogGrowth, step.state[0]);
     for (std::size_t i = 0; i < states.size(); ++i) builder_.advance(states[i], step.state[i]);
     family.state[Phase::step] = std::move(step.state);
   }
@@ -119,7 +136,9 @@ Value TracedMarket::spot(Phase phase, Assets assets) {
 
 Value TracedMarket::log_spot(Phase phase, Assets assets) {
   return collect(assets, [&](const Members& m) {
-    const Value position = m.of(m.family->state.at(phase)[0]);
+    Value position = m.of(m.family->state.at(phase)[0]);
+    if (m.family->may_be_ruined)
+      position = select(position <= kRuinedLogGrowth, -std::numeric_limits<double>::infinity(), position);
     return m.is_logarithmic() ? position + log(m.of(m.family->initial_spot)) : log(position);
   });
 }
@@ -151,7 +170,7 @@ Bridge TracedMarket::bridge(Assets assets) {
   const auto part = [&](Value Bridge::*field) {
     return collect(assets, [&](const Members& m) { return m.of(m.family->bridge.*field); });
   };
-  return {part(&Bridge::from), part(&Bridge::to), part(&Bridge::variance)};
+  return {part(&Bridge::from), part(&Bridge::to), part(&Bridge::variance), part(&Bridge::skew)};
 }
 
 // Inverts the law of the extreme of a Brownian bridge. A jump or dividend at the step's end may go further.
@@ -161,8 +180,17 @@ Value TracedMarket::extreme_position(int side, Assets assets) {
     if (!family.extreme_draws.contains(side)) family.extreme_draws[side] = builder_.uniform(family.width);
     const Value from = m.of(family.bridge.from);
     const Value to = m.of(family.bridge.to);
-    const Value excess = (-2 * m.of(family.bridge.variance)) * log(m.of(family.extreme_draws[side]));
-    const Value extreme = 0.5 * (side * sqrt(abs((to - from) * (to - from) + excess)) + (from + to));
+    const Value skew = m.of(family.bridge.skew);
+    const Value log_draw = log(m.of(family.extreme_draws[side]));
+    const Value excess = (-2 * m.of(family.bridge.variance)) * log_draw;
+    const auto beyond = [&](Value spread) { return side * sqrt(abs((to - from) * (to - from) + spread)); };
+    Value extreme = 0.5 * (beyond(excess) + (from + to));
+    if (!skew.is(0)) {
+      // With the variance of `variance_towards` the equation for the extreme is still a quadratic.
+      const Value lean = (-0.25 * skew) * log_draw;
+      extreme = 0.5 * (beyond(lean * lean + excess) + (lean + (from + to)));
+      extreme = side < 0 ? min(extreme, min(from, to)) : max(extreme, max(from, to));
+    }
     const Value end = m.of(family.state.at(Phase::step)[0]);
     const Value reached = end.is(to) ? extreme : side < 0 ? min(extreme, end) : max(extreme, end);
     return side < 0 && family.model->stops_at_zero() ? max(reached, 0) : reached;

@@ -39,6 +39,7 @@ class TracedMarket {
     const Model* model = nullptr;
     int width = 0;
     Value initial_spot;
+    bool may_be_ruined = false;  // a dividend can take all of a logarithmic spot
     std::map<Phase, std::vector<Value>> state;
     Bridge bridge;
     std::map<int, Value> extreme_draws;  // by side

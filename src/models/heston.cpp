@@ -61,7 +61,14 @@ Heston::Heston(Fields& fields)
 StepNeeds Heston::needs() const {
   // The martingale correction exists only while y < 1 above, which with a positive rho limits the step.
   const double longest = rho_ > 0 ? std::min(0.5 / (rho_ * xi_), 1 / kappa_) : StepNeeds{}.longest_step;
-  return {.steps_per_year = std::max({64.0, 32 * kappa_, 64 * xi_}), .fewest_steps = 32, .longest_step = longest};
+  // The variance changes by its own size in about 1 / pace years. The factors come from measured bias.
+  const double first_years_variance = theta_ - (v0_ - theta_) * std::expm1(-kappa_) / kappa_;
+  const double pace = xi_ * xi_ / std::max(first_years_variance, 1e-8);
+  return {.steps_per_year = std::max({64.0, 32 * kappa_, 64 * xi_, std::min(12 * std::sqrt(pace), 512.0)}),
+          .fewest_steps = 32,
+          .monitored_steps_per_year = std::clamp(24 * pace, 128.0, 2048.0),
+          .short_period_steps_per_year = std::min(16 * pace, 1024.0),
+          .longest_step = longest};
 }
 
 std::vector<Value> Heston::start(AssetGroup& group) const { return {0, group.parameter(&Heston::v0_)}; }
@@ -86,7 +93,7 @@ Step Heston::advance(AssetGroup& group, std::span<const Value> state) const {
   const Value both_ends = v + drawn.next;
   const Value independent = both_ends * (0.5 * dt * (1 - rho * rho));
   const Value increment = sqrt(independent) * across + (-0.5 * independent + (drawn.martingale + group.carry()));
-  return {.state = {state[0] + increment, drawn.next}, .variance = both_ends * (0.5 * dt)};
+  return {.state = {state[0] + increment, drawn.next}, .variance = both_ends * (0.5 * dt), .skew = rho * xi * dt};
 }
 
 std::shared_ptr<const Model> read_heston(Fields& fields, const Underlying& /*underlying*/, const Curve& /*rate*/) {

@@ -31,7 +31,7 @@ StepNeeds needs_of(const VolSurface& surface) {
     finest = wanted;
     needs.early_steps_per_year.emplace_back(to, wanted);
   }
-  // A bridge takes the variance as constant over the step, which is right to first order only.
+  // A bridge knows the slope of the variance but not its curvature.
   needs.monitored_steps_per_year = std::clamp(4 * finest, 256.0, 1024.0);
   return needs;
 }
@@ -65,8 +65,10 @@ class LocalVol final : public Model {
 
     const Value deviation = interpolate(std::move(table.vols)) * sqrt(group.dt());
     const Value tilt = interpolate(std::move(table.tilts)) * group.dt();
+    const Value midway = deviation - tilt * group.brownian();
     return {.state = {state[0] + (skewed_step(deviation, tilt, group.brownian()) + group.carry())},
-            .variance = deviation * deviation};
+            .variance = midway * midway,
+            .skew = -4 * tilt};
   }
 
  private:

@@ -85,6 +85,7 @@ class AssetGroup {
 struct Step {
   std::vector<Value> state;  // at the end of the step, before `jump`
   Value variance;            // of the first variable's diffusion over the step, for crossing probabilities
+  Value skew = 0;            // its expected rise per unit rise of that variable, from the middle of the step
   Value jump = 0;            // added to the first variable at the end of the step
 };
 
@@ -99,6 +100,8 @@ struct StepNeeds {
   // Finer defaults: while a trade monitors the asset continuously, and up to given times as {until, steps per year}.
   double monitored_steps_per_year = 0;
   std::vector<std::pair<double, double>> early_steps_per_year;
+  // And between two dates so close that they would get fewer than `fewest_steps`, as a payoff may read that return.
+  double short_period_steps_per_year = 0;
   // The scheme breaks down beyond this step, whatever the job asks for.
   double longest_step = std::numeric_limits<double>::infinity();
   // The times at which the model's own parameters change.

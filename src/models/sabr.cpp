@@ -89,7 +89,8 @@ class Sabr final : public Model {
   static Step lognormal_step(AssetGroup& group, std::span<const Value> state, const VolStep& vol) {
     const Value deviation = exp(state[1]) * (group.parameter(&Sabr::alpha_) * sqrt(group.dt()));
     return {.state = {state[0] + (vol.log_martingale(deviation, 1) + group.carry())},
-            .variance = step_variance(deviation, vol)};
+            .variance = step_variance(deviation, vol),
+            .skew = deviation * (2 * vol.rho * vol.spread)};
   }
 
   static Step absorbed_step(AssetGroup& group, std::span<const Value> state, const VolStep& vol) {
@@ -114,7 +115,9 @@ class Sabr final : public Model {
     const Value survival = guard(is_near, 1 - exp(max(distance + change, 0) * (-2 * distance) / variance), 1);
     const Value level = spot * (1 / beta);
     const Value next = max(spot + level * expm1(change), 0) * survival;
-    return {.state = {next + next * expm1(group.carry())}, .variance = step_variance(level * deviation, vol)};
+    return {.state = {next + next * expm1(group.carry())},
+            .variance = step_variance(level * deviation, vol) * (1 + expm1(change)),
+            .skew = 2 * (level * deviation) * (vol.rho * vol.spread + deviation)};
   }
 
   // With the vol of the step's middle.

@@ -29,6 +29,7 @@ struct Bridge {
   Value from;
   Value to;
   Value variance;  // 0 today and on past dates
+  Value skew = 0;  // how much `variance` rises per unit of position, from the middle of the two ends
 };
 
 // A chance to end the trade for an amount, giving up all later flows. The offers of one contract have the same number

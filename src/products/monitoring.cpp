@@ -18,11 +18,21 @@ Value is_touching(const Barriers& barriers, Value position) {
   return position <= *barriers.lower || position >= *barriers.upper;
 }
 
+// The mean variance on the way from each end to the level. Without the skew, the bias of a crossing chance would be of
+// first order in the step.
+Value variance_towards(const Bridge& bridge, Value level) {
+  if (bridge.skew.is(0)) return bridge.variance;
+  return bridge.variance + bridge.skew * (0.5 * level - 0.25 * (bridge.from + bridge.to));
+}
+
 Value chance_of_no_touch(const Barriers& barriers, const Bridge& bridge) {
   const auto& [lower, upper] = barriers;
-  if (!upper) return chance_of_missing(bridge.from - *lower, bridge.to - *lower, bridge.variance);
-  if (!lower) return chance_of_missing(*upper - bridge.from, *upper - bridge.to, bridge.variance);
-  return chance_of_staying_between(bridge.from - *lower, bridge.to - *lower, bridge.variance, *upper - *lower);
+  if (!upper) return chance_of_missing(bridge.from - *lower, bridge.to - *lower, variance_towards(bridge, *lower));
+  if (!lower) return chance_of_missing(*upper - bridge.from, *upper - bridge.to, variance_towards(bridge, *upper));
+  // The nearer barrier decides nearly all of the chance.
+  const Value nearer = select(bridge.from + bridge.to < *lower + *upper, *lower, *upper);
+  return chance_of_staying_between(bridge.from - *lower, bridge.to - *lower, variance_towards(bridge, nearer),
+                                   *upper - *lower);
 }
 
 }  // namespace

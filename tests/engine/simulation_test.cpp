@@ -88,6 +88,19 @@ TEST_P(Simulation, AModelThatBreaksDownIsAnErrorEvenUnderADigital) {
               testing::ThrowsMessage<RunError>(testing::HasSubstr("trade 'fragile'")));
 }
 
+TEST_P(Simulation, AnAssetThatADividendHasRuinedStaysAtZero) {
+  const std::string market = market_with() + "dividends = {times = [0.5], amounts = [1000]}\n";
+  const Results results =
+      price(market + "[[trade]]\nid = 'c'\ntype = 'cliquet'\nstart = 0.5\nresets = 4\nmaturity = 1\nlocal_floor = 0\n" +
+                "[[trade]]\nid = 'g'\ntype = 'asian'\naverage = 'geometric'\noption = 'call'\nstrike = 0\n"
+                "fixings = 100\nmaturity = 0.5\n",
+            {}, this_backend());
+  for (const TradeResult& trade : results.trades) EXPECT_EQ(trade.price.mean, 0) << trade.id;
+  EXPECT_THROW(price(market + "[[trade]]\nid = 'v'\ntype = 'variance_swap'\nstrike = 0\nfixings = 4\nmaturity = 1", {},
+                     this_backend()),
+               RunError);
+}
+
 TEST(BackEnds, CudaAndCpuAgreeToTenDigitsOnEveryExample) {
   if (const std::string reason = reason_to_skip("cuda"); !reason.empty()) GTEST_SKIP() << reason;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator("configs")) {

@@ -23,6 +23,13 @@ TEST(DefaultSteps, JumpsRefineOnlyContinuousMonitoring) {
   EXPECT_EQ(grid_of(kJumpyAsset, kWatchedTrade, "steps_per_year = 10").size(), 11U);
 }
 
+TEST(DefaultSteps, HestonIsFinerOnShortPeriodsAndUnderAWatchWhenItsVarianceIsRestless) {
+  const std::string asset = "model = 'heston'; spot = 100; v0 = 0.04; theta = 0.04; kappa = 1; xi = 1; rho = -0.7";
+  EXPECT_EQ(grid_of(asset, call_trade(100, 1)).size(), 1 + 64U);
+  EXPECT_EQ(grid_of(asset, "type = 'cliquet'; resets = 50; maturity = 1").size(), 1 + 400U);
+  EXPECT_EQ(grid_of(asset, kWatchedTrade).size(), 1 + 600U);
+}
+
 TEST(DefaultSteps, LocalVolIsFinerWhileTheSmileIsSharp) {
   const std::vector<double> times = grid_of(kSharpSmileAsset, call_trade(100, 1));
   EXPECT_LT(2 * times[1], 1 - times[times.size() - 2]);
