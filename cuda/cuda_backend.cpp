@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cuda/cuda_rows.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/known_answer.hpp"
@@ -31,10 +32,7 @@ class CudaExecutable final : public Executable {
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                         std::span<const Centring> centring) override {
-    std::vector<ScaledCentring<Real>> scaled;
-    for (const auto& [shift, scale] : centring)
-      scaled.push_back({static_cast<Real>(scale), static_cast<Real>(-shift * scale)});
-    centring_.upload(scaled);
+    centring_.upload(scaled_centring<Real>(centring));
     const std::size_t words = centring.size() * kOutputWords;
     if (sums_.size() < ranges.size() * words) sums_ = DeviceBuffer<i64>(ranges.size() * words);
     sums_.clear();
@@ -103,6 +101,10 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) override {
     if (precision == Precision::single) return std::make_unique<CudaExecutable<float>>(gpu_, kernel, precision);
     return std::make_unique<CudaExecutable<double>>(gpu_, kernel, precision);
+  }
+
+  std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision) override {
+    return load_cuda_rows(program, precision, gpu_);
   }
 
  private:

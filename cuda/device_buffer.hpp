@@ -31,13 +31,21 @@ class DeviceBuffer {
   // An address on the GPU, for a kernel's arguments.
   T* data() const { return data_.get(); }
 
-  void clear() {
-    if (size_ > 0) check_cuda(driver().cuMemsetD8(address_of(data()), 0, bytes()), "clear GPU memory");
+  void clear() { clear(0, size_); }
+  void clear(std::size_t first, std::size_t count) {
+    require(first <= size_ && count <= size_ - first, "clearing reaches past its buffer");
+    if (count > 0)
+      check_cuda(driver().cuMemsetD8(address_of(data() + first), 0, count * sizeof(T)), "clear GPU memory");
   }
 
   void upload(std::span<const T> values) {
     require(values.size() == size_, "an upload does not fit its buffer");
-    if (size_ > 0) check_cuda(driver().cuMemcpyHtoD(address_of(data()), values.data(), bytes()), "copy to the GPU");
+    upload_front(values);
+  }
+  void upload_front(std::span<const T> values) {
+    require(values.size() <= size_, "an upload reaches past its buffer");
+    if (values.empty()) return;
+    check_cuda(driver().cuMemcpyHtoD(address_of(data()), values.data(), values.size_bytes()), "copy to the GPU");
   }
 
   // The elements from `first` on.

@@ -18,7 +18,7 @@ namespace pathfold {
   ROW(cuDeviceGet) ROW(cuDeviceGetName) ROW(cuDeviceGetUuid) ROW(cuDeviceGetAttribute)                       \
   ROW(cuDevicePrimaryCtxRetain) ROW(cuCtxSetCurrent) ROW(cuCtxSynchronize) ROW(cuMemAlloc) ROW(cuMemFree)    \
   ROW(cuMemsetD8) ROW(cuMemcpyHtoD) ROW(cuMemcpyDtoH) ROW(cuModuleLoadData) ROW(cuModuleUnload)              \
-  ROW(cuModuleGetFunction) ROW(cuStreamCreate) ROW(cuStreamDestroy) ROW(cuLaunchKernel)
+  ROW(cuModuleGetFunction) ROW(cuStreamCreate) ROW(cuStreamDestroy) ROW(cuLaunchKernel) ROW(cuMemGetInfo)
 // clang-format on
 
 struct Driver {

@@ -15,6 +15,7 @@ namespace {
 // Unrolled arrays live in registers, and four lanes of longer ones would not fit there.
 constexpr int kLongestUnrolledLoop = 4;
 constexpr int kMostHeldOutputs = 4;
+constexpr std::size_t kLongestBriefKernel = 32;
 
 std::string literal_text(double value) {
   if (std::isnan(value)) return "Real(__int_as_float(0x7fc00000))";
@@ -97,6 +98,7 @@ class SectionWriter {
       case Op::normal:
       case Op::uniform:
         return fmt::format("draws.{}({}, {}{})", name_of(node.op), step_, node.detail, node.width == 1 ? "" : " + i");
+      case Op::read: return fmt::format("arguments.read(int({}))", element(first));
       case Op::gather:
         return element(first, node.width == 1 ? std::to_string(kernel_.index_lists[node.detail][0])
                                               : fmt::format("kIndices{}[i]", node.detail));
@@ -181,8 +183,8 @@ class SectionWriter {
 
 std::string simulate_function(const Kernel& kernel) {
   std::string text =
-      "template <class Sink>\nPATHFOLD_INLINE void simulate(const Arguments& arguments, const Draws& draws, Sink& "
-      "sink) {\n";
+      "template <class Data, class Source, class Sink>\n"
+      "PATHFOLD_INLINE void simulate(const Data& arguments, const Source& draws, Sink& sink) {\n";
   for (std::size_t i = 0; i < kernel.state_widths.size(); ++i) {
     const int width = kernel.state_widths[i];
     text += fmt::format("  Lanes state{}{};\n", i, width == 1 ? "" : fmt::format("[{}]", width));
@@ -196,23 +198,46 @@ std::string simulate_function(const Kernel& kernel) {
   return text + "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0").write() + "  }\n}\n";
 }
 
+std::string precision_line(Precision precision) {
+  return fmt::format("#define PATHFOLD_SINGLE {:d}\n", precision == Precision::single);
+}
+
+std::string held_outputs_line(const Kernel& kernel) {
+  const bool can_hold =
+      kernel.outputs <= kMostHeldOutputs && std::ranges::count(kernel.step, Op::tally, &Node::op) == 0;
+  return fmt::format("constexpr int kHeldOutputs = {};\n", can_hold ? kernel.outputs : 0);
+}
+
+// `entry` names the header of the kernel that calls `simulate`, and `settings` are the constants that it asks for.
+std::string whole_source(const Kernel& kernel, Precision precision, std::string_view entry, std::string settings) {
+  for (std::size_t i = 0; i < kernel.index_lists.size(); ++i) {
+    if (kernel.index_lists[i].size() == 1) continue;
+    settings += fmt::format("constexpr int kIndices{}[] = {{{}}};\n", i, fmt::join(kernel.index_lists[i], ", "));
+  }
+  return fmt::format(
+      "{}#include \"cuda/device/draws.cuh\"\n\nnamespace pathfold {{\n\n{}\n{}\n}}  // namespace pathfold\n\n"
+      "#include \"cuda/device/{}.cuh\"\n",
+      precision_line(precision), settings, simulate_function(kernel), entry);
+}
+
 }  // namespace
 
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) {
-  std::string text =
-      fmt::format("#define PATHFOLD_SINGLE {:d}\n#include \"cuda/device/draws.cuh\"\n\nnamespace pathfold {{\n\n",
-                  precision == Precision::single);
-  const bool tallies_in_loop = std::ranges::count(kernel.step, Op::tally, &Node::op) > 0;
-  if (use == KernelUse::sum) {
-    text += fmt::format("constexpr int kHeldOutputs = {};\n",
-                        kernel.outputs <= kMostHeldOutputs && !tallies_in_loop ? kernel.outputs : 0);
-  }
-  for (std::size_t i = 0; i < kernel.index_lists.size(); ++i) {
-    if (kernel.index_lists[i].size() == 1) continue;
-    text += fmt::format("constexpr int kIndices{}[] = {{{}}};\n", i, fmt::join(kernel.index_lists[i], ", "));
-  }
-  return text + fmt::format("\n{}\n}}  // namespace pathfold\n\n#include \"cuda/device/{}_paths.cuh\"\n",
-                            simulate_function(kernel), use == KernelUse::sum ? "sum" : "sample");
+  if (use == KernelUse::sample) return whole_source(kernel, precision, "sample_paths", "");
+  return whole_source(kernel, precision, "sum_paths", held_outputs_line(kernel));
+}
+
+std::string emit_row_kernel(const RowSet& set, Precision precision) {
+  // A brief kernel takes several rounds at a time, to have more than one read of the buffer on its way.
+  const bool is_brief = set.kernel.step.empty() && set.kernel.finish.size() <= kLongestBriefKernel;
+  const std::string settings = fmt::format("constexpr bool kReadsDraws = {};\nconstexpr bool kIsBrief = {};\n",
+                                           !set.draw_slots.empty(), is_brief);
+  if (set.stores) return whole_source(set.kernel, precision, "store_rows", settings);
+  return whole_source(set.kernel, precision, "sum_rows", settings + held_outputs_line(set.kernel));
+}
+
+std::string emit_totals_kernel(Precision precision) {
+  return precision_line(precision) + "#include \"cuda/device/sum_totals.cuh\"\n";
 }
 
 std::string cuda_source(const Kernel& kernel, Precision precision) {

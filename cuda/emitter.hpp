@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/precision.hpp"
-#include "program/kernel.hpp"
+#include "exec/rows.hpp"
 
 namespace pathfold {
 
@@ -12,5 +12,9 @@ enum class KernelUse { sum, sample };
 
 // The source defines the entry point `run_paths`, which takes LaunchArguments.
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use);
+
+// These take RowArguments.
+std::string emit_row_kernel(const RowSet& set, Precision precision);
+std::string emit_totals_kernel(Precision precision);
 
 }  // namespace pathfold

@@ -1,5 +1,6 @@
 #include "cuda/gpu.hpp"
 
+#include "core/threads.hpp"
 #include "cuda/compatibility.hpp"
 #include "cuda/launch_setup.hpp"
 
@@ -32,22 +33,38 @@ Gpu::Gpu(int index, KernelBuild build)
 }
 
 GpuFunction Gpu::load(const std::string& source, const char* entry) const {
-  CUmodule module = nullptr;
-  check_cuda(driver().cuModuleLoadData(&module, compile_cuda(source, target_, cache_).cubin.data()),
-             "load a GPU kernel");
-  GpuFunction function{CudaHandle<CUmodule>(module)};
-  check_cuda(driver().cuModuleGetFunction(&function.entry, module, entry), "load a GPU kernel");
-  return function;
+  return std::move(load_all({source}, entry)[0]);
+}
+
+std::vector<GpuFunction> Gpu::load_all(const std::vector<std::string>& sources, const char* entry) const {
+  std::vector<std::string> cubins(sources.size());
+  for_each_task(sources.size(), default_thread_count(),
+                [&](std::size_t i) { cubins[i] = compile_cuda(sources[i], target_, cache_).cubin; });
+  std::vector<GpuFunction> functions;
+  for (const std::string& cubin : cubins) {
+    CUmodule module = nullptr;
+    check_cuda(driver().cuModuleLoadData(&module, cubin.data()), "load a GPU kernel");
+    functions.push_back({CudaHandle<CUmodule>(module)});
+    check_cuda(driver().cuModuleGetFunction(&functions.back().entry, module, entry), "load a GPU kernel");
+  }
+  return functions;
+}
+
+std::size_t Gpu::free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check_cuda(driver().cuMemGetInfo(&free, &total), "measure the GPU's memory");
+  return free;
 }
 
 void Gpu::finish() { check_cuda(driver().cuCtxSynchronize(), "run a GPU kernel"); }
 
-void Gpu::start(const GpuFunction& function, u64 blocks, void* arguments) {
+void Gpu::start(const GpuFunction& function, u64 blocks, void* arguments, std::size_t shared_bytes) {
   require(blocks <= kMostBlocks, "a launch has more blocks than a grid holds");
   if (blocks == 0) return;
   CUstream stream = streams_[next_stream_++ % streams_.size()].get();
-  check_cuda(driver().cuLaunchKernel(function.entry, static_cast<unsigned>(blocks), 1, 1, kBlockThreads, 1, 1, 0,
-                                     stream, &arguments, nullptr),
+  check_cuda(driver().cuLaunchKernel(function.entry, static_cast<unsigned>(blocks), 1, 1, kBlockThreads, 1, 1,
+                                     static_cast<unsigned>(shared_bytes), stream, &arguments, nullptr),
              "launch a GPU kernel");
 }
 

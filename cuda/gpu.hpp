@@ -23,22 +23,28 @@ class Gpu {
   const MathTables* math_tables() const { return math_tables_.data(); }
 
   GpuFunction load(const std::string& source, const char* entry) const;
+  // Compiles them side by side.
+  std::vector<GpuFunction> load_all(const std::vector<std::string>& sources, const char* entry) const;
+  static std::size_t free_bytes();
 
   // Launches follow earlier copies, and may run beside each other: a small one does not hold up the GPU.
   template <class Arguments>
-  void launch(const GpuFunction& function, u64 blocks, Arguments arguments) {
-    start(function, blocks, &arguments);
+  void launch(const GpuFunction& function, u64 blocks, Arguments arguments, std::size_t shared_bytes = 0) {
+    start(function, blocks, &arguments, shared_bytes);
   }
+  // Later launches wait for all earlier ones; the host does not.
+  void fence() { fence_.clear(); }
   // Waits for all launches, and throws if one failed.
   static void finish();
 
  private:
-  void start(const GpuFunction& function, u64 blocks, void* arguments);
+  void start(const GpuFunction& function, u64 blocks, void* arguments, std::size_t shared_bytes);
 
   CUdevice device_;
   CompileTarget target_;
   KernelCache cache_ = KernelCache::of_user();
   DeviceBuffer<MathTables> math_tables_;
+  DeviceBuffer<int> fence_{1};  // work on the default stream comes between that of all others
   std::array<CudaHandle<CUstream>, 8> streams_;
   std::size_t next_stream_ = 0;
 };

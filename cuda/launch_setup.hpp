@@ -10,6 +10,15 @@ namespace pathfold {
 
 MathTables make_math_tables();
 
+template <class Real>
+std::vector<ScaledCentring<Real>> scaled_centring(std::span<const Centring> centring) {
+  std::vector<ScaledCentring<Real>> scaled;
+  scaled.reserve(centring.size());
+  for (const auto& [shift, scale] : centring)
+    scaled.push_back({static_cast<Real>(scale), static_cast<Real>(-shift * scale)});
+  return scaled;
+}
+
 // All but the addresses and the rounds.
 template <class Real>
 LaunchArguments<Real> launch_arguments(const Kernel& kernel, Stream stream, PathRange range) {

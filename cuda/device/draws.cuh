@@ -10,9 +10,9 @@ namespace pathfold {
 class Draws {
  public:
   // A chunk never straddles a multiple of 2^32 calls, so the counter's top word is the same for the whole block.
-  PATHFOLD_INLINE Draws(const Arguments& arguments, u64 first_of_chunk)
+  PATHFOLD_INLINE Draws(const Arguments& arguments, u64 first_of_chunk, int first_factor = 0)
       : keys_(arguments.keys),
-        first_factor_word_(arguments.first_factor_word),
+        first_factor_word_(arguments.first_factor_word + first_factor),
         call_low_(static_cast<u32>(first_of_chunk / kPathsPerCall) + threadIdx.x),
         call_high_(static_cast<u32>(first_of_chunk / kPathsPerCall >> 32)) {}
 

@@ -52,6 +52,15 @@ PATHFOLD_INLINE float max(float a, float b) {
 #endif
 }
 
+// Four aligned numbers that do not change while the kernel runs.
+PATHFOLD_INLINE void load_constant(float* to, const float* from) {
+  *reinterpret_cast<float4*>(to) = __ldg(reinterpret_cast<const float4*>(from));
+}
+
+PATHFOLD_INLINE void load_constant(double* to, const double* from) {
+  for (int i = 0; i < 2; ++i) reinterpret_cast<double2*>(to)[i] = __ldg(reinterpret_cast<const double2*>(from) + i);
+}
+
 // Keeps a rare block of code behind its branch, where the compiler would run it always and select.
 PATHFOLD_INLINE void keep_branch() { asm volatile(""); }
 

@@ -18,6 +18,13 @@ constexpr int kFewestBlocks = 4;
 
 constexpr int kLanes = kPathsPerCall;
 
+constexpr int kRound = kBlockThreads * kLanes;
+
+PATHFOLD_INLINE int paths_in_chunk(const Arguments& arguments, u64 first) {
+  const u64 whole = static_cast<u64>(arguments.rounds) * kRound;
+  return static_cast<int>(arguments.end_path - first < whole ? arguments.end_path - first : whole);
+}
+
 struct alignas(16) Lanes {
   Real on[kLanes];
 

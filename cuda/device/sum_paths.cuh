@@ -1,112 +1,17 @@
-// The kernel that sums outputs. A block sums one chunk in a fixed order, and adds the result to exact accumulators.
+// The kernel that sums the outputs of one program. A block takes one chunk.
 #pragma once
 
-#include "core/exact_layout.hpp"
-#include "cuda/device/draws.cuh"
+#include "cuda/device/block_sums.cuh"
 
 namespace pathfold {
 
-constexpr int kWarpThreads = 32;
-constexpr int kWarps = kBlockThreads / kWarpThreads;
-static_assert(kMoments == 4, "the exchange in add_block_sums deals out four sums");
-
-struct PowerSums {
-  Real of[kMoments] = {};
-
-  PATHFOLD_INLINE void add(const Lanes& x) {
-    of[0] += (x.on[0] + x.on[1]) + (x.on[2] + x.on[3]);
-#pragma unroll
-    for (int i = 0; i < kLanes; ++i) {
-      const Real square = x.on[i] * x.on[i];
-      of[1] += square;
-      of[2] = fma(square, x.on[i], of[2]);
-      of[3] = fma(square, square, of[3]);
-    }
-  }
-};
-
-// Every thread of the block must call it.
-__device__ __noinline__ void add_block_sums(PowerSums mine, i64* output_words) {
-  __shared__ Real by_warp[kWarps][kMoments];
-  constexpr u32 kWholeWarp = 0xffffffff;
-  // Two exchanges leave thread t with only power t % 4, so a warp needs 6 shuffles instead of 20.
-  const auto exchange = [](Real lower, Real upper, int bit) {
-    const bool keeps_upper = (threadIdx.x & bit) != 0;
-    return (keeps_upper ? upper : lower) + __shfl_xor_sync(kWholeWarp, keeps_upper ? lower : upper, bit);
-  };
-  const Real of_first_two = exchange(mine.of[0], mine.of[1], 1);
-  const Real of_last_two = exchange(mine.of[2], mine.of[3], 1);
-  Real sum = exchange(of_first_two, of_last_two, 2);
-  for (int bit = kMoments; bit < kWarpThreads; bit *= 2) sum += __shfl_xor_sync(kWholeWarp, sum, bit);
-
-  if (threadIdx.x % kWarpThreads < kMoments) by_warp[threadIdx.x / kWarpThreads][threadIdx.x % kWarpThreads] = sum;
-  __syncthreads();
-  double total = 0;
-  if (threadIdx.x < kMoments) {
-    for (int warp = 0; warp < kWarps; ++warp) total += by_warp[warp][threadIdx.x];
-  }
-  __syncthreads();
-  if (threadIdx.x < kMoments) {
-    auto* words = reinterpret_cast<unsigned long long*>(output_words + threadIdx.x * kSumWords);
-    add_exactly(total,
-                [words](int word, i64 amount) { atomicAdd(words + word, static_cast<unsigned long long>(amount)); });
-  }
-}
-
-// A few outputs stay in registers over the rounds of a chunk; more than that are summed round by round.
-template <int held>
-class SumSink {
- public:
-  PATHFOLD_INLINE explicit SumSink(const Arguments& arguments) : arguments_(arguments) {
-#pragma unroll
-    for (int output = 0; output < held; ++output) centring_[output] = arguments.centring[output];
-  }
-
-  PATHFOLD_INLINE void begin_round(int paths_left) { paths_left_ = paths_left; }
-
-  PATHFOLD_INLINE void tally(int output, const Lanes& values) {
-    const ScaledCentring<Real> centring = held > 0 ? centring_[output] : arguments_.centring[output];
-    Lanes centred = each<op::multiply_add>(values, centring.scale, centring.offset);
-    if (paths_left_ < kBlockThreads * kLanes) {
-      hardware::keep_branch();
-#pragma unroll
-      for (int i = 0; i < kLanes; ++i) {
-        if (static_cast<int>(threadIdx.x) * kLanes + i >= paths_left_) centred.on[i] = 0;
-      }
-    }
-    if constexpr (held > 0) {
-      sums_[output].add(centred);
-    } else {
-      PowerSums sums;
-      sums.add(centred);
-      add_block_sums(sums, words_of(output));
-    }
-  }
-
-  PATHFOLD_INLINE void end_chunk() {
-#pragma unroll
-    for (int output = 0; output < held; ++output) add_block_sums(sums_[output], words_of(output));
-  }
-
- private:
-  PATHFOLD_INLINE i64* words_of(int output) const { return arguments_.sums + static_cast<i64>(output) * kOutputWords; }
-
-  const Arguments& arguments_;
-  int paths_left_ = 0;
-  ScaledCentring<Real> centring_[held > 0 ? held : 1];
-  PowerSums sums_[held > 0 ? held : 1];
-};
-
 extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
     run_paths(const __grid_constant__ Arguments arguments) {
-  constexpr int kRound = kBlockThreads * kLanes;
   prepare_math(arguments);
-  const u64 chunk_paths = static_cast<u64>(arguments.rounds) * kRound;
-  const u64 first = arguments.first_path + blockIdx.x * chunk_paths;
-  const int paths =
-      static_cast<int>(arguments.end_path - first < chunk_paths ? arguments.end_path - first : chunk_paths);
+  const u64 first = arguments.first_path + static_cast<u64>(blockIdx.x) * arguments.rounds * kRound;
+  const int paths = paths_in_chunk(arguments, first);
   const Draws of_chunk(arguments, first);
-  SumSink<kHeldOutputs> sink(arguments);
+  SumSink<kHeldOutputs> sink(arguments, 0);
 #pragma unroll 1
   for (int done = 0; done < paths; done += kRound) {
     sink.begin_round(paths - done);

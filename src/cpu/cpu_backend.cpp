@@ -5,6 +5,8 @@
 #include <mutex>
 
 #include "core/errors.hpp"
+#include "cpu/chunk_sums.hpp"
+#include "cpu/cpu_rows.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/workers.hpp"
 
@@ -68,32 +70,21 @@ class CpuExecutable final : public Executable {
   class ChunkSummer {
    public:
     ChunkSummer(const LoadedKernel<Real>& loaded, Stream stream, std::span<const Centring> centring)
-        : loops_(loaded.loops),
-          centring_(centring),
-          totals_(centring.size()),
-          interpreter_(loaded, stream, [this](int output, Real* values) { add_tile(output, values); }) {}
+        : sums_(loaded.loops, centring.size()),
+          interpreter_(loaded, stream, [this, centring](int output, Real* values) {
+            sums_.add_tile(output, values, paths_in_tile_, centring[output]);
+          }) {}
 
     void add(PathRange chunk, Sums& sums) {
-      std::ranges::fill(totals_, std::array<double, kMoments>{});
       for (u64 first = chunk.first; first < chunk.end; first += kTilePaths) {
         paths_in_tile_ = static_cast<int>(std::min<u64>(kTilePaths, chunk.end - first));
         interpreter_.run_tile(first);
       }
-      for (std::size_t output = 0; output < totals_.size(); ++output) {
-        for (int power = 1; power <= kMoments; ++power) sums.add(output, power, totals_[output][power - 1]);
-      }
+      sums_.move_into(sums);
     }
 
    private:
-    void add_tile(int output, Real* values) {
-      const auto shift = static_cast<Real>(centring_[output].shift);
-      for (int path = paths_in_tile_; path < kTilePaths; ++path) values[lane_of(path)] = shift;
-      loops_.add_powers(totals_[output].data(), values, shift, static_cast<Real>(centring_[output].scale));
-    }
-
-    const TileLoops<Real>& loops_;
-    std::span<const Centring> centring_;
-    std::vector<std::array<double, kMoments>> totals_;
+    ChunkSums<Real> sums_;
     int paths_in_tile_ = 0;
     Interpreter<Real> interpreter_;
   };
@@ -120,6 +111,10 @@ class CpuBackend final : public Backend {
     if (precision == Precision::single)
       return std::make_unique<CpuExecutable<float>>(kernel, target_.in_single, threads_);
     return std::make_unique<CpuExecutable<double>>(kernel, target_.in_double, threads_);
+  }
+
+  std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision) override {
+    return load_cpu_rows(program, precision, target_, threads_);
   }
 
  private:

@@ -14,6 +14,18 @@
 
 namespace pathfold {
 
+// The data that a tile runs on: a kernel's own, or that of one row of a book.
+template <class Real>
+struct TileData {
+  const Real* constants = nullptr;
+  const Real* table = nullptr;
+  int row_stride = 0;
+  int steps = 0;
+  int first_factor = 0;
+  const Real* buffer = nullptr;  // [slot][lane]
+  std::span<const int> draw_slots;
+};
+
 // What all threads share.
 template <class Real>
 struct LoadedKernel {
@@ -21,12 +33,14 @@ struct LoadedKernel {
       : kernel(source),
         loops(target),
         program(place_in_tiles(source)),
-        constants(program.constants.begin(), program.constants.end()),
+        literals(program.literals.begin(), program.literals.end()),
+        constants(source.constants.begin(), source.constants.end()),
         table(source.table.begin(), source.table.end()) {}
 
   const Kernel& kernel;
   const TileLoops<Real>& loops;
   TileProgram program;
+  std::vector<Real> literals;
   std::vector<Real> constants;
   std::vector<Real> table;
 };
@@ -46,15 +60,20 @@ class Interpreter {
     if (!tiles_) throw std::bad_alloc();
     // A guard reads, and then drops, the values of a region that was skipped.
     std::fill_n(tiles_.get(), loaded.program.tile_numbers, Real{0});
-    spaces_ = {tiles_.get(), loaded.constants.data(), nullptr};
   }
 
   void run_tile(u64 first_path) {
+    run_tile(first_path,
+             {loaded_.constants.data(), loaded_.table.data(), loaded_.kernel.row_size, loaded_.kernel.steps});
+  }
+
+  void run_tile(u64 first_path, const TileData<Real>& data) {
     first_path_ = first_path;
+    data_ = data;
+    spaces_ = {tiles_.get(), data.constants, nullptr, loaded_.literals.data()};
     run(loaded_.program.init);
-    for (step_ = 0; step_ < loaded_.kernel.steps; ++step_) {
-      spaces_[static_cast<int>(Location::Space::row)] =
-          loaded_.table.data() + static_cast<std::size_t>(step_) * loaded_.kernel.row_size;
+    for (step_ = 0; step_ < data.steps; ++step_) {
+      spaces_[static_cast<int>(Location::Space::row)] = data.table + static_cast<std::size_t>(step_) * data.row_stride;
       run(loaded_.program.step);
     }
     step_ = 0;  // a program of one step draws at its finish
@@ -106,8 +125,9 @@ class Interpreter {
     const auto& [a, b, c] = instruction.in;
     Real* out = write(instruction.out, i);
     switch (instruction.op) {
-      case Op::normal: return loops_.normal(out, counter(instruction.detail + i));
-      case Op::uniform: return loops_.uniform(out, counter(instruction.detail + i));
+      case Op::normal: return draw(loops_.normal, instruction.detail + i, out);
+      case Op::uniform: return draw(loops_.uniform, instruction.detail + i, out);
+      case Op::read: return read_slot(static_cast<int>(*read(a, i)), out);
       case Op::store: return copy(a, i, out);
       case Op::guard: return a.is_tile() ? map(Op::select, instruction, i) : copy(*read(a, i) != 0 ? b : c, i, out);
       case Op::gather: return copy(a, loaded_.kernel.index_lists[instruction.detail][i], out);
@@ -127,6 +147,13 @@ class Interpreter {
     }
   }
 
+  void read_slot(std::size_t slot, Real* out) const { std::copy_n(data_.buffer + slot * kTilePaths, kTilePaths, out); }
+
+  void draw(void (*generate)(Real*, const TileCounter&), int factor, Real* out) const {
+    if (data_.draw_slots.empty()) return generate(out, counter(data_.first_factor + factor));
+    read_slot(data_.draw_slots[factor] + step_, out);
+  }
+
   TileCounter counter(int factor) const {
     return {stream_.seed, first_path_, static_cast<u32>(step_), factor_word(stream_.purpose, factor)};
   }
@@ -136,7 +163,8 @@ class Interpreter {
   Stream stream_;
   Sink sink_;
   hwy::AlignedFreeUniquePtr<Real[]> tiles_;  // NOLINT(modernize-avoid-c-arrays)
-  std::array<const Real*, 3> spaces_{};      // by Location::Space
+  std::array<const Real*, 4> spaces_{};      // by Location::Space
+  TileData<Real> data_;
   u64 first_path_ = 0;
   int step_ = 0;
 };

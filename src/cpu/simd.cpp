@@ -80,6 +80,12 @@ struct Loops {
     }
   }
 
+  static void add_scaled(Real* sums, const Real* values, Real weight) {
+    for (int i = 0; i < kTilePaths; i += kLanes) {
+      hn::StoreU(hn::MulAdd(hn::Load(D(), values + i), Ops::all(weight), hn::LoadU(D(), sums + i)), D(), sums + i);
+    }
+  }
+
   static void lookup(Real* out, const Real* table, int size, const Real* index) {
     for (int i = 0; i < kTilePaths; i += kLanes) {
       const V at = hn::Load(D(), index + i);
@@ -130,6 +136,7 @@ struct Loops {
             .uniform = VectorDraws<Real>::uniform,
             .any = any,
             .combine = combine,
+            .add_scaled = add_scaled,
             .lookup = lookup,
             .add_powers = add_powers};
 #undef PATHFOLD_MAPS

@@ -36,6 +36,8 @@ struct TileLoops {
   bool (*any)(const Real* condition) = nullptr;
   // out = the sum over `count` consecutive tiles, each times its weight.
   void (*combine)(Real* out, const Real* weights, const Real* tiles, int count) = nullptr;
+  // Adds values times weight to sums, which need no alignment.
+  void (*add_scaled)(Real* sums, const Real* values, Real weight) = nullptr;
   void (*lookup)(Real* out, const Real* table, int size, const Real* index) = nullptr;
   // Adds the sums of the powers of (value - shift) * scale to the kMoments totals.
   void (*add_powers)(double* totals, const Real* values, Real shift, Real scale) = nullptr;

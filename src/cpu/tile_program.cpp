@@ -13,7 +13,7 @@ namespace {
 // Reuses a tile as soon as its value is dead, which keeps the working set in the first-level cache.
 class TilePlacer {
  public:
-  explicit TilePlacer(const Kernel& kernel) : program_{.constants = kernel.constants} {
+  explicit TilePlacer(const Kernel& kernel) {
     for (const int width : kernel.state_widths) states_.push_back(take(width));
     program_.init = place(kernel.init);
     program_.step = place(kernel.step);
@@ -44,8 +44,8 @@ class TilePlacer {
   std::optional<Location> leaf(const Node& node) {
     switch (node.op) {
       case Op::literal:
-        program_.constants.push_back(node.literal);
-        return at(Location::Space::constants, program_.constants.size() - 1, 1);
+        program_.literals.push_back(node.literal);
+        return at(Location::Space::literals, program_.literals.size() - 1, 1);
       case Op::parameter: return at(Location::Space::constants, node.detail, node.width);
       case Op::column: return at(Location::Space::row, node.detail, node.width);
       case Op::state: return states_[node.detail];

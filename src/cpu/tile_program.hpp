@@ -9,7 +9,7 @@
 namespace pathfold {
 
 struct Location {
-  enum class Space : std::uint8_t { tiles, constants, row };
+  enum class Space : std::uint8_t { tiles, constants, row, literals };
 
   Space space = Space::constants;
   int width = 1;
@@ -34,8 +34,8 @@ struct TileProgram {
   Code init;
   Code step;
   Code finish;
-  std::size_t tile_numbers = 0;   // of working memory
-  std::vector<double> constants;  // the kernel's, then its literals
+  std::size_t tile_numbers = 0;  // of working memory
+  std::vector<double> literals;
 };
 
 TileProgram place_in_tiles(const Kernel& kernel);

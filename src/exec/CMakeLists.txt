@@ -1,2 +1,1 @@
-add_library(pathfold_exec INTERFACE)
-target_link_libraries(pathfold_exec INTERFACE pathfold_program)
+pathfold_module(exec PUBLIC pathfold_program)

@@ -51,6 +51,9 @@ class Executable {
   virtual std::vector<double> sample(Stream stream, PathRange range) = 0;
 };
 
+struct RowProgram;
+class RowExecutable;
+
 struct DeviceInfo {
   std::string backend;       // "cuda" or "cpu"
   std::string name;          // "NVIDIA H100 80GB HBM3", or the processor's
@@ -74,6 +77,8 @@ class Backend {
   virtual std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) = 0;
   // Null if training paths are best kept in the host's memory.
   virtual PathStore* path_store() { return nullptr; }
+  // The same for a book; see exec/rows.hpp.
+  virtual std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision);
 };
 
 }  // namespace pathfold

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -111,7 +112,7 @@ Builder& Builder::owner_of(std::span<const Value> values) {
 }
 
 Value Builder::make(Op op, int width, std::array<Value, 3> operands, int detail) {
-  Node node{.op = op, .varies = op == Op::tally ? Varies::by_path : Varies::by_job, .width = width, .detail = detail};
+  Node node{.op = op, .varies = always_varies(op) ? Varies::by_path : Varies::by_job, .width = width, .detail = detail};
   for (int i = 0; i < operand_count(op); ++i) {
     node.args[i] = index_of(operands[i]);
     node.varies = std::max(node.varies, program_.nodes[node.args[i]].varies);
@@ -152,11 +153,32 @@ Value Builder::join(std::span<const Value> parts) {
   return make(Op::concat, front.width() + back.width(), {front, back});
 }
 
+int& Builder::entry_for(const Node& node) {
+  const auto key_of = [](const Node& of) {
+    return std::tuple(of.op, of.width, of.args, of.detail, std::bit_cast<u64>(of.literal));
+  };
+  u64 hash = std::bit_cast<u64>(node.literal) >> 32;
+  for (const int part : {static_cast<int>(node.op), node.args[0], node.args[1], node.args[2], node.detail}) {
+    hash = (hash + static_cast<u64>(part)) * 0x9E3779B97F4A7C15;
+  }
+  for (hash >>= 32;; ++hash) {
+    int& entry = known_nodes_[hash & (known_nodes_.size() - 1)];
+    if (entry < 0 || key_of(program_.nodes[entry]) == key_of(node)) return entry;
+  }
+}
+
 Value Builder::add(Node node) {
-  const NodeKey key{node.op, node.width, node.args, node.detail, std::bit_cast<std::uint64_t>(node.literal)};
-  const auto [known, is_new] = known_nodes_.try_emplace(key, static_cast<int>(program_.nodes.size()));
-  if (is_new) program_.nodes.push_back(node);
-  return {this, known->second};
+  if (2 * program_.nodes.size() >= known_nodes_.size()) {
+    known_nodes_.assign(std::max<std::size_t>(2 * known_nodes_.size(), 128), -1);
+    program_.nodes.reserve(known_nodes_.size() / 2);
+    for (int i = 0; i < std::ssize(program_.nodes); ++i) entry_for(program_.nodes[i]) = i;
+  }
+  int& entry = entry_for(node);
+  if (entry < 0) {
+    entry = static_cast<int>(program_.nodes.size());
+    program_.nodes.push_back(node);
+  }
+  return {this, entry};
 }
 
 int Builder::index_of(Value value) {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "program/program.hpp"
@@ -43,6 +42,8 @@ class Builder {
 
   // Later draws pass through `filter`, which also gets their first factor.
   void filter_draws(std::function<Value(Value, int)> filter) { draw_filter_ = std::move(filter); }
+  // What an earlier kernel of a row program has stored for this path.
+  Value read(Value slots) { return make(Op::read, slots.width(), {slots}); }
 
   State carry(Value initial);
   // At the start of a step.
@@ -68,12 +69,11 @@ class Builder {
   static Value operand(const Value& value, int position);
 
  private:
-  using NodeKey = std::tuple<Op, int, std::array<int, 3>, int, std::uint64_t>;
-
   static Builder& owner_of(std::span<const Value> values);
   Value make(Op op, int width, std::array<Value, 3> operands, int detail = 0);
   Value pick(Value array, std::vector<int> indices);
   Value join(std::span<const Value> parts);
+  int& entry_for(const Node& node);
   Value add(Node node);
   int index_of(Value value);
   Value value_of(int index);
@@ -83,7 +83,7 @@ class Builder {
 
   Program program_;
   std::function<Value(Value, int)> draw_filter_;
-  std::map<NodeKey, int> known_nodes_;
+  std::vector<int> known_nodes_;  // a hash table of indices, or -1: a book traces a million programs
   std::map<std::vector<int>, int> known_index_lists_;
   std::map<std::vector<int>, Value> known_step_sets_;
 };

@@ -13,30 +13,33 @@ constexpr int kRowAlignment = 4;
 
 class HostEvaluator {
  public:
-  explicit HostEvaluator(const Program& program) : program_(program), values_(program.nodes.size()) {}
+  HostEvaluator(const Program& program, const std::vector<std::vector<double>>& data,
+                const std::vector<std::size_t>& offsets)
+      : program_(program), data_(data), offsets_(offsets), values_(offsets.back()) {}
 
-  const std::vector<double>& operator[](int index) const { return values_[index]; }
+  std::span<const double> operator[](int index) const {
+    return std::span(values_).subspan(offsets_[index], program_.nodes[index].width);
+  }
 
   // Its operands must be up to date.
   void update(int index, int step) {
     const Node& node = program_.nodes[index];
-    values_[index].resize(node.width);
-    for (int i = 0; i < node.width; ++i) values_[index][i] = element_of(node, i, step);
+    for (int i = 0; i < node.width; ++i) values_[offsets_[index] + i] = element_of(node, i, step);
   }
 
  private:
   double element_of(const Node& node, int i, int step) const {
     const auto operand = [&](int position, int at) {
       if (node.args[position] < 0) return 0.0;
-      const std::vector<double>& values = values_[node.args[position]];
+      const std::span<const double> values = (*this)[node.args[position]];
       return values[values.size() == 1 ? 0 : at];
     };
     const int first_width = node.args[0] < 0 ? 0 : program_.nodes[node.args[0]].width;
     double total = 0;
     switch (node.op) {
       case Op::literal: return node.literal;
-      case Op::parameter: return program_.data[node.detail][i];
-      case Op::column: return program_.data[node.detail][static_cast<std::size_t>(step) * node.width + i];
+      case Op::parameter: return data_[node.detail][i];
+      case Op::column: return data_[node.detail][static_cast<std::size_t>(step) * node.width + i];
       case Op::gather: return operand(0, program_.index_lists[node.detail][i]);
       case Op::concat: return i < first_width ? operand(0, i) : operand(1, i - first_width);
       case Op::lookup: return operand(0, static_cast<int>(std::fmin(std::fmax(operand(1, i), 0), first_width - 1)));
@@ -52,7 +55,9 @@ class HostEvaluator {
   }
 
   const Program& program_;
-  std::vector<std::vector<double>> values_;
+  const std::vector<std::vector<double>>& data_;
+  const std::vector<std::size_t>& offsets_;
+  std::vector<double> values_;
 };
 
 // The nodes that no path changes but a path reads: single numbers first, then arrays.
@@ -78,44 +83,48 @@ std::vector<int> nodes_read_by_paths(const Program& program, const std::vector<b
 
 }  // namespace
 
-HoistedProgram hoist(Program program) {
-  const std::vector<bool> live = live_nodes(program);
-  HostEvaluator values(program);
-  std::vector<int> stepping;
-  for (int i = 0; i < std::ssize(program.nodes); ++i) {
-    if (live[i] && program.nodes[i].varies <= Varies::by_job) values.update(i, 0);
-    if (live[i] && program.nodes[i].varies == Varies::by_step) stepping.push_back(i);
+Hoister::Hoister(Program program) : program_(std::move(program)), offsets_{0} {
+  program_.data.clear();
+  const std::vector<bool> live = live_nodes(program_);
+  for (int i = 0; i < std::ssize(program_.nodes); ++i) {
+    const Node& node = program_.nodes[i];
+    const bool is_computed = live[i] && node.varies != Varies::by_path;
+    if (is_computed) (node.varies == Varies::by_step ? stepping_ : fixed_).push_back(i);
+    offsets_.push_back(offsets_.back() + (is_computed ? node.width : 0));
   }
+  for (const int i : nodes_read_by_paths(program_, live)) {
+    const Node& node = program_.nodes[i];
+    const bool is_column = node.varies == Varies::by_step;
+    int& size = is_column ? row_size_ : constants_;
+    leaves_.emplace_back(
+        i,
+        Node{.op = is_column ? Op::column : Op::parameter, .varies = node.varies, .width = node.width, .detail = size});
+    size += node.width;
+  }
+  row_size_ = (row_size_ + kRowAlignment - 1) / kRowAlignment * kRowAlignment;
+}
 
-  HoistedProgram result;
-  std::vector<std::pair<int, Node>> leaves;
-  for (const int i : nodes_read_by_paths(program, live)) {
-    Node leaf{.varies = program.nodes[i].varies, .width = program.nodes[i].width};
-    if (leaf.varies == Varies::by_job) {
-      leaf.op = Op::parameter;
-      leaf.detail = static_cast<int>(result.constants.size());
-      result.constants.insert(result.constants.end(), values[i].begin(), values[i].end());
-    } else {
-      leaf.op = Op::column;
-      leaf.detail = std::exchange(result.row_size, result.row_size + leaf.width);
+Program Hoister::hoisted() const {
+  Program program = program_;
+  for (const auto& [i, leaf] : leaves_) program.nodes[i] = leaf;
+  return program;
+}
+
+Tables Hoister::tabulate(const Program& source) const {
+  Tables tables{std::vector<double>(constants_),
+                std::vector<double>(static_cast<std::size_t>(source.steps) * row_size_)};
+  HostEvaluator values(program_, source.data, offsets_);
+  const auto fill = [&](Op kind, const std::vector<int>& nodes, int step, double* out) {
+    for (const int i : nodes) values.update(i, step);
+    for (const auto& [i, leaf] : leaves_) {
+      if (leaf.op == kind) std::ranges::copy(values[i], out + leaf.detail);
     }
-    leaves.emplace_back(i, leaf);
+  };
+  fill(Op::parameter, fixed_, 0, tables.constants.data());
+  for (int step = 0; step < source.steps && row_size_ > 0; ++step) {
+    fill(Op::column, stepping_, step, &tables.table[static_cast<std::size_t>(step) * row_size_]);
   }
-
-  result.row_size = (result.row_size + kRowAlignment - 1) / kRowAlignment * kRowAlignment;
-  result.table.resize(static_cast<std::size_t>(program.steps) * result.row_size);
-  for (int step = 0; step < program.steps && result.row_size > 0; ++step) {
-    for (const int i : stepping) values.update(i, step);
-    double* row = &result.table[static_cast<std::size_t>(step) * result.row_size];
-    for (const auto& [i, leaf] : leaves) {
-      if (leaf.op == Op::column) std::ranges::copy(values[i], row + leaf.detail);
-    }
-  }
-
-  for (const auto& [i, leaf] : leaves) program.nodes[i] = leaf;
-  program.data.clear();
-  result.program = std::move(program);
-  return result;
+  return tables;
 }
 
 }  // namespace pathfold

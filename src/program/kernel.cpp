@@ -3,12 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <utility>
-
-#include "core/errors.hpp"
-#include "program/passes.hpp"
 
 namespace pathfold {
 namespace {
@@ -74,51 +70,7 @@ std::string section_text(const Kernel& kernel, const Kernel::Code& code, const s
   return text;
 }
 
-bool uses(const Kernel::Code& code, std::initializer_list<Op> ops) {
-  return std::ranges::find_first_of(code, ops, {}, &Node::op) != code.end();
-}
-
 }  // namespace
-
-Kernel lower(const Program& traced) {
-  HoistedProgram hoisted = hoist(fuse_multiply_adds(drop_constant_states(traced)));
-  Program& program = hoisted.program;
-  Kernel kernel{.outputs = program.outputs,
-                .row_size = hoisted.row_size,
-                .steps = program.steps,
-                .constants = std::move(hoisted.constants),
-                .table = std::move(hoisted.table)};
-
-  // Only the states and index lists in use are kept, and numbered anew.
-  const std::vector<bool> live = live_nodes(program);
-  std::map<int, int> states;
-  std::map<int, int> lists;
-  std::vector<Store> initial;
-  std::vector<Store> next;
-  for (std::size_t i = 0; i < program.nodes.size(); ++i) {
-    Node& node = program.nodes[i];
-    if (live[i] && (node.op == Op::state || node.op == Op::last_state)) {
-      const auto [state, is_new] = states.try_emplace(node.detail, static_cast<int>(states.size()));
-      if (is_new) {
-        kernel.state_widths.push_back(node.width);
-        initial.push_back({state->second, program.states[node.detail].initial});
-        next.push_back({state->second, program.states[node.detail].next});
-      }
-      node.detail = state->second;
-    } else if (live[i] && node.op == Op::gather) {
-      const auto [list, is_new] = lists.try_emplace(node.detail, static_cast<int>(lists.size()));
-      if (is_new) kernel.index_lists.push_back(program.index_lists[node.detail]);
-      node.detail = list->second;
-    }
-  }
-
-  kernel.init = schedule(program.nodes, initial, {});
-  kernel.step = schedule(program.nodes, next, program.step_tallies);
-  kernel.finish = schedule(program.nodes, {}, program.final_tallies);
-  require(program.steps == 1 || !uses(kernel.finish, {Op::column, Op::normal, Op::uniform}),
-          "a step's value is read after the last step");
-  return kernel;
-}
 
 std::vector<int> last_uses(const Kernel::Code& code) {
   std::vector<int> last(code.size());

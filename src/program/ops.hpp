@@ -51,6 +51,7 @@
   ROW(concat,     2, "the elements of a, then those of b")                                                    \
   ROW(triangular, 2, "the lower-triangular square matrix a, which no path changes, times the vector b")       \
   ROW(lookup,     2, "the elements of a, which no path changes, at the whole numbers b, clamped to its size") \
+  ROW(read,       1, "the slots a, which no path changes, of the buffer that earlier kernels have filled")     \
   ROW(tally,      3, "where a holds, adds b to the sums of output c")                                         \
   ROW(store,      1, "in a kernel: sets state `detail` to a")                                                 \
   ROW(enter,      1, "in a kernel: opens a region that is skipped unless a holds for some path")              \
@@ -69,6 +70,9 @@ constexpr bool is_elementwise(Op op) { return op < Op::literal; }
 constexpr bool is_read_in_place(Op op) {
   return op == Op::literal || op == Op::parameter || op == Op::column || op == Op::state;
 }
+
+// These differ from path to path even if their operands do not.
+constexpr bool always_varies(Op op) { return op == Op::tally || op == Op::read; }
 
 std::string_view name_of(Op op);
 int operand_count(Op op);

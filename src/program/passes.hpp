@@ -17,16 +17,31 @@ std::vector<bool> live_nodes(const Program& program);
 // Turns a sum with a product that nothing else reads into one operation.
 Program fuse_multiply_adds(Program program);
 
-// A program whose only nodes that no path changes are literals, and parameters and columns with offsets for details.
-struct HoistedProgram {
-  Program program;
+struct Tables {
   std::vector<double> constants;
   std::vector<double> table;
-  int row_size = 0;
 };
 
 // Computes, in double, all that does not depend on the path.
-HoistedProgram hoist(Program program);
+class Hoister {
+ public:
+  explicit Hoister(Program program);
+
+  // Its only nodes that no path changes are literals, and parameters and columns with offsets for details.
+  Program hoisted() const;
+  int row_size() const { return row_size_; }
+  // From the data and steps of `source`, which the passes turn into a program like this one.
+  Tables tabulate(const Program& source) const;
+
+ private:
+  Program program_;
+  std::vector<int> fixed_;  // the nodes to compute once, and on each step
+  std::vector<int> stepping_;
+  std::vector<std::size_t> offsets_;  // of each node's values while they are computed, and then their number
+  std::vector<std::pair<int, Node>> leaves_;
+  int constants_ = 0;
+  int row_size_ = 0;
+};
 
 struct Store {
   int state = 0;

@@ -14,7 +14,7 @@ Program drop_constant_states(Program program) {
     if (node.op == Op::state && program.states[node.detail].next < 0) {
       replacement[i] = program.states[node.detail].initial;
     }
-    if (!node.operands().empty() && node.op != Op::tally) node.varies = Varies::by_job;
+    if (!node.operands().empty() && !always_varies(node.op)) node.varies = Varies::by_job;
     for (int& operand : node.operands()) {
       operand = replacement[operand];
       node.varies = std::max(node.varies, program.nodes[operand].varies);

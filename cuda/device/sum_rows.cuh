@@ -1,0 +1,56 @@
+// The kernel that sums rows' outputs, and adds their values to each path's totals.
+#pragma once
+
+#include "cuda/device/block_sums.cuh"
+#include "cuda/device/row_rounds.cuh"
+
+namespace pathfold {
+
+struct RowSink {
+  SumSink<kHeldOutputs> sums;
+  Real weight;
+  Lanes* group_values;  // this thread's, for round 0
+  Lanes* of_round = nullptr;
+
+  PATHFOLD_INLINE void begin_round(const RowData& /*data*/, int done, int paths_left) {
+    sums.begin_round(paths_left);
+    of_round = group_values + static_cast<u32>(done) / kLanes;
+  }
+  PATHFOLD_INLINE void tally(int output, const Lanes& values) {
+    if (output == 0) *of_round = each<op::multiply_add>(values, weight, *of_round);
+    sums.tally(output, values);
+  }
+};
+
+PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const RowTask& task, int total, const Real* values) {
+  const double scale = arguments.total_scales[total];
+  const double limit = arguments.group_limits[task.group];
+  i64* words = arguments.totals + total * arguments.stride + task.first;
+  for (int path = static_cast<int>(threadIdx.x); path < task.paths; path += kBlockThreads) {
+    const double value = values[path];
+    if (fabs(value) < limit) {
+      add_atomically(words + path, __double2ll_rn(value * scale));
+    } else {
+      add_atomically(arguments.paths.sums + i64{kOutputWords} * (arguments.first_total_output + total) + kSumRejectedWord, 1);
+    }
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks) run_paths(const __grid_constant__ RowArguments<Real> arguments) {
+  extern __shared__ Lanes group_values[];  // one chunk
+  prepare_math(arguments.paths);
+  const RowTask task(arguments);
+  const RowGroup group = arguments.groups[task.group];
+  for (int round = 0; round < arguments.paths.rounds; ++round) group_values[round * kBlockThreads + threadIdx.x] = 0;
+  for (int i = 0; i < group.rows; ++i) {
+    const Row row = arguments.rows[group.first_row + i];
+    RowSink sink{{arguments.paths, row.first_output}, static_cast<Real>(row.weight), group_values + threadIdx.x};
+    run_row(arguments, task, row, sink);
+    sink.sums.end_chunk();
+  }
+  __syncthreads();
+  add_to_total(arguments, task, 0, group_values[0].on);
+  if (group.total > 0) add_to_total(arguments, task, group.total, group_values[0].on);
+}
+
+}  // namespace pathfold
