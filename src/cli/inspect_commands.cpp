@@ -1,5 +1,5 @@
 // `pathfold check`, `explain` and `show`: the commands that simulate nothing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -50,7 +50,9 @@ std::string plan_text(const Job& job, const Plan& plan) {
 }  // namespace
 
 void check_command(const Options& options) {
-  const Job job = load_job(options.input, options.settings).job;
+  const LoadedJob loaded = load_job(options.input, options.settings);
+  const Job& job = loaded.job;
+  print_omissions(loaded.omissions, false);
   print_result(printable(options.input) + " is valid.\n" + plan_text(job, make_plan(job)));
 }
 
@@ -65,6 +67,12 @@ void explain_command(const Options& options) {
 
 void show_command(const Options& options) {
   print_report(read_results(options.input, ResultsPart::estimates), options.format);
+}
+
+void print_omissions(const BookOmissions& omissions, bool is_quiet) {
+  if (!is_quiet && !omissions.columns.empty())
+    print_message(fmt::format("Columns of the book that are not used: {}", fmt::join(omissions.columns, ", ")));
+  print_raw_message(left_out_report(omissions.rows));
 }
 
 void print_report(const RunRecord& record, ReportFormat format) {

@@ -35,7 +35,10 @@ JobInput broadcast_input(Communicator& ranks, const JobInput& input) {
 // Only the root touches the disk.
 LoadedJob load_on_all_ranks(const Options& options, Communicator& ranks) {
   LoadedJob loaded;
-  on_root(ranks, [&] { loaded = load_job(options.input, options.settings); });
+  on_root(ranks, [&] {
+    loaded = load_job(options.input, options.settings);
+    print_omissions(loaded.omissions, options.quiet);
+  });
   if (ranks.size() == 1) return loaded;
   loaded.input = broadcast_input(ranks, loaded.input);
   on_every_rank(ranks, [&] {
@@ -95,6 +98,7 @@ void run_command(const Options& options, Communicator& ranks, std::chrono::stead
   std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks);
   on_root(ranks, [&] {
     RunRecord record{std::move(loaded.input), std::move(results.value()), build_version(), build_commit()};
+    record.left_out = std::move(loaded.omissions.rows);
     save_and_print(options, output.value(), record, started);
   });
 }

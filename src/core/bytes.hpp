@@ -14,6 +14,9 @@ template <class T>
 void pack_into(std::string& bytes, const T& value) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    pack_into(bytes, value.size());
+    bytes += value;
   } else {
     pack_into(bytes, value.size());
     for (const auto& item : value) pack_into(bytes, item);
@@ -38,6 +41,10 @@ class ByteReader {
     if constexpr (std::is_trivially_copyable_v<T>) {
       require(sizeof value <= bytes_.size() - done_, "a message is too short");
       std::memcpy(&value, &bytes_[std::exchange(done_, done_ + sizeof value)], sizeof value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      const auto size = next<std::size_t>();
+      require(size <= bytes_.size() - done_, "a message is too short");
+      value = bytes_.substr(std::exchange(done_, done_ + size), size);
     } else {
       for (auto count = next<std::size_t>(); count > 0; --count) value.push_back(next<typename T::value_type>());
     }

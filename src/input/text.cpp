@@ -1,19 +1,12 @@
 #include "input/text.hpp"
 
-#include <fmt/core.h>
+#include "core/printable.hpp"
 
 namespace pathfold {
 namespace {
 
 constexpr std::size_t kLongestShown = 500;
 constexpr std::size_t kLongestLabel = 200;
-
-// The bytes of the control character that starts the UTF-8 text, or 0.
-std::size_t control_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  if (byte(0) < 0x20 || byte(0) == 0x7f) return 1;
-  return byte(0) == 0xc2 && text.size() > 1 && byte(1) < 0xa0 ? 2 : 0;
-}
 
 }  // namespace
 
@@ -44,24 +37,14 @@ std::string as_key(std::string_view text) {
 }
 
 bool is_label(std::string_view text) {
-  if (trimmed(text).empty() || text.size() > kLongestLabel) return false;
-  for (; !text.empty(); text.remove_prefix(1)) {
-    if (control_length(text) > 0) return false;
-  }
-  return true;
+  return !trimmed(text).empty() && text.size() <= kLongestLabel && (is_plain_ascii(text) || printable(text) == text);
 }
 
 std::string for_message(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const bool continues_character = (text[0] & 0xc0) == 0x80;
-    if (shown.size() >= kLongestShown && !continues_character) return shown + "...";
-    const std::size_t control = control_length(text);
-    shown +=
-        control > 0 ? fmt::format("\\u{:04x}", static_cast<unsigned char>(text[control - 1])) : std::string(1, text[0]);
-    text.remove_prefix(control > 0 ? control : 1);
-  }
-  return shown;
+  if (text.size() <= kLongestShown) return printable(text);
+  std::size_t end = kLongestShown;
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // not within a character
+  return printable(text.substr(0, end)) + "...";
 }
 
 std::string in_quotes(std::string_view text) { return '"' + for_message(text) + '"'; }

@@ -205,6 +205,10 @@ std::vector<hsize_t> chunk_shape(std::vector<hsize_t> shape, std::size_t width) 
   return shape;
 }
 
+void expect_hash(const Hdf5File& file, const std::string& path, u64 hash) {
+  if (hash != file.attribute<u64>(path, kHashAttribute)) throw Hdf5Error("the data do not match their hash");
+}
+
 template <class Read>
 auto naming_failures(const std::string& name, Read read) {
   try {
@@ -310,8 +314,19 @@ std::vector<T> Hdf5File::read(const std::string& path) const {
     const u64 hash = load_elements(values, id_, stored_type, space, [&](hid_t type, void* data) {
       checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
     });
-    if (hash != attribute<u64>(path, kHashAttribute)) throw Hdf5Error("the data do not match their hash");
+    expect_hash(*this, path, hash);
     return values;
+  });
+}
+
+void Hdf5File::read_into(const std::string& path, std::span<i64> values) const {
+  naming_failures(path, [&] {
+    const Hdf5Handle dataset(H5Dopen2(id_, path.c_str(), H5P_DEFAULT), H5Dclose);
+    const Hdf5Handle space(H5Dget_space(dataset), H5Sclose);
+    if (checked(H5Sget_simple_extent_npoints(space)) != std::ssize(values))
+      throw Hdf5Error("it does not fit the rest of the file");
+    if (!values.empty()) checked(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+    expect_hash(*this, path, hash_of(std::as_bytes(values)));
   });
 }
 

@@ -57,6 +57,8 @@ class Hdf5File {
   // All elements, last axis fastest. Throws unless they are the ones that were written.
   template <class T>
   std::vector<T> read(const std::string& path) const;
+  // The same in place, for an array of this very size.
+  void read_into(const std::string& path, std::span<i64> values) const;
 
  private:
   std::int64_t id_;

@@ -69,7 +69,7 @@ void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_tr
 }
 
 // Keeps the good rows, and returns the others.
-std::vector<LeftOutRow> leave_out(CsvBook& book, const std::vector<RowProblem>& problems) {
+std::vector<LeftOutRow> leave_out(CsvBook& book, const std::vector<RowProblem>& problems, std::size_t other_trades) {
   std::vector<LeftOutRow> left_out;
   std::vector<u32> kept;
   auto next = problems.begin();
@@ -81,7 +81,7 @@ std::vector<LeftOutRow> leave_out(CsvBook& book, const std::vector<RowProblem>& 
     if (reason.empty()) {
       kept.push_back(entry);
     } else {
-      left_out.push_back({static_cast<u64>(book.place(entry, "").line), book.id(entry), std::move(reason)});
+      left_out.push_back({static_cast<u64>(book.place(entry, "").line), other_trades + kept.size(), for_message(book.id(entry)), std::move(reason)});
     }
   }
   book.keep(std::move(kept));
@@ -120,7 +120,7 @@ ReadBook read_book_text(const std::string& text, const BookSettings& settings, s
   if (!found) throw InputError({file}, fmt::format("expected at most {} times in all schedules", kMaxBookTimes));
   refuse_repeated_ids(*book, other_trades, *found);
   std::ranges::stable_sort(*found, {}, &RowProblem::entry);
-  omissions.rows = leave_out(*book, *found);
+  omissions.rows = leave_out(*book, *found, other_trades.size());
   if (found->empty() || (settings.skips_bad_rows && book->size() > 0)) return {book, std::move(omissions)};
 
   std::vector<Problem> problems;

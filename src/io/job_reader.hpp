@@ -22,6 +22,7 @@ struct JobInput {
 
 struct LeftOutRow {
   u64 line = 0;
+  u64 trades_before = 0;  // its place among the trades that are priced
   std::string id;
   std::string reason;  // a line for each problem
 

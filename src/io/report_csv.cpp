@@ -1,7 +1,9 @@
 // The results as CSV that is safe to open in a spreadsheet.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "io/report.hpp"
 #include "io/text_format.hpp"
@@ -22,15 +24,36 @@ std::string csv_text(std::string_view raw) {
 
 std::string csv_number(double number) { return std::isfinite(number) ? fmt::format("{}", number) : ""; }
 
+std::string trade_cells(const TradeResult& trade) {
+  return fmt::format("{},{},{},{},{},{},{}", csv_text(trade.id), csv_text(trade.type), csv_number(trade.quantity),
+                     csv_number(trade.price.mean), csv_number(trade.price.std_error), csv_number(trade.price.low),
+                     csv_number(trade.price.high));
+}
+
 }  // namespace
 
 std::string csv_report(const RunRecord& record) {
-  std::string text = "id,type,quantity,price,std_error,ci_low,ci_high\n";
-  for (const TradeResult& trade : record.results.trades) {
-    text += fmt::format("{},{},{},{},{},{},{}\n", csv_text(trade.id), csv_text(trade.type), csv_number(trade.quantity),
-                        csv_number(trade.price.mean), csv_number(trade.price.std_error), csv_number(trade.price.low),
-                        csv_number(trade.price.high));
-  }
+  const Results& results = record.results;
+  const std::vector<LeftOutRow>& left_out = record.left_out;
+  std::string text = "id,type,quantity,price,std_error,ci_low,ci_high";
+  // Totals are columns, not rows, so that each row is a trade.
+  std::unordered_map<std::string_view, std::string> set_cells;
+  for (const auto& [name, total] : results.netting_sets)
+    set_cells[name] = fmt::format(",{},{},{}", csv_text(name), csv_number(total.mean), csv_number(total.std_error));
+  if (!set_cells.empty()) text += ",netting_set,netting_set_price,netting_set_std_error";
+  const std::string no_set = set_cells.empty() ? "" : ",,,";
+  const std::string no_figures(std::ranges::count(text, ','), ',');
+  text += left_out.empty() ? "\n" : ",left_out\n";
+
+  // A row that was left out keeps its place, so that the results line up with the book.
+  append_each(text, results.trades.size() + 1, [&](std::size_t i, std::string& part) {
+    for (const LeftOutRow& row : std::ranges::equal_range(left_out, i, {}, &LeftOutRow::trades_before))
+      part += fmt::format("{}{},{}\n", csv_text(row.id), no_figures, csv_text(row.reason));
+    if (i == results.trades.size()) return;
+    const auto set = set_cells.find(results.trades[i].netting_set);
+    part.append(trade_cells(results.trades[i])).append(set == set_cells.end() ? no_set : set->second);
+    part += left_out.empty() ? "\n" : ",\n";
+  });
   return text;
 }
 

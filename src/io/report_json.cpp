@@ -5,12 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include "io/report.hpp"
+#include "io/text_format.hpp"
 
 namespace pathfold {
 namespace {
 
 // Escaping everything but ASCII keeps control characters from the terminal too.
 std::string json_text(std::string_view text) {
+  if (is_plain_ascii(text) && text.find_first_of("\"\\") == std::string_view::npos) return '"' + std::string(text) + '"';
   return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
@@ -50,6 +52,7 @@ std::string trade_json(const TradeResult& trade) {
   std::string text =
       fmt::format(R"({{"id": {}, "type": {}, "quantity": {}, {})", json_text(trade.id), json_text(trade.type),
                   json_number(trade.quantity), estimate_members("price", trade.price));
+  if (!trade.netting_set.empty()) text += R"(, "netting_set": )" + json_text(trade.netting_set);
   if (!trade.outputs.empty()) {
     text += ",\n   \"outputs\": {\n    " + json_list(trade.outputs, ",\n    ", output_json) + "}";
   }
@@ -57,6 +60,25 @@ std::string trade_json(const TradeResult& trade) {
     text += ",\n   \"cash_flows\": [\n    " + json_list(trade.cash_flows, ",\n    ", cash_flow_json) + "]";
   }
   return text + "}";
+}
+
+std::string netting_set_json(const NamedEstimate& set) {
+  return fmt::format(R"({{"name": {}, {}}})", json_text(set.name), estimate_members("price", set.value));
+}
+
+std::string left_out_json(const LeftOutRow& row) {
+  return fmt::format(R"({{"line": {}, "id": {}, "reason": {}}})", row.line, json_text(row.id), json_text(row.reason));
+}
+
+// A member of the top object, with an item on each line.
+template <class Item>
+void append_list(std::string& text, std::string_view name, const std::vector<Item>& items,
+                 std::string (*text_of)(const Item&)) {
+  text += fmt::format("\"{}\": [", name);
+  append_each(text, items.size(), [&](std::size_t i, std::string& part) {
+    part.append(i == 0 ? "\n  " : ",\n  ").append(text_of(items[i]));
+  });
+  text += "],\n ";
 }
 
 std::string run_json(const RunRecord& record) {
@@ -74,8 +96,14 @@ std::string run_json(const RunRecord& record) {
 }  // namespace
 
 std::string json_report(const RunRecord& record) {
-  return "{\"trades\": [\n  " + json_list(record.results.trades, ",\n  ", trade_json) + "],\n \"portfolio\": {" +
-         estimate_members("price", record.results.portfolio) + "},\n \"run\": " + run_json(record) + "}\n";
+  const Results& results = record.results;
+  std::string text = "{";
+  append_list(text, "trades", results.trades, trade_json);
+  if (!results.netting_sets.empty()) append_list(text, "netting_sets", results.netting_sets, netting_set_json);
+  if (!record.left_out.empty()) append_list(text, "left_out", record.left_out, left_out_json);
+  text += "\"portfolio\": {" + estimate_members("price", results.portfolio) + "},\n";
+  text += " \"run\": " + run_json(record) + "}\n";
+  return text;
 }
 
 }  // namespace pathfold

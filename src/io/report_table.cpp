@@ -1,6 +1,8 @@
 // The results as a table for people.
 #include <fmt/core.h>
 
+#include <span>
+
 #include "io/report.hpp"
 #include "io/text_format.hpp"
 
@@ -17,26 +19,59 @@ std::vector<std::string> with_estimate(std::vector<std::string> row, const Estim
   return row;
 }
 
+// All the rows of a short list, or the start of a long one.
+template <class Row>
+std::span<const Row> shown_rows(const std::vector<Row>& rows) {
+  constexpr std::size_t kLongestWholeList = 100;
+  constexpr std::size_t kStartOfLongList = 20;
+  return std::span(rows).first(rows.size() <= kLongestWholeList ? rows.size() : kStartOfLongList);
+}
+
+// A line for a list that is cut short, or nothing.
+template <class Row>
+std::string cut_note(const std::vector<Row>& rows, std::string_view noun) {
+  const std::size_t shown = shown_rows(rows).size();
+  if (shown == rows.size()) return "";
+  return fmt::format("These are the first {} of {}. `pathfold show FILE.h5 --csv` or `--json` lists them all.\n", shown,
+                     counted(rows.size(), noun));
+}
+
 std::string price_table(const Results& results) {
-  TextTable table({{"trade"},
-                   {"type"},
-                   {"quantity", kFlushRight},
-                   {"price", kFlushRight},
-                   {"std error", kFlushRight},
-                   {"95% interval"}});
-  for (const TradeResult& trade : results.trades) {
-    table.add_row(
-        with_estimate({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price, results.precision));
+  const bool has_sets = !results.netting_sets.empty();
+  std::vector<TextTable::Column> columns{{"trade"},
+                                         {"type"},
+                                         {"quantity", kFlushRight},
+                                         {"price", kFlushRight},
+                                         {"std error", kFlushRight},
+                                         {"95% interval"}};
+  if (has_sets) columns.push_back({"netting set"});
+  TextTable table(columns);
+  const auto add = [&](std::vector<std::string> row, const std::string& netting_set) {
+    if (has_sets) row.push_back(netting_set);
+    table.add_row(row);
+  };
+  const std::span<const TradeResult> shown = shown_rows(results.trades);
+  for (const TradeResult& trade : shown) {
+    add(with_estimate({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price, results.precision),
+        trade.netting_set);
   }
+  if (shown.size() < results.trades.size()) add({"...", "", "", "", "", ""}, "");
   if (results.trades.size() != 1 || results.trades.front().quantity != 1) {
-    table.add_row(with_estimate({"portfolio", "", ""}, results.portfolio, results.precision));
+    add(with_estimate({"portfolio", "", ""}, results.portfolio, results.precision), "");
   }
-  return table.text();
+  return table.text() + cut_note(results.trades, "trade");
+}
+
+std::string netting_set_table(const Results& results) {
+  TextTable table({{"netting set"}, {"price", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
+  for (const NamedEstimate& set : shown_rows(results.netting_sets))
+    table.add_row(with_estimate({set.name}, set.value, results.precision));
+  return table.has_rows() ? "\n" + table.text() + cut_note(results.netting_sets, "netting set") : "";
 }
 
 std::string output_table(const Results& results) {
   TextTable table({{"trade"}, {"output"}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
-  for (const TradeResult& trade : results.trades) {
+  for (const TradeResult& trade : shown_rows(results.trades)) {
     for (const NamedEstimate& output : trade.outputs) {
       table.add_row(with_estimate({trade.id, output.name}, output.value, results.precision));
     }
@@ -54,7 +89,7 @@ std::string cash_flow_table(const Results& results) {
                    {"expected flow", kFlushRight},
                    {"std error", kFlushRight},
                    {"discount factor", kFlushRight}});
-  for (const TradeResult& trade : results.trades) {
+  for (const TradeResult& trade : shown_rows(results.trades)) {
     for (const CashFlow& flow : trade.cash_flows) {
       const Rounding round(flow.amount, flow.std_error, results.precision);
       table.add_row({trade.id, when(flow.fixing_date, flow.fixing_time), when(flow.payment_date, flow.payment_time),
@@ -80,9 +115,18 @@ std::string run_summary(const RunRecord& record) {
 
 }  // namespace
 
+std::string left_out_report(const std::vector<LeftOutRow>& rows) {
+  if (rows.empty()) return "";
+  std::string text = fmt::format("Left out of the book, and of every total: {}\n", counted(rows.size(), "bad row"));
+  for (const LeftOutRow& row : shown_rows(rows))
+    text += fmt::format("  line {}, id \"{}\": {}\n", row.line, printable(row.id), printable_lines(row.reason));
+  return text + cut_note(rows, "bad row");
+}
+
 std::string table_report(const RunRecord& record) {
   const Results& results = record.results;
-  return price_table(results) + output_table(results) + cash_flow_table(results) + run_summary(record);
+  return price_table(results) + netting_set_table(results) + output_table(results) + cash_flow_table(results) +
+         (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) + run_summary(record);
 }
 
 }  // namespace pathfold

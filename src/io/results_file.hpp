@@ -20,6 +20,7 @@ struct RunRecord {
   std::string commit;
   u64 resumed_paths = 0;
   double total_seconds = 0;
+  std::vector<LeftOutRow> left_out;
 
   const std::string& backend() const { return results.ranks.at(0).device.backend; }
 };

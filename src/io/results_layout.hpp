@@ -2,7 +2,7 @@
 #pragma once
 
 #include <string_view>
-#include <variant>
+#include <type_traits>
 
 #include "io/results_file.hpp"
 
@@ -41,7 +41,20 @@ inline constexpr auto kTrade = [](auto& trade, auto& field) {
   field("id", trade.id);
   field("type", trade.type);
   field("quantity", trade.quantity);
+  field("netting_set", trade.netting_set);
   estimate_fields(trade.price, "price", field);
+};
+
+inline constexpr auto kNettingSet = [](auto& set, auto& field) {
+  field("name", set.name);
+  estimate_fields(set.value, "price", field);
+};
+
+inline constexpr auto kLeftOut = [](auto& row, auto& field) {
+  field("line", row.line);
+  field("trades_before", row.trades_before);
+  field("id", row.id);
+  field("reason", row.reason);
 };
 
 // A row of a list that each trade has, in one table for all trades.
@@ -97,6 +110,20 @@ inline constexpr auto kCentring = [](auto& centring, auto& field) {
   field("scale", centring.scale);
 };
 
+// The value of the field that `fields` gives as its index-th, which has the type T. A table is written and read a
+// column at a time, so that a million rows are never held twice.
+template <class T>
+T& field_of(auto& row, std::size_t index, auto fields) {
+  T* found = nullptr;
+  std::size_t next = 0;
+  const auto pick = [&]<class U>(const char* /*name*/, U& value) {
+    if constexpr (std::is_same_v<U, T>) found = next == index ? &value : found;
+    ++next;
+  };
+  fields(row, pick);
+  return *found;
+}
+
 // A file that the job names. The contents of all of them lie end to end in one array.
 struct InputFile {
   std::string name;
@@ -107,9 +134,5 @@ inline constexpr auto kInputFile = [](auto& file, auto& field) {
   field("name", file.name);
   field("size", file.size);
 };
-
-// One field of every row of a table.
-using Column =
-    std::variant<std::vector<double>, std::vector<int>, std::vector<i64>, std::vector<u64>, std::vector<std::string>>;
 
 }  // namespace pathfold::layout

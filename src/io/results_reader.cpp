@@ -26,25 +26,17 @@ void read_attributes(const Hdf5File& file, const std::string& group, auto& recor
 
 template <class Row>
 std::vector<Row> read_table(const Hdf5File& file, const std::string& group, auto fields) {
-  std::vector<layout::Column> columns;
-  std::size_t count = 0;
-  const auto load = [&]<class T>(const char* name, T& /*value*/) {
+  std::vector<Row> rows;
+  std::size_t index = 0;
+  const auto read_column = [&]<class T>(const char* name, T& /*value*/) {
     std::vector<T> values = file.read<T>(group + "/" + name);
-    if (columns.empty()) count = values.size();
-    expect_stored(values.size() == count, group + "/" + name);
-    columns.emplace_back(std::move(values));
+    if (index == 0) rows.resize(values.size());
+    expect_stored(values.size() == rows.size(), group + "/" + name);
+    for (std::size_t i = 0; i < rows.size(); ++i) layout::field_of<T>(rows[i], index, fields) = std::move(values[i]);
+    ++index;
   };
   Row blank;
-  fields(blank, load);
-
-  std::vector<Row> rows(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    auto column = columns.begin();
-    const auto fill = [&]<class T>(const char* /*name*/, T& value) {
-      value = std::move(std::get<std::vector<T>>(*column++)[i]);
-    };
-    fields(rows[i], fill);
-  }
+  fields(blank, read_column);
   return rows;
 }
 
@@ -68,6 +60,9 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   results.times = file.read<double>("/run/time");
   expect_stored(!results.times.empty(), "/run/time");
   results.trades = read_table<TradeResult>(file, "/trades", layout::kTrade);
+  if (file.has("/netting_sets"))
+    results.netting_sets = read_table<NamedEstimate>(file, "/netting_sets", layout::kNettingSet);
+  if (file.has("/left_out")) record.left_out = read_table<LeftOutRow>(file, "/left_out", layout::kLeftOut);
   read_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
   read_lists(file, "/outputs", results.trades, &TradeResult::outputs, layout::kOutput);
   read_lists(file, "/cash_flows", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
@@ -77,6 +72,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
 
 void read_convergence(const Hdf5File& file, Results& results) {
   results.convergence = read_table<ConvergencePoint>(file, "/convergence", layout::kConvergence);
+  if (!file.has("/convergence/trade")) return;
   const auto trades = std::ssize(file.read<i64>("/convergence/trade"));
   layout::kConvergenceByTrade([&](const char* path, auto member) {
     const std::vector<double> values = file.read<double>(path);
@@ -103,9 +99,7 @@ Accumulators read_accumulators(const Hdf5File& file) {
   accumulators.chunk_paths = file.attribute<u64>("/accumulators", "chunk_paths");
   accumulators.centring = read_table<Centring>(file, "/accumulators", layout::kCentring);
   accumulators.sums = Sums(accumulators.centring.size());
-  const std::vector<i64> words = file.read<i64>("/accumulators/sums");
-  expect_stored(words.size() == accumulators.sums.words().size(), "/accumulators/sums");
-  std::ranges::copy(words, accumulators.sums.words().begin());
+  file.read_into("/accumulators/sums", accumulators.sums.words());
   return accumulators;
 }
 

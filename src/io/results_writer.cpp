@@ -17,25 +17,18 @@ void write_attributes(Hdf5File& file, const std::string& group, const auto& reco
 template <class Row>
 Axis write_table(Hdf5File& file, const std::string& group, const char* axis_name, const std::vector<Row>& rows,
                  auto fields) {
-  std::vector<std::pair<std::string, layout::Column>> columns;
-  const auto declare = [&]<class T>(const char* name, const T& /*value*/) {
-    columns.emplace_back(group + "/" + name, std::vector<T>(rows.size()));
-  };
-  const Row blank;
-  fields(blank, declare);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    auto column = columns.begin();
-    const auto fill = [&]<class T>(const char* /*name*/, const T& value) {
-      std::get<std::vector<T>>(column++->second)[i] = value;
-    };
-    fields(rows[i], fill);
-  }
-
   file.add_group(group);
   Axis axis = file.write_index(group + "/" + axis_name, rows.size());
-  for (const auto& column : columns) {
-    std::visit([&](const auto& values) { file.write(column.first, std::span(values), {axis}); }, column.second);
-  }
+  std::size_t index = 0;
+  const auto write_column = [&]<class T>(const char* name, const T& /*value*/) {
+    std::vector<T> values;
+    values.reserve(rows.size());
+    for (const Row& row : rows) values.push_back(layout::field_of<const T>(row, index, fields));
+    file.write<T>(group + "/" + name, values, {axis});
+    ++index;
+  };
+  const Row blank;
+  fields(blank, write_column);
   return axis;
 }
 
@@ -52,6 +45,7 @@ void write_lists(Hdf5File& file, const std::string& group, const char* axis_name
 void write_convergence(Hdf5File& file, const Results& results) {
   const Axis batches = write_table(file, "/convergence", "batch", results.convergence, layout::kConvergence);
   const std::size_t count = results.convergence.empty() ? 0 : results.convergence.front().prices.size();
+  if (count == 0) return;
   const Axis trades = file.write_index("/convergence/trade", count);
   layout::kConvergenceByTrade([&](const char* path, auto member) {
     std::vector<double> values;
@@ -90,13 +84,13 @@ void write_input(Hdf5File& file, const JobInput& input) {
   if (input.files.empty()) return;
 
   std::vector<layout::InputFile> files;
-  std::vector<unsigned char> bytes;
+  std::string bytes;
   for (const auto& [name, content] : input.files) {
     files.push_back({name, content.size()});
-    bytes.insert(bytes.end(), content.begin(), content.end());
+    bytes += content;
   }
   write_table(file, "/input/files", "file", files, layout::kInputFile);
-  file.write<unsigned char>("/input/files/bytes", bytes, {{"", bytes.size()}});
+  file.write<unsigned char>("/input/files/bytes", {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()}, {{"", bytes.size()}});
 }
 
 }  // namespace
@@ -110,6 +104,9 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   write_attributes(file, "/", record, layout::kBuild);
 
   write_table(file, "/trades", "trade", results.trades, layout::kTrade);
+  if (!results.netting_sets.empty())
+    write_table(file, "/netting_sets", "netting_set", results.netting_sets, layout::kNettingSet);
+  if (!record.left_out.empty()) write_table(file, "/left_out", "row", record.left_out, layout::kLeftOut);
   file.add_group("/portfolio");
   write_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
   write_lists(file, "/outputs", "output", results.trades, &TradeResult::outputs, layout::kOutput);

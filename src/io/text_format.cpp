@@ -4,31 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/errors.hpp"
+#include "core/threads.hpp"
 
 namespace pathfold {
 namespace {
 
 // One long id must not widen every row of a book.
 constexpr std::size_t kWidestColumn = 48;
-
-bool is_plain_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-}
-
-// fmt's debug format knows which characters are printable, but it also adds and escapes quotes.
-std::string escape_all_but(std::string_view text, std::string_view kept) {
-  if (is_plain_ascii(text)) return std::string(text);
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(kept), text.size());
-    const std::string quoted = fmt::format("{:?}", text.substr(0, end));
-    result.append(quoted, 1, quoted.size() - 2).append(text.substr(end, 1));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return result;
-}
 
 // In terminal cells, which fmt measures when it pads.
 std::size_t display_width(std::string_view text) {
@@ -39,10 +24,6 @@ std::size_t display_width(std::string_view text) {
 int leading_place(double number) { return static_cast<int>(std::floor(std::log10(std::abs(number)))); }
 
 }  // namespace
-
-std::string printable(std::string_view text) { return escape_all_but(text, "\"\\"); }
-
-std::string printable_lines(std::string_view text) { return escape_all_but(text, "\"\\\n\t"); }
 
 std::string grouped(u64 count) { return fmt::to_string(fmt::group_digits(count)); }
 
@@ -57,6 +38,21 @@ std::string duration_text(double seconds) {
   if (whole < 60) return fmt::format("{} s", whole);
   if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+void append_each(std::string& text, std::size_t count, const std::function<void(std::size_t, std::string&)>& add) {
+  constexpr std::size_t kItemsInPart = 2048;
+  constexpr std::size_t kRoomForAnEnding = 1 << 20;
+  std::vector<std::string> parts((count + kItemsInPart - 1) / kItemsInPart);
+  for_each_task(parts.size(), default_thread_count(), [&](std::size_t part) {
+    std::string own;
+    for (std::size_t i = part * kItemsInPart; i < std::min(count, (part + 1) * kItemsInPart); ++i) add(i, own);
+    parts[part] = std::move(own);
+  });
+  std::size_t size = text.size() + kRoomForAnEnding;
+  for (const std::string& part : parts) size += part.size();
+  text.reserve(size);
+  for (std::string& part : parts) text += std::string(std::move(part));
 }
 
 Rounding::Rounding(double value, double std_error, Precision precision) : std_error_(std_error) {

@@ -1,19 +1,16 @@
 // Numbers, users' text and tables as people read them.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/portable.hpp"
 #include "core/precision.hpp"
+#include "core/printable.hpp"
 
 namespace pathfold {
-
-// Writes control characters, other invisible ones and invalid UTF-8 as escapes, so that a terminal cannot act on them.
-std::string printable(std::string_view text);
-// The same, but keeps line breaks and tabs.
-std::string printable_lines(std::string_view text);
 
 // "1,048,576"
 std::string grouped(u64 count);
@@ -21,6 +18,9 @@ std::string grouped(u64 count);
 std::string counted(u64 count, std::string_view noun);
 // "0.042 s", "12 s", "3 min 20 s", "2 h 05 min"
 std::string duration_text(double seconds);
+
+// Calls add(item, text) for the items below `count`, on all cores, and appends what they add in order.
+void append_each(std::string& text, std::size_t count, const std::function<void(std::size_t, std::string&)>& add);
 
 // Shows an estimate only as far as its error supports: two digits of the error, and values to the same place.
 class Rounding {

@@ -108,7 +108,7 @@ TEST(Fields, RefusesEachBadCurveWithItsCause) {
 
 TEST(Fields, ControlCharactersNeverReachAMessage) {
   Snippet in(R"("a\u001b[2J\u009b" = 1)");
-  EXPECT_THAT(in.problems(), ElementsAre(HasSubstr(R"(a\u001b[2J\u009b: unknown key)")));
+  EXPECT_THAT(in.problems(), ElementsAre(HasSubstr(R"(a\x1b[2J\x9b: unknown key)")));
   EXPECT_FALSE(is_label("a\nb"));
   EXPECT_TRUE(is_label("Zürich £"));
 }

@@ -91,6 +91,61 @@ The time grid adds a step bias that these errors leave out. Raise steps_per_year
 )");
 }
 
+RunRecord record_of_a_book() {
+  RunRecord record = sample_record();
+  record.results.trades = {{"a", "vanilla", 2, {5, 0.25, 4.5, 5.5}}, {"b", "asian", -1, {3, 0.5, 2, 4}}};
+  record.results.trades[0].netting_set = "=CSA";
+  record.results.netting_sets = {{"=CSA", {10, 0.5, 9, 11}}};
+  record.left_out = {{2, 0, "first", "strike: bad"}, {4, 1, "@x", "vol: bad"}, {6, 2, "last", "a, b"}};
+  return record;
+}
+
+TEST(TableReport, ListsNettingSetsAndTheRowsLeftOut) {
+  EXPECT_THAT(table_report(record_of_a_book()),
+              testing::StartsWith(R"(trade      type     quantity    price  std error  95% interval        netting set
+a          vanilla         2     5.00       0.25  4.50 to 5.50        =CSA
+b          asian          -1     3.00       0.50  2.00 to 4.00
+portfolio                     11.4000     0.0020  11.3960 to 11.4040
+
+netting set  price  std error  95% interval
+=CSA         10.00       0.50  9.00 to 11.00
+
+Left out of the book, and of every total: 3 bad rows
+  line 2, id "first": strike: bad
+  line 4, id "@x": vol: bad
+)"));
+}
+
+TEST(TableReport, StaysShortForALargeBookAndSaysHowToGetTheRest) {
+  RunRecord record = record_of_a_book();
+  record.results.trades.resize(5000, sample_record().results.trades[1]);
+  record.results.netting_sets.resize(300);
+  record.left_out.resize(4000);
+  const std::string text = table_report(record);
+  EXPECT_LT(std::ranges::count(text, '\n'), 200);
+  for (const char* part : {"\nportfolio ", "first 20 of 5,000 trades", "of 300 netting sets", "4,000 bad rows", "--csv"})
+    EXPECT_THAT(text, testing::HasSubstr(part));
+}
+
+TEST(JsonReport, ListsNettingSetsAndTheRowsLeftOut) {
+  const auto json = nlohmann::json::parse(json_report(record_of_a_book()));
+  EXPECT_EQ(json.at("trades").at(0).at("netting_set"), "=CSA");
+  EXPECT_FALSE(json.at("trades").at(1).contains("netting_set"));
+  EXPECT_EQ(json.at("netting_sets"), R"([{"name":"=CSA","price":10,"std_error":0.5,"ci_low":9,"ci_high":11}])"_json);
+  EXPECT_EQ(json.at("left_out").at(1), R"({"line": 4, "id": "@x", "reason": "vol: bad"})"_json);
+}
+
+TEST(CsvReport, KeepsTheRowsOfTheBookInTheirPlaces) {
+  EXPECT_EQ(csv_report(record_of_a_book()),
+            R"(id,type,quantity,price,std_error,ci_low,ci_high,netting_set,netting_set_price,netting_set_std_error,left_out
+first,,,,,,,,,,"strike: bad"
+a,vanilla,2,5,0.25,4.5,5.5,'=CSA,10,0.5,
+'@x,,,,,,,,,,"vol: bad"
+b,asian,-1,3,0.5,2,4,,,,
+last,,,,,,,,,,"a, b"
+)");
+}
+
 TEST(JsonReport, HasTheFixedNamesAndNullForWhatIsUnknown) {
   const auto json = nlohmann::json::parse(json_report(sample_record()));
   const auto& trade = json.at("trades").at(1);
@@ -108,7 +163,7 @@ TEST(JsonReport, HasTheFixedNamesAndNullForWhatIsUnknown) {
 TEST(JsonReport, AnyDoubleAndAnyIdReadBack) {
   RunRecord record = sample_record();
   std::mt19937_64 random(9);
-  record.results.trades.resize(1000);
+  record.results.trades.resize(5000);
   for (TradeResult& trade : record.results.trades) {
     trade.id = std::string(1, static_cast<char>(random() % 128)) + "\u009b";
     trade.price.mean = std::bit_cast<double>(random() & ~(u64{1} << 52));  // never infinite or NaN
