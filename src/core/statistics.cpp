@@ -24,13 +24,8 @@ double student_quantile_975(u64 degrees) {
   return known_quantile;
 }
 
-}  // namespace
-
-Centring choose_centring(std::span<const double> sample, double magnitude, Precision precision) {
-  const auto [lowest, highest] = std::ranges::minmax(sample);
-  double mean = 0;
-  for (const double value : sample) mean += value / static_cast<double>(sample.size());
-  if (!std::isfinite(mean)) return {};  // the run itself will report it
+Centring centring_for(double mean, double lowest, double highest, double magnitude, Precision precision) {
+  if (!std::isfinite(mean + highest - lowest)) return {};  // the run itself will report it
 
   const double largest = std::max(-lowest, highest);
   const double size = largest > 0 ? std::max(largest, 0x1p-16 * magnitude) : magnitude;
@@ -43,6 +38,19 @@ Centring choose_centring(std::span<const double> sample, double magnitude, Preci
   }
   if (precision == Precision::single) centring.shift = static_cast<float>(centring.shift);
   return centring;
+}
+
+}  // namespace
+
+Centring choose_centring(std::span<const double> sample, double magnitude, Precision precision) {
+  const auto [lowest, highest] = std::ranges::minmax(sample);
+  double mean = 0;
+  for (const double value : sample) mean += value / static_cast<double>(sample.size());
+  return centring_for(mean, lowest, highest, magnitude, precision);
+}
+
+Centring choose_centring(const Estimate& pilot, double magnitude, Precision precision) {
+  return centring_for(pilot.mean, pilot.mean - 2 * pilot.std_dev, pilot.mean + 2 * pilot.std_dev, magnitude, precision);
 }
 
 bool is_summable(const Sums& sums, std::size_t output) {

@@ -32,6 +32,9 @@ struct Estimate {
   double excess_kurtosis = 0;
 };
 
+// The same from the estimate of a pilot run.
+Centring choose_centring(const Estimate& pilot, double magnitude, Precision precision);
+
 // False if a path gave a value that is not finite, or one too large to sum.
 bool is_summable(const Sums& sums, std::size_t output);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace pathfold {
 namespace {
@@ -38,9 +39,9 @@ PathRange share_of(PathRange range, u64 chunk_paths, int rank, int ranks) {
   return {start_of(rank), start_of(rank + 1)};
 }
 
-BatchSizer::BatchSizer(const Backend& backend, int ranks, u64 chunk_paths, double cost_per_path)
+BatchSizer::BatchSizer(const Backend& backend, int ranks, u64 chunk_paths, double cost_per_path, double tasks_per_chunk)
     : chunk_paths_(chunk_paths),
-      fewest_chunks_(kFewestWaves * backend.chunks_at_once() * ranks),
+      fewest_chunks_(std::ceil(kFewestWaves * backend.chunks_at_once() / tasks_per_chunk) * ranks),
       chunks_(kFirstBatchSeconds * backend.nominal_speed() * ranks /
               ((cost_per_path + 1) * static_cast<double>(chunk_paths))) {}
 

@@ -17,7 +17,7 @@ PathRange share_of(PathRange range, u64 chunk_paths, int rank, int ranks);
 // Sizes batches to last a fraction of a second. The sums are exact, so timing cannot reach the results.
 class BatchSizer {
  public:
-  BatchSizer(const Backend& backend, int ranks, u64 chunk_paths, double cost_per_path);
+  BatchSizer(const Backend& backend, int ranks, u64 chunk_paths, double cost_per_path, double tasks_per_chunk = 1);
 
   u64 next_size() const;
   void record(u64 paths, double seconds);

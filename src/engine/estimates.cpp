@@ -22,27 +22,24 @@ Estimate times_quantity(Estimate unit, double quantity) {
 }  // namespace
 
 Estimates::Estimates(const Job& job, const Plan& plan, const Accumulators& accumulators, u64 paths)
-    : job_(job), plan_(plan), accumulators_(accumulators), paths_(paths) {
-  for (std::size_t i = 0; i < plan.trades.size(); ++i) {
-    const std::string trade = fmt::format("trade '{}'", job.trades[i].id);
-    require_summable(plan.trades[i].price, "the value of " + trade);
-    for (const auto& [name, output] : plan.trades[i].reports) {
-      require_summable(output, fmt::format("the output '{}' of {}", name, trade));
-    }
-    for (const PlannedFlow& flow : plan.trades[i].flows) require_summable(flow.output, "a cash flow of " + trade);
+    : job_(job), plan_(plan), outputs_(job, accumulators, paths), paths_(paths) {
+  for (std::size_t i = 0; i < plan.trades.size(); ++i) outputs_.require_summable(job.trades[i].id, plan.trades[i]);
+  if (plan.portfolio) outputs_.require_summable(*plan.portfolio, "the value of the portfolio");
+  for (const auto& [name, output] : plan.netting_sets) {
+    outputs_.require_summable(output, fmt::format("the value of netting set '{}'", name));
   }
-  if (plan.portfolio) require_summable(*plan.portfolio, "the value of the portfolio");
 }
 
 Estimate Estimates::portfolio() const {
-  return plan_.portfolio ? of(*plan_.portfolio) : times_quantity(of(plan_.trades[0].price), job_.trades[0].quantity);
+  return plan_.portfolio ? outputs_.of(*plan_.portfolio)
+                         : times_quantity(outputs_.of(plan_.trades[0].price), job_.trades[0].quantity);
 }
 
 ConvergencePoint Estimates::convergence_point() const {
   const Estimate total = portfolio();
   ConvergencePoint point{.paths = paths_, .portfolio_price = total.mean, .portfolio_std_error = total.std_error};
   for (const PlannedTrade& trade : plan_.trades) {
-    const Estimate price = of(trade.price);
+    const Estimate price = outputs_.of(trade.price);
     point.prices.push_back(price.mean);
     point.std_errors.push_back(price.std_error);
   }
@@ -53,30 +50,49 @@ std::vector<TradeResult> Estimates::trades() const {
   std::vector<TradeResult> results;
   for (std::size_t i = 0; i < plan_.trades.size(); ++i) {
     const Trade& trade = job_.trades[i];
-    const PlannedTrade& planned = plan_.trades[i];
-    TradeResult result{.id = trade.id, .type = trade.type, .quantity = trade.quantity, .price = of(planned.price)};
-    for (const auto& [name, output] : planned.reports) result.outputs.push_back({name, of(output)});
-    for (const PlannedFlow& flow : planned.flows) {
-      const double discount = std::exp(-job_.rate.integral(std::max(flow.payment_time, 0.0)));
-      const Estimate present_value = of(flow.output);
-      result.cash_flows.push_back({.fixing_time = flow.fixing_time,
-                                   .payment_time = flow.payment_time,
-                                   .fixing_date = job_.clock.date_text(flow.fixing_time).value_or(""),
-                                   .payment_date = job_.clock.date_text(flow.payment_time).value_or(""),
-                                   .discount_factor = discount,
-                                   .amount = present_value.mean / discount,
-                                   .std_error = present_value.std_error / discount});
-    }
-    results.push_back(std::move(result));
+    results.push_back(
+        {.id = trade.id, .type = trade.type, .quantity = trade.quantity, .netting_set = trade.netting_set});
+    outputs_.fill(results.back(), plan_.trades[i]);
   }
   return results;
 }
 
-Estimate Estimates::of(int output) const {
+std::vector<NamedEstimate> Estimates::netting_sets() const {
+  std::vector<NamedEstimate> sets;
+  for (const auto& [name, output] : plan_.netting_sets) sets.push_back({name, outputs_.of(output)});
+  return sets;
+}
+
+void OutputReader::fill(TradeResult& result, const PlannedTrade& planned, int first_output) const {
+  result.price = of(first_output + planned.price);
+  for (const auto& [name, output] : planned.reports) result.outputs.push_back({name, of(first_output + output)});
+  for (const PlannedFlow& flow : planned.flows) {
+    const Estimate present_value = of(first_output + flow.output);
+    result.cash_flows.push_back({.fixing_time = flow.fixing_time,
+                                 .payment_time = flow.payment_time,
+                                 .fixing_date = job_.clock.date_text(flow.fixing_time).value_or(""),
+                                 .payment_date = job_.clock.date_text(flow.payment_time).value_or(""),
+                                 .discount_factor = flow.discount_factor,
+                                 .amount = present_value.mean / flow.discount_factor,
+                                 .std_error = present_value.std_error / flow.discount_factor});
+  }
+}
+
+void OutputReader::require_summable(const std::string& id, const PlannedTrade& planned, int first_output) const {
+  const auto check = [&](int output, std::string_view what) {
+    if (is_summable(accumulators_.sums, first_output + output)) return;
+    require_summable(first_output + output, fmt::format("{} of trade '{}'", what, id));
+  };
+  check(planned.price, "the value");
+  for (const auto& [name, output] : planned.reports) check(output, fmt::format("the output '{}'", name));
+  for (const PlannedFlow& flow : planned.flows) check(flow.output, "a cash flow");
+}
+
+Estimate OutputReader::of(int output) const {
   return estimate(accumulators_.sums, output, accumulators_.centring[output], paths_);
 }
 
-void Estimates::require_summable(int output, const std::string& subject) const {
+void OutputReader::require_summable(int output, const std::string& subject) const {
   if (is_summable(accumulators_.sums, output)) return;
   const bool is_single = job_.simulation.precision == Precision::single;
   throw RunError(

@@ -6,6 +6,25 @@
 
 namespace pathfold {
 
+class OutputReader {
+ public:
+  OutputReader(const Job& job, const Accumulators& accumulators, u64 paths)
+      : job_(job), accumulators_(accumulators), paths_(paths) {}
+
+  Estimate of(int output) const;
+  // The trade's outputs are counted from `first_output`.
+  void fill(TradeResult& result, const PlannedTrade& planned, int first_output = 0) const;
+
+  // These throw RunError if a path gave a value that is not finite or cannot be summed.
+  void require_summable(int output, const std::string& subject) const;
+  void require_summable(const std::string& id, const PlannedTrade& planned, int first_output = 0) const;
+
+ private:
+  const Job& job_;
+  const Accumulators& accumulators_;
+  u64 paths_;
+};
+
 class Estimates {
  public:
   // Throws RunError, naming the trade, if a path gave a value that is not finite or cannot be summed.
@@ -14,14 +33,12 @@ class Estimates {
   Estimate portfolio() const;
   ConvergencePoint convergence_point() const;
   std::vector<TradeResult> trades() const;
+  std::vector<NamedEstimate> netting_sets() const;
 
  private:
-  Estimate of(int output) const;
-  void require_summable(int output, const std::string& subject) const;
-
   const Job& job_;
   const Plan& plan_;
-  const Accumulators& accumulators_;
+  OutputReader outputs_;
   u64 paths_;
 };
 

@@ -18,17 +18,16 @@ constexpr double kChunkCost = 4096;
 constexpr double kMaxSampledSpots = 1 << 25;
 constexpr int kMaxOutputs = 1 << 20;
 
+struct Total {
+  std::string name;
+  Value value;
+  double magnitude = 0;
+};
+
 // It depends on the program alone, so that any number of paths, ranks and threads cuts the same chunks.
 u64 chunk_paths_for(const Kernel& kernel) {
   return kRoundPaths *
          std::bit_floor(static_cast<u64>(std::clamp(kChunkCost / (cost_per_path(kernel) + 1), 1.0, 64.0)));
-}
-
-double magnitude_of(const Job& job, const Trade& trade) {
-  double largest = 0;
-  for (const int asset : trade.contract.assets)
-    largest = std::max(largest, std::abs(job.assets[asset].underlying.spot));
-  return largest > 0 ? largest : 1;
 }
 
 // The models take their factors first, so this program draws the paths that the priced one does.
@@ -54,6 +53,13 @@ Kernel trace_spots(const Job& job, const std::vector<int>& assets, const TimeGri
 
 }  // namespace
 
+double magnitude_of(const Job& job, const Trade& trade) {
+  double largest = 0;
+  for (const int asset : trade.contract.assets)
+    largest = std::max(largest, std::abs(job.assets[asset].underlying.spot));
+  return largest > 0 ? largest : 1;
+}
+
 Plan make_plan(const Job& job) {
   const TimeGrid grid = make_time_grid(job);
   Plan plan{.times = grid.times, .exact = grid.exact, .assets = assets_in_use(job)};
@@ -61,12 +67,19 @@ Plan make_plan(const Job& job) {
   TracedMarket market(builder, job, plan.assets, grid);
 
   std::vector<Problem> problems;
-  Value portfolio = 0;
-  double portfolio_magnitude = 0;
+  Total portfolio;
+  std::vector<Total> netting_sets;
   for (const Trade& trade : job.trades) {
     TracedTrade traced = trace_trade({builder, job, grid, market}, trade, problems);
-    portfolio += builder.parameter(trade.quantity) * traced.price;
-    portfolio_magnitude += std::abs(trade.quantity) * magnitude_of(job, trade);
+    const auto add_to = [&, quantity = builder.parameter(trade.quantity)](Total& total) {
+      total.value += quantity * traced.price;
+      total.magnitude += std::abs(trade.quantity) * magnitude_of(job, trade);
+    };
+    add_to(portfolio);
+    if (!trade.netting_set.empty()) {
+      const auto known = std::ranges::find(netting_sets, trade.netting_set, &Total::name);
+      add_to(known != netting_sets.end() ? *known : netting_sets.emplace_back(Total{trade.netting_set}));
+    }
     plan.magnitudes.resize(builder.outputs(), magnitude_of(job, trade));
     plan.trades.push_back(std::move(traced.outputs));
   }
@@ -76,10 +89,12 @@ Plan make_plan(const Job& job) {
                                            builder.outputs(), kMaxOutputs)});
   }
   if (!problems.empty()) throw InputError(std::move(problems));
-  if (job.trades.size() != 1) {
-    plan.portfolio = builder.output(portfolio);
-    plan.magnitudes.push_back(portfolio_magnitude);
-  }
+  const auto output_of = [&](const Total& total) {
+    plan.magnitudes.push_back(total.magnitude);
+    return builder.output(total.value);
+  };
+  if (job.trades.size() != 1) plan.portfolio = output_of(portfolio);
+  for (const Total& total : netting_sets) plan.netting_sets.emplace_back(total.name, output_of(total));
 
   const Program program = std::move(builder).finish();
   plan.factors = program.factors;

@@ -14,6 +14,7 @@ struct PlannedFlow {
   double fixing_time = 0;
   double payment_time = 0;
   int output = 0;  // its present value
+  double discount_factor = 1;
 };
 
 struct PlannedTrade {
@@ -31,9 +32,13 @@ struct Plan {
   std::optional<Kernel> spots;  // for sample paths: its outputs are [asset][time]
   u64 chunk_paths = 0;
   std::vector<PlannedTrade> trades;
-  std::optional<int> portfolio;    // an output; absent for one trade, whose price scales to it
-  std::vector<double> magnitudes;  // a rough size of each output
+  std::optional<int> portfolio;                           // an output; absent for one trade, whose price scales to it
+  std::vector<std::pair<std::string, int>> netting_sets;  // each with its output
+  std::vector<double> magnitudes;                         // a rough size of each output
 };
+
+// A rough size of the trade's price.
+double magnitude_of(const Job& job, const Trade& trade);
 
 // Needs no GPU. Throws InputError for what only shows here: missing fixings, or a job past a size limit.
 Plan make_plan(const Job& job);

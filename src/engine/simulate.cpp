@@ -1,26 +1,19 @@
 #include "engine/simulate.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "core/bytes.hpp"
 #include "core/files.hpp"
+#include "core/stopwatch.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "engine/batches.hpp"
 #include "engine/estimates.hpp"
+#include "engine/rank_reports.hpp"
 
 namespace pathfold {
 namespace {
 
 constexpr u64 kPilotPaths = 256;
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 std::vector<double> sample_on_cpu(const Kernel& kernel, Precision precision, Stream stream, u64 paths) {
   const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
@@ -59,30 +52,6 @@ PathSample sample_spots(const Job& job, const Plan& plan) {
     }
   }
   return sample;
-}
-
-// One message for all ranges of a batch.
-void reduce_to_root(std::vector<Sums>& sums, Communicator& ranks) {
-  if (ranks.size() == 1) return;
-  std::vector<i64> words;
-  for (const Sums& part : sums) words.insert(words.end(), part.words().begin(), part.words().end());
-  ranks.reduce_sum(words);
-  auto next = words.begin();
-  for (Sums& part : sums) next = std::ranges::copy_n(next, std::ssize(part.words()), part.words().begin()).in;
-}
-
-std::vector<RankReport> gather_reports(const RankReport& mine, Communicator& ranks) {
-  const DeviceInfo& device = mine.device;
-  std::vector<RankReport> reports;
-  for (const std::string& bytes :
-       ranks.gather(pack(mine.host, device.backend, device.name, device.architecture, device.uuid, device.threads,
-                         mine.paths, mine.compile_seconds, mine.simulate_seconds))) {
-    RankReport& report = reports.emplace_back();
-    DeviceInfo& its = report.device;
-    ByteReader(bytes).read(report.host, its.backend, its.name, its.architecture, its.uuid, its.threads, report.paths,
-                           report.compile_seconds, report.simulate_seconds);
-  }
-  return reports;
 }
 
 }  // namespace
@@ -136,6 +105,7 @@ std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backe
   results.ranks = gather_reports(mine, ranks);
   if (!ranks.is_root()) return std::nullopt;
   results.trades = Estimates(job, plan, accumulators, settings.paths).trades();
+  results.netting_sets = Estimates(job, plan, accumulators, settings.paths).netting_sets();
   results.sample = sample_spots(job, plan);
   return results;
 }

@@ -20,18 +20,19 @@ enum class Phase { today, step, end };
 class TracedMarket {
  public:
   TracedMarket(Builder& builder, const Job& job, std::span<const int> assets, const TimeGrid& grid);
+  virtual ~TracedMarket() = default;
 
   using Assets = std::span<const int>;
-  Value spot(Phase phase, Assets assets);
-  Value log_spot(Phase phase, Assets assets);
-  Value position(Phase phase, Assets assets);
-  Value model_state(Phase phase, Assets assets, std::string_view name);
+  virtual Value spot(Phase phase, Assets assets);
+  virtual Value log_spot(Phase phase, Assets assets);
+  virtual Value position(Phase phase, Assets assets);
+  virtual Value model_state(Phase phase, Assets assets, std::string_view name);
   Value position_of(Value spot, Assets assets);
   Value spot_of(Value position, Assets assets);
   // Of the current step.
-  Bridge bridge(Assets assets);
+  virtual Bridge bridge(Assets assets);
   // A draw of the step's lowest (side -1) or highest (side 1) position.
-  Value extreme_position(int side, Assets assets);
+  virtual Value extreme_position(int side, Assets assets);
 
  private:
   // The assets that share a family of models.

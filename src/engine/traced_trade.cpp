@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "engine/flow_outputs.hpp"
@@ -41,6 +42,9 @@ class TradeTracer {
       traced.outputs.reports.emplace_back(name, builder_.output(variables_.at(variable.index)));
     }
     traced.outputs.flows = flows_.add_outputs(builder_);
+    for (PlannedFlow& flow : traced.outputs.flows) {
+      flow.discount_factor = std::exp(-tracing_.job.rate.integral(std::max(flow.payment_time, 0.0)));
+    }
     return traced;
   }
 

@@ -9,7 +9,7 @@
 namespace pathfold {
 namespace {
 
-double cost_of(const Kernel::Code& code) {
+double code_cost(const Kernel::Code& code) {
   double cost = 0;
   for (const Node& node : code) {
     if (node.varies != Varies::by_path || node.op == Op::state || node.op == Op::store) continue;
@@ -81,8 +81,8 @@ std::vector<int> last_uses(const Kernel::Code& code) {
   return last;
 }
 
-double cost_per_path(const Kernel& kernel) {
-  return cost_of(kernel.init) + kernel.steps * cost_of(kernel.step) + cost_of(kernel.finish);
+KernelCost cost_of(const Kernel& kernel) {
+  return {code_cost(kernel.init) + code_cost(kernel.finish), code_cost(kernel.step)};
 }
 
 std::string listing(const Kernel& kernel) {

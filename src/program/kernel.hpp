@@ -34,7 +34,14 @@ Kernel lower(const Program& program);
 std::vector<int> last_uses(const Kernel::Code& code);
 
 // Roughly the operations of one path.
-double cost_per_path(const Kernel& kernel);
+struct KernelCost {
+  double once = 0;
+  double per_step = 0;
+
+  double for_steps(int steps) const { return once + steps * per_step; }
+};
+KernelCost cost_of(const Kernel& kernel);
+inline double cost_per_path(const Kernel& kernel) { return cost_of(kernel).for_steps(kernel.steps); }
 
 // The code as readable text.
 std::string listing(const Kernel& kernel);
