@@ -46,12 +46,15 @@ struct Numeral {
 Numeral bare_numeral(std::string_view text) {
   Numeral numeral;
   if (text.empty() || (is_digit(text.front()) && is_digit(text.back()))) return {text};
-  // Accountants put a negative number in parentheses, with the currency inside or outside them.
+  // Accountants put a negative number in parentheses, with the currency inside or outside them, or its sign last.
   const bool has_currency = !take_mark(text, kCurrencySigns).empty();
   text = trimmed_cell(text);
   if (text.starts_with('(') && text.ends_with(')')) {
     numeral.is_negative = true;
     text = text.substr(1, text.size() - 2);
+  } else if (text.ends_with('-')) {
+    numeral.is_negative = true;
+    text.remove_suffix(1);
   } else if (text.starts_with('+')) {
     text.remove_prefix(1);
   } else {

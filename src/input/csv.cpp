@@ -8,9 +8,15 @@
 
 namespace pathfold {
 
+namespace {
+
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
+bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
+
+}  // namespace
+
 std::string_view trimmed_cell(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   while (!text.empty()) {
     if (is_blank(text.front())) {
       text.remove_prefix(1);
@@ -25,6 +31,16 @@ std::string_view trimmed_cell(std::string_view text) {
     }
   }
   return text;
+}
+
+std::string cell_as_name(std::string_view cell) {
+  std::string name;
+  while (!cell.empty()) {
+    const bool is_gap = is_blank(cell.front()) || cell.starts_with(kNoBreakSpace);
+    name += is_gap ? ' ' : cell.front();
+    cell = is_gap ? trimmed_cell(cell) : cell.substr(1);
+  }
+  return name;
 }
 
 struct CsvTable::Splitter {
@@ -42,10 +58,8 @@ struct CsvTable::Splitter {
   static void end_cell(void* bytes, std::size_t size, void* self) {
     Splitter& splitter = *static_cast<Splitter*>(self);
     const std::string_view cell(static_cast<const char*>(bytes), size);
-    if (splitter.parser.quoted != 0) {
-      for (std::size_t i = 0; i < size; ++i) {
-        if (cell[i] == '\r' || (cell[i] == '\n' && (i == 0 || cell[i - 1] != '\r'))) ++splitter.line;
-      }
+    for (std::size_t i = 0; i < size; ++i) {
+      if (cell[i] == '\r' || (cell[i] == '\n' && (i == 0 || cell[i - 1] != '\r'))) ++splitter.line;
     }
     splitter.table.text_ += trimmed_cell(cell);
     splitter.table.starts_.push_back(static_cast<u32>(splitter.table.text_.size()));

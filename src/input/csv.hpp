@@ -40,7 +40,7 @@ class CsvTable {
  private:
   struct Splitter;
 
-  std::string text_;           // of all cells, end to end
+  std::string text_;            // of all cells, end to end
   std::vector<u32> starts_{0};  // of each cell, and the end of the last
   std::vector<Row> rows_;
   std::optional<int> broken_quote_line_;
@@ -48,5 +48,7 @@ class CsvTable {
 
 // Without the spaces, no-break spaces and line ends around it.
 std::string_view trimmed_cell(std::string_view text);
+// A cell that holds a name, with one plain space for each run of those within it.
+std::string cell_as_name(std::string_view cell);
 
 }  // namespace pathfold

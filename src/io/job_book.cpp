@@ -43,7 +43,8 @@ std::optional<std::vector<RowProblem>> check_rows(const CsvBook& book) {
   return times > kMaxBookTimes ? std::nullopt : std::optional(std::move(all));
 }
 
-void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_trades, std::vector<RowProblem>& problems) {
+void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_trades,
+                         std::vector<RowProblem>& problems) {
   const auto refuse = [&](u32 entry, const std::string& other) {
     problems.push_back({entry,
                         {book.place(entry, "id"), fmt::format("{} is also the id of {}; expected each id once",
@@ -51,18 +52,21 @@ void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_tr
   };
   std::unordered_set<std::string_view> taken;
   for (const Trade& trade : other_trades) taken.insert(trade.id);
+  std::vector<std::size_t> hashes(book.entries());
+  for_each_run(book.entries(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t entry = first; entry < end; ++entry) hashes[entry] = std::hash<std::string>()(book.id(entry));
+  });
   // Open addressing: a million nodes of a hash set would take longer than all the other checks.
   constexpr u32 kFree = ~u32{0};
   std::vector<u32> slots(std::bit_ceil(2 * book.entries()), kFree);
   for (u32 entry = 0; entry < book.entries(); ++entry) {
     if (!taken.empty() && taken.contains(book.id(entry))) refuse(entry, "a [[trade]]");
-    const std::string_view id = book.id_cell(entry);
-    if (id.empty()) continue;
-    std::size_t slot = std::hash<std::string_view>()(id) & (slots.size() - 1);
-    while (slots[slot] != kFree && book.id_cell(slots[slot]) != id) slot = (slot + 1) & (slots.size() - 1);
+    const auto is_same = [&](u32 other) { return hashes[other] == hashes[entry] && book.id(other) == book.id(entry); };
+    std::size_t slot = hashes[entry] & (slots.size() - 1);
+    while (slots[slot] != kFree && !is_same(slots[slot])) slot = (slot + 1) & (slots.size() - 1);
     if (slots[slot] == kFree) {
       slots[slot] = entry;
-    } else {
+    } else if (!book.id(entry).empty()) {
       refuse(entry, fmt::format("line {}", book.place(slots[slot], "").line));
     }
   }
@@ -81,7 +85,8 @@ std::vector<LeftOutRow> leave_out(CsvBook& book, const std::vector<RowProblem>& 
     if (reason.empty()) {
       kept.push_back(entry);
     } else {
-      left_out.push_back({static_cast<u64>(book.place(entry, "").line), other_trades + kept.size(), for_message(book.id(entry)), std::move(reason)});
+      left_out.push_back({static_cast<u64>(book.place(entry, "").line), other_trades + kept.size(),
+                          for_message(book.id(entry)), std::move(reason)});
     }
   }
   book.keep(std::move(kept));
@@ -92,8 +97,9 @@ CsvTable split_book(const std::string& text, const std::string& file, const Book
   const std::size_t most_rows = header.row + 1 + kMaxBookRows;
   CsvTable table(text, header.delimiter, most_rows);
   if (const std::optional<int> line = table.broken_quote_line()) {
-    throw InputError({file, *line}, R"(a cell that opens with a quote does not end with one; expected a closing ", and )"
-                                    R"("" for each quote within the cell)");
+    throw InputError({file, *line},
+                     R"(a cell that opens with a quote does not end with one; expected a closing ", and )"
+                     R"("" for each quote within the cell)");
   }
   if (table.rows().size() > most_rows)
     throw InputError({file}, fmt::format("expected at most {} rows; split the book", kMaxBookRows));
@@ -113,8 +119,9 @@ ReadBook read_book_text(const std::string& text, const BookSettings& settings, s
 
   const int header_line = header.line;
   CsvTable table = split_book(text, file, header);
-  const auto book = std::make_shared<CsvBook>(file, std::move(table), std::move(header), settings, std::move(*market),
-                                              [&](const std::string& name) { return files(name, kMaxJobFileBytes); });
+  const auto book =
+      std::make_shared<CsvBook>(file, std::move(table), std::move(header), settings, std::move(*market), other_trades,
+                                [&](const std::string& name) { return files(name, kMaxJobFileBytes); });
   if (book->entries() == 0) throw InputError({file, header_line}, "has no rows below the header; expected a trade");
   std::optional<std::vector<RowProblem>> found = check_rows(*book);
   if (!found) throw InputError({file}, fmt::format("expected at most {} times in all schedules", kMaxBookTimes));
@@ -131,7 +138,7 @@ ReadBook read_book_text(const std::string& text, const BookSettings& settings, s
       {{file},
        fmt::format("bad rows: {} of {}{}", omissions.rows.size(), book->entries(),
                    book->size() > 0 ? R"(; to price the others, set bad_rows = "skip" under [book])" : "")});
-  throw InputError(std::move(problems));
+  return {.problems = std::move(problems)};
 }
 
 }  // namespace
@@ -150,8 +157,7 @@ ReadBook read_book(Fields table, std::optional<BookMarket> market, const std::ve
   try {
     return read_book_text(*text, settings, std::move(market), other_trades, files);
   } catch (const InputError& error) {
-    for (const Problem& problem : error.problems()) table.problem(problem);
-    return {};
+    return {.problems = error.problems()};
   }
 }
 

@@ -23,10 +23,10 @@ using NamedFiles = std::function<const std::string&(const std::string& name, std
 struct ReadBook {
   std::shared_ptr<const Book> book;
   BookOmissions omissions;
+  std::vector<Problem> problems;  // of the book's own file
 };
 
-// Checks every row, and records the problems in `table`. Without a market, which is then bad, it checks no rows.
-// The book is used only if no problem was recorded.
+// Checks every row, unless there is no market because it is bad. The book is used only if nothing has a problem.
 ReadBook read_book(Fields table, std::optional<BookMarket> market, const std::vector<Trade>& other_trades,
                    const NamedFiles& files);
 

@@ -35,9 +35,9 @@ const InputNode* value_for_asset(Fields& row, std::string_view key, std::size_t 
   if (list == nullptr && !(count > 1 && node->may_be_list)) return node;
   if (list != nullptr && list->size() == count) return &(*list)[position];
   if (position == 0) {
-    row.problem(key, fmt::format("expected one number{}, found {}",
-                                 count > 1 ? fmt::format(", or {} with | between them", count) : "",
-                                 in_quotes(node->cell)));
+    row.problem(key,
+                fmt::format("expected one number{}, found {}",
+                            count > 1 ? fmt::format(", or {} with | between them", count) : "", in_quotes(node->cell)));
   }
   return nullptr;
 }
@@ -78,6 +78,10 @@ Curve RowMarkets::read_rate(Fields& row) const {
 }
 
 Trade RowMarkets::read_alone(Fields& row) const {
+  if (row.has("assets")) {
+    row.problem("assets", "needs an [asset.NAME] table for each asset, and `correlation` under [market]");
+    return {};
+  }
   for (const std::string_view key : {"spot", "vol"}) {
     if (!row.has(key)) row.missing(key, "a number, as the job has no [asset.NAME] table");
   }

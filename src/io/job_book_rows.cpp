@@ -31,7 +31,7 @@ void for_each_run(std::size_t count, const std::function<void(std::size_t, std::
 }
 
 CsvBook::CsvBook(std::string file, CsvTable table, BookHeader header, const BookSettings& settings, BookMarket market,
-                 const FileReader& read_file)
+                 const std::vector<Trade>& other_trades, const FileReader& read_file)
     : file_(std::move(file)),
       table_(std::move(table)),
       header_(std::move(header)),
@@ -41,7 +41,7 @@ CsvBook::CsvBook(std::string file, CsvTable table, BookHeader header, const Book
   find_entries();
   find_notation(settings);
   read_script_files(read_file);
-  find_netting_sets();
+  find_netting_sets(other_trades);
 }
 
 std::string_view CsvBook::cell(std::size_t entry, const BookColumn* column) const {
@@ -55,7 +55,8 @@ void CsvBook::find_entries() {
       return !column.is_extra && !table_.cell(row, column.index).empty();
     };
     const auto repeats_title = [&](const BookColumn& column) { return table_.cell(row, column.index) == column.title; };
-    if (std::ranges::none_of(header_.columns, has_value) || std::ranges::all_of(header_.columns, repeats_title)) continue;
+    if (std::ranges::none_of(header_.columns, has_value) || std::ranges::all_of(header_.columns, repeats_title))
+      continue;
     entries_.push_back(static_cast<u32>(row));
     ++rows_by_width[table_.rows()[row].cells];
   }
@@ -99,17 +100,20 @@ void CsvBook::read_script_files(const FileReader& read_file) {
 }
 
 // As in a spreadsheet's own totals, letter case does not tell two names apart.
-void CsvBook::find_netting_sets() {
+void CsvBook::find_netting_sets(const std::vector<Trade>& other_trades) {
   const BookColumn* column = header_.find("netting_set");
-  std::unordered_map<std::string, std::string_view> first_spelling;
+  std::unordered_map<std::string, std::string> first_spelling;
+  for (const Trade& trade : other_trades) first_spelling.emplace(lower_case(trade.netting_set), trade.netting_set);
   for (std::size_t entry = 0; column != nullptr && entry < entries(); ++entry) {
-    const std::string_view name = cell(entry, column);
-    if (!netting_sets_.contains(name)) netting_sets_[name] = first_spelling.emplace(lower_case(name), name).first->second;
+    const std::string_view written = cell(entry, column);
+    if (netting_sets_.contains(written)) continue;
+    const std::string name = cell_as_name(written);
+    netting_sets_[written] = first_spelling.emplace(lower_case(name), name).first->second;
   }
 }
 
 std::string CsvBook::id(std::size_t entry) const {
-  return id_ != nullptr ? std::string(id_cell(entry)) : std::to_string(entry + 1);
+  return id_ != nullptr ? cell_as_name(cell(entry, id_)) : std::to_string(entry + 1);
 }
 
 Place CsvBook::place(std::size_t entry, std::string_view key) const {
@@ -118,16 +122,22 @@ Place CsvBook::place(std::size_t entry, std::string_view key) const {
   return {file_, row.line, 0, fmt::format("row {}{}{}", row.number, key.empty() ? "" : ", ", key)};
 }
 
+std::string CsvBook::text_of(const BookColumn& column, std::string_view cell) const {
+  using namespace std::string_view_literals;
+  if (column.key == "netting_set"sv) return netting_sets_.at(cell);
+  return column.key == "id"sv || column.key == "asset"sv ? cell_as_name(cell) : std::string(cell);
+}
+
 InputNode CsvBook::table_of(std::size_t entry) const {
   InputNode::Table members;
   members.reserve(header_.columns.size() + 1);
   if (id_ == nullptr) members.push_back({"id", {id(entry)}});
   for (std::size_t i = 0; i < header_.columns.size(); ++i) {
     const BookColumn& column = header_.columns[i];
-    std::string_view text = cell(entry, &column);
+    const std::string_view text = cell(entry, &column);
     if (text.empty()) continue;
-    if (column.key == "netting_set") text = netting_sets_.at(text);
-    InputNode node = holds_text_[i] ? InputNode{.value = std::string(text), .cell = text} : read_cell(text, notation_);
+    InputNode node =
+        holds_text_[i] ? InputNode{.value = text_of(column, text), .cell = text} : read_cell(text, notation_);
     if (column.inner_key.empty()) {
       members.push_back({column.key, std::move(node)});
       continue;

@@ -19,7 +19,7 @@ class CsvBook : public Book {
  public:
   // `read_file` is called only here, for the scripts that rows name.
   CsvBook(std::string file, CsvTable table, BookHeader header, const BookSettings& settings, BookMarket market,
-          const FileReader& read_file);
+          const std::vector<Trade>& other_trades, const FileReader& read_file);
 
   std::size_t size() const override { return kept_.size(); }
   Trade trade(std::size_t row) const override;
@@ -27,8 +27,6 @@ class CsvBook : public Book {
   std::size_t entries() const { return entries_.size(); }
   // The trade is good only if `problems` stays empty. Any number of threads may call it at once.
   Trade read(std::size_t entry, std::vector<Problem>& problems) const;
-  // Blank if the book has no such column.
-  std::string_view id_cell(std::size_t entry) const { return cell(entry, id_); }
   // Without a column of ids, the entries are numbered from 1.
   std::string id(std::size_t entry) const;
   Place place(std::size_t entry, std::string_view key) const;
@@ -44,7 +42,8 @@ class CsvBook : public Book {
   void find_entries();
   void find_notation(const BookSettings& settings);
   void read_script_files(const FileReader& read_file);
-  void find_netting_sets();
+  void find_netting_sets(const std::vector<Trade>& other_trades);
+  std::string text_of(const BookColumn& column, std::string_view cell) const;
   InputNode table_of(std::size_t entry) const;
   void check_cells(std::size_t entry, Fields& row, const Trade& trade) const;
 
@@ -59,7 +58,7 @@ class CsvBook : public Book {
   std::vector<u32> entries_;      // rows of the table
   std::vector<u32> kept_;         // entries
   std::map<std::string, ScriptFile, std::less<>> scripts_;
-  std::unordered_map<std::string_view, std::string_view> netting_sets_;  // from each spelling to the first
+  std::unordered_map<std::string_view, std::string> netting_sets_;  // from each spelling to the first
 };
 
 // Calls work(first, end) for runs of the numbers below `count`, on all cores.

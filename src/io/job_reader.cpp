@@ -1,6 +1,7 @@
 #include "io/job_reader.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/files.hpp"
@@ -23,7 +24,7 @@ std::optional<BookMarket> market_for_book(Fields& top, const Job& job, bool has_
   return market;
 }
 
-Job read_tables(Document& document, const NamedFiles& files, BookOmissions& omissions) {
+Job read_tables(Document& document, const NamedFiles& files, ReadBook& book) {
   Fields top = document.fields();
   Job job{.simulation = read_simulation(top)};
   // The rows of a book may bring their own market.
@@ -38,12 +39,12 @@ Job read_tables(Document& document, const NamedFiles& files, BookOmissions& omis
   if (!has_only_book) job.trades = read_trades(top, job.assets);
   const GivenCorrelation correlation = read_correlation(market, job.assets, job.trades);
   job.correlation = correlation.matrix;
+  if (has_only_book && !top.has("asset") && market.has("correlation"))
+    market.problem("correlation", "applies to [asset.NAME] tables, and the job has none");
   market.refuse_unknown_keys();
   if (top.has("book")) {
-    ReadBook read =
-        read_book(top.table("book"), market_for_book(top, job, has_rate, correlation.members), job.trades, files);
-    job.book = std::move(read.book);
-    omissions = std::move(read.omissions);
+    book = read_book(top.table("book"), market_for_book(top, job, has_rate, correlation.members), job.trades, files);
+    job.book = book.book;
   }
   top.refuse_unknown_keys();
   return job;
@@ -67,8 +68,12 @@ Job read_with_files(const JobInput& input, const NamedFiles& files, BookOmission
   Document document(std::move(root), {}, [&](const std::string& name) { return files(name, kMaxJobFileBytes); });
   Fields top = document.fields();
   for (Problem& problem : bad_settings) top.problem(std::move(problem));
-  Job job = read_tables(document, files, omissions);
-  document.throw_if_bad();
+  ReadBook book;
+  Job job = read_tables(document, files, book);
+  std::vector<Problem> problems = document.problems();
+  std::ranges::move(book.problems, std::back_inserter(problems));
+  if (!problems.empty()) throw InputError(std::move(problems));
+  omissions = std::move(book.omissions);
   return job;
 }
 

@@ -1,2 +1,2 @@
 find_package(nlohmann_json REQUIRED)
-pathfold_tests(io pathfold_io pathfold_job_reader pathfold_test_process nlohmann_json::nlohmann_json)
+pathfold_tests(io pathfold_io pathfold_test_support pathfold_test_process nlohmann_json::nlohmann_json)
