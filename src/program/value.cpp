@@ -82,7 +82,10 @@ Value pow(Value base, Value exponent) {
       return *power < 0 ? 1 / product : product;
     }
   }
-  return select(equal(exponent, 0), 1, exp(exponent * log(base)));
+  // An exponent is usually a parameter, and then the host works out what a negative base does.
+  const Value half = 0.5 * exponent;
+  const Value sign = select(equal(floor(exponent), exponent), select(equal(floor(half), half), 1, -1), std::nan(""));
+  return select(equal(exponent, 0), 1, select(base < 0, sign, 1) * exp(exponent * log(abs(base))));
 }
 
 Value guard(Value condition, Value if_true, Value if_false) { return apply(Op::guard, condition, if_true, if_false); }

@@ -68,7 +68,7 @@ inline Value cos(Value a) { return apply(Op::cos, a); }
 inline Value normal_cdf(Value a) { return apply(Op::normal_cdf, a); }
 // -log P(Z > z) for z clamped to [-1, 7]: turns a normal draw into an exponential one.
 inline Value tail_exponent(Value z) { return apply(Op::tail_exponent, z); }
-// Any base for a small whole literal exponent; otherwise the base must not be negative.
+// A negative base needs a whole exponent. A small literal one is multiplied out.
 Value pow(Value base, Value exponent);
 
 inline Value select(Value condition, Value if_true, Value if_false) {
