@@ -96,6 +96,7 @@ void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
   if (grid.steps() > 0) {
     Step step = model.advance(group, current);
     family.bridge = {current[0], step.state[0], step.variance, limited_skew(step)};
+    family.bound = step.bound;
     const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
     step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
     family.may_be_ruined = is_logarithmic && std::ranges::any_of(group.assets(), may_be_ruined);
@@ -191,9 +192,9 @@ Value TracedMarket::extreme_position(int side, Assets assets) {
       extreme = 0.5 * (beyond(lean * lean + excess) + (lean + (from + to)));
       extreme = side < 0 ? min(extreme, min(from, to)) : max(extreme, max(from, to));
     }
+    if (side < 0 && family.bound) extreme = max(extreme, m.of(*family.bound));
     const Value end = m.of(family.state.at(Phase::step)[0]);
-    const Value reached = end.is(to) ? extreme : side < 0 ? min(extreme, end) : max(extreme, end);
-    return side < 0 && family.model->stops_at_zero() ? max(reached, 0) : reached;
+    return end.is(to) ? extreme : side < 0 ? min(extreme, end) : max(extreme, end);
   });
 }
 

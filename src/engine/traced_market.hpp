@@ -43,6 +43,7 @@ class TracedMarket {
     bool may_be_ruined = false;  // a dividend can take all of a logarithmic spot
     std::map<Phase, std::vector<Value>> state;
     Bridge bridge;
+    std::optional<Value> bound;
     std::map<int, Value> extreme_draws;  // by side
   };
 

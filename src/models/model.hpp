@@ -83,10 +83,11 @@ class AssetGroup {
 };
 
 struct Step {
-  std::vector<Value> state;  // at the end of the step, before `jump`
-  Value variance;            // of the first variable's diffusion over the step, for crossing probabilities
-  Value skew = 0;            // its expected rise per unit rise of that variable, from the middle of the step
-  Value jump = 0;            // added to the first variable at the end of the step
+  std::vector<Value> state;    // at the end of the step, before `jump`
+  Value variance;              // of the first variable's diffusion over the step, for crossing probabilities
+  Value skew = 0;              // its expected rise per unit rise of that variable, from the middle of the step
+  Value jump = 0;              // added to the first variable at the end of the step
+  std::optional<Value> bound;  // below which the first variable cannot diffuse
 };
 
 // What a model needs from the time grid.
@@ -115,8 +116,6 @@ class Model {
   // Assets whose models give the same text share one class and one structure, and are traced together.
   virtual std::string family() const = 0;
   virtual Coordinate coordinate() const { return Coordinate::log_growth; }
-  // For a level: true if the spot never goes below zero.
-  virtual bool stops_at_zero() const { return false; }
   // True if a step can give NaN, which a payoff that only compares the spot would hide.
   virtual bool may_break_down() const { return false; }
   // True if the spot is known to grow, on average, at the rate less the dividend yield.

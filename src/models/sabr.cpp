@@ -53,7 +53,6 @@ class Sabr final : public Model {
 
   std::string family() const override { return is_lognormal() ? "lognormal sabr" : "sabr"; }
   Coordinate coordinate() const override { return is_lognormal() ? Coordinate::log_growth : Coordinate::level; }
-  bool stops_at_zero() const override { return !is_lognormal(); }
   // The step works on log(vol / alpha). The vol itself is computed only if a script reads it.
   std::vector<std::string> state_names() const override { return {"", "", "vol"}; }
 
@@ -117,7 +116,8 @@ class Sabr final : public Model {
     const Value next = max(spot + level * expm1(change), 0) * survival;
     return {.state = {next + next * expm1(group.carry())},
             .variance = step_variance(level * deviation, vol) * (1 + expm1(change)),
-            .skew = 2 * (level * deviation) * (vol.rho * vol.spread + deviation)};
+            .skew = 2 * (level * deviation) * (vol.rho * vol.spread + deviation),
+            .bound = 0};
   }
 
   // With the vol of the step's middle.

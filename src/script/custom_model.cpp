@@ -14,14 +14,12 @@ namespace {
 
 class CustomModel final : public Model {
  public:
-  CustomModel(Equations equations, StepNeeds needs, bool stops_at_zero)
-      : equations_(std::move(equations)), needs_(std::move(needs)), stops_at_zero_(stops_at_zero) {}
+  CustomModel(Equations equations, StepNeeds needs) : equations_(std::move(equations)), needs_(std::move(needs)) {}
 
-  std::string family() const override { return fmt::format("custom {} {}", stops_at_zero_, equations_.structure()); }
+  std::string family() const override { return "custom " + equations_.structure(); }
   StepNeeds needs() const override { return needs_; }
   bool may_break_down() const override { return !needs_.exact_at_dates; }
   bool grows_at_carry() const override { return false; }
-  bool stops_at_zero() const override { return stops_at_zero_; }
 
   Coordinate coordinate() const override {
     return equations_.variables.front().scheme == Scheme::log_euler ? Coordinate::log_growth : Coordinate::level;
@@ -76,7 +74,6 @@ class CustomModel final : public Model {
 
   Equations equations_;
   StepNeeds needs_;
-  bool stops_at_zero_;
 };
 
 constexpr double kInstant = 1e-4;
@@ -217,9 +214,7 @@ std::shared_ptr<const Model> read_custom_model(Fields& fields, const Underlying&
   const std::vector<Value> today = script::literal_inputs(*equations, underlying, rate, 0);
   script::check_start(fields, *equations, today);
   StepNeeds needs = script::needs_of(*equations, today, underlying, rate);
-  const script::Equation& spot = equations->variables.front();
-  const bool stops_at_zero = spot.boundary != script::Boundary::none && spot.bound.value(today).is(0);
-  return std::make_shared<script::CustomModel>(std::move(*equations), std::move(needs), stops_at_zero);
+  return std::make_shared<script::CustomModel>(std::move(*equations), std::move(needs));
 }
 
 }  // namespace pathfold

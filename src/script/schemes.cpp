@@ -142,6 +142,10 @@ Step take_step(const Equations& equations, AssetGroup& group, std::span<const Va
                std::span<const Value> inputs) {
   const Stepper stepper(equations, group, inputs);
   Step step{{state.begin(), state.end()}, stepper.variance_rate(0) * group.dt()};
+  // A dividend may have taken the spot below its bound.
+  if (const Equation& spot = equations.variables.front(); spot.boundary != Boundary::none) {
+    step.bound = min(spot.bound.value(inputs), state[0]);
+  }
   std::size_t next_shortfall = equations.variables.size();
   for (int i = 0; i < static_cast<int>(equations.variables.size()); ++i) {
     const Equation& equation = equations.variables[i];

@@ -112,6 +112,19 @@ TEST(CustomModel, AbsorptionIsExactForBrownianMotionOnCoarseSteps) {
   expect_output(trade, "absorbed", 2 * normal_probability(-1));
 }
 
+TEST(CustomModel, TheLowestSpotIsNeverBelowTheBound) {
+  for (const std::string bound : {"absorb", "floor"}) {
+    const TradeResult trade =
+        price(
+            custom_market("spot = 2\nstate.X = { drift = 0, diffusion = 1, " + bound + " = 1.5 }",
+                          "paths = 1000\nsteps_per_year = 4") +
+            script_trade("m = 2; throughout { m = min(m, lowest_spot) }  report below = m < 1.5; report at = m <= 1.5"))
+            .trades[0];
+    EXPECT_EQ(output_of(trade, "below").mean, 0) << bound;
+    EXPECT_GT(output_of(trade, "at").mean, 0.5) << bound;
+  }
+}
+
 TEST(CustomModel, HestonMatchesTheBuiltInModel) {
   const std::string call = "[[trade]]\nid = 'c'\ntype = 'vanilla'\noption = 'call'\nstrike = 125\nmaturity = 1\n";
   const Estimate custom = price(custom_market(R"toml(spot = 100
