@@ -22,7 +22,8 @@ endfunction()
 
 set(embedded "")
 embed(curand_philox4x32_x.h ${PATHFOLD_PHILOX_HEADER})
-foreach(name core/portable.hpp core/exact_layout.hpp random/counter.hpp program/polynomials.hpp exec/row_layout.hpp)
+foreach(name core/portable.hpp core/exact_layout.hpp random/counter.hpp program/polynomials.hpp exec/row_layout.hpp
+             exec/tree.hpp)
   embed(${name} ${PROJECT_SOURCE_DIR}/src/${name})
 endforeach()
 file(GLOB device_headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS device/*.cuh *_arguments.hpp)
@@ -33,7 +34,7 @@ configure_file(embedded_headers.cpp.in embedded_headers.cpp @ONLY)
 
 # The driver and NVRTC are opened at run time, so the program also starts on a node that has neither.
 pathfold_module(cuda
-  SOURCES ${sources} compiler.cpp cuda_backend.cpp cuda_rows.cpp driver.cpp gpu.cpp survey.cpp
+  SOURCES ${sources} compiler.cpp cuda_backend.cpp cuda_rows.cpp driver.cpp gpu.cpp gpu_trees.cpp survey.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp
   PUBLIC pathfold_exec PRIVATE pathfold_cpu ${CMAKE_DL_LIBS})
 target_include_directories(pathfold_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

@@ -6,6 +6,7 @@
 #include "cuda/cuda_rows.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/gpu_trees.hpp"
 #include "cuda/known_answer.hpp"
 #include "cuda/launch_setup.hpp"
 
@@ -107,9 +108,14 @@ class CudaBackend final : public Backend {
     return load_cuda_rows(program, precision, gpu_);
   }
 
+  void roll_back(const Forest& forest, Precision precision, TreeTop* tops) override {
+    trees_.roll_back(forest, precision, {tops, forest.trees.size()});
+  }
+
  private:
   DeviceInfo device_;
   Gpu gpu_;
+  GpuTrees trees_{gpu_};
 };
 
 }  // namespace

@@ -20,9 +20,17 @@ __device__ T __ldg(const T* address);
 template <class T>
 __device__ T __shfl_xor_sync(unsigned mask, T value, int lane_mask);
 template <class T>
+__device__ T __shfl_sync(unsigned mask, T value, int lane);
+template <class T>
+__device__ T __shfl_up_sync(unsigned mask, T value, unsigned lanes);
+template <class T>
+__device__ T __shfl_down_sync(unsigned mask, T value, unsigned lanes);
+__device__ void __syncwarp();
+template <class T>
 __device__ T atomicAdd(T* address, T amount);
 
 #include "cuda/device/draws.cuh"
+#include "cuda/device/trees.cuh"
 
 namespace pathfold {
 

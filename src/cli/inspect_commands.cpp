@@ -1,11 +1,13 @@
 // `pathfold check`, `explain` and `show`: the commands that simulate nothing.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cuda/cuda_backend.hpp"
+#include "engine/lattice_trades.hpp"
 #include "engine/plan.hpp"
 #include "io/report.hpp"
 #include "io/text_format.hpp"
@@ -32,6 +34,12 @@ std::string plan_text(const Job& job, const Plan& plan) {
     text += fmt::format("  {:<8}{}\n", name, printable(value));
   };
   line("trades", trade_census(job));
+  if (const std::vector<LatticeTask> tasks = lattice_tasks_of(job); !tasks.empty()) {
+    line("lattice", fmt::format("{} of up to {}, {} precision", counted(tasks.size(), "trade"),
+                                counted(std::ranges::max(tasks, {}, &LatticeTask::steps).steps, "step"),
+                                name_of(lattice_precision(job))));
+  }
+  if (is_lattice_only(job)) return text;
   line("assets", fmt::format("{} of {} simulated, {} a step", plan.assets.size(), job.assets.size(),
                              counted(plan.factors, "draw")));
   line("paths", fmt::format("{}, {} precision, seed {}", grouped(simulation.paths), name_of(simulation.precision),
@@ -59,6 +67,10 @@ void check_command(const Options& options) {
 void explain_command(const Options& options) {
   const Job job = load_job(options.input, options.settings).job;
   const Plan plan = make_plan(job);
+  if (is_lattice_only(job)) {
+    return print_result(options.cuda_only ? "// Binomial trades alone have no path program.\n"
+                                          : "== Plan\n" + plan_text(job, plan));
+  }
   const std::string source = cuda_source(plan.kernel, job.simulation.precision);
   print_result(options.cuda_only ? source
                                  : fmt::format("== Plan\n{}\n== Path program\n{}\n== CUDA source\n{}",

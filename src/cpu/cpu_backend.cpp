@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "cpu/chunk_sums.hpp"
 #include "cpu/cpu_rows.hpp"
+#include "cpu/cpu_trees.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/workers.hpp"
 
@@ -115,6 +116,10 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision) override {
     return load_cpu_rows(program, precision, target_, threads_);
+  }
+
+  void roll_back(const Forest& forest, Precision precision, TreeTop* tops) override {
+    roll_back_on_cpu(forest, precision, threads_, {tops, forest.trees.size()});
   }
 
  private:

@@ -28,6 +28,7 @@ struct Simulation {
   bool cash_flows = false;  // report each trade's expected flows by date
   u64 sample_paths = 0;     // store the spots of this many paths
   Place place;              // of the [simulation] table
+  std::vector<std::string> greeks;
 };
 
 // The market of a book's row that gives its own spot, volatility, rate or dividend yield.
@@ -37,6 +38,8 @@ struct OwnMarket {
   Correlation correlation;
 };
 
+struct LatticeTerms;
+
 struct Trade {
   std::string id;
   std::string type;
@@ -45,6 +48,8 @@ struct Trade {
   Place place;
   std::string netting_set;              // empty for none
   std::optional<OwnMarket> own_market;  // if so, the contract's assets are indices into it
+  // For the binomial method. Such a trade has an empty contract, so a simulation counts it as zero.
+  std::shared_ptr<const LatticeTerms> lattice;
 };
 
 // The rows of a book. A million contracts would not fit in memory, so each is made when it is asked for.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/lattice_trades.hpp"
 #include "engine/traced_trade.hpp"
 #include "exec/backend.hpp"
 
@@ -61,6 +62,7 @@ double magnitude_of(const Job& job, const Trade& trade) {
 }
 
 Plan make_plan(const Job& job) {
+  lattice_tasks_of(job);  // for its refusals
   const TimeGrid grid = make_time_grid(job);
   Plan plan{.times = grid.times, .exact = grid.exact, .assets = assets_in_use(job)};
   Builder builder(grid.steps());

@@ -1,6 +1,7 @@
 // What a simulation found.
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,9 @@ struct TradeResult {
   std::string netting_set;           // empty for none
   std::vector<CashFlow> cash_flows;  // by payment time; empty unless asked for
   std::vector<RuleEntry> exercise_rule;
+  // An estimate of the size of the error that steps add to the price; NaN if there is none.
+  double bias = std::numeric_limits<double>::quiet_NaN();
+  std::vector<NamedEstimate> greeks;  // per unit, with names such as delta:SPX and theta
 };
 
 // The estimates after the first `paths` paths. These counts do not depend on the ranks.

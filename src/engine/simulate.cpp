@@ -8,6 +8,7 @@
 #include "cpu/cpu_backend.hpp"
 #include "engine/batches.hpp"
 #include "engine/estimates.hpp"
+#include "engine/lattice_trades.hpp"
 #include "engine/rank_reports.hpp"
 
 namespace pathfold {
@@ -54,12 +55,25 @@ PathSample sample_spots(const Job& job, const Plan& plan) {
   return sample;
 }
 
+std::optional<Results> results_without_paths(const Job& job, const LatticeTrades& lattice, const RankReport& mine,
+                                             Communicator& ranks) {
+  Results results{.seed = job.simulation.seed,
+                  .precision = lattice_precision(job),
+                  .times = {0},
+                  .ranks = gather_reports(mine, ranks)};
+  if (!ranks.is_root()) return std::nullopt;
+  lattice.add_to(results);
+  return results;
+}
+
 }  // namespace
 
 std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
                                 const std::function<void(const Progress&)>& on_progress) {
   const Simulation& settings = job.simulation;
-  RankReport mine{.host = host_name(), .device = backend.device()};
+  const LatticeTrades lattice(job, backend, ranks);
+  RankReport mine{.host = host_name(), .device = backend.device(), .simulate_seconds = lattice.seconds()};
+  if (is_lattice_only(job)) return results_without_paths(job, lattice, mine, ranks);
   const Stopwatch compiling;
   const std::unique_ptr<Executable> executable = backend.load(plan.kernel, settings.precision);
   mine.compile_seconds = compiling.seconds();
@@ -99,7 +113,7 @@ std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backe
       }
     }
     results.portfolio = Estimates(job, plan, accumulators, done).portfolio();
-    if (on_progress) on_progress({done, settings.paths, results.simulate_seconds, results.portfolio});
+    if (on_progress) on_progress({done, settings.paths, results.simulate_seconds, lattice.added_to(results.portfolio)});
   }
 
   results.ranks = gather_reports(mine, ranks);
@@ -107,6 +121,7 @@ std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backe
   results.trades = Estimates(job, plan, accumulators, settings.paths).trades();
   results.netting_sets = Estimates(job, plan, accumulators, settings.paths).netting_sets();
   results.sample = sample_spots(job, plan);
+  lattice.add_to(results);
   return results;
 }
 

@@ -34,20 +34,21 @@ void refuse_unsupported_keys(Fields& fields) {
   for (const std::string_view key : {"antithetic", "control_variate"}) {
     if (fields.flag(key, false)) fields.problem(key, "true is not supported by this version; expected false");
   }
-  for (const std::string_view key : {"target_error", "greeks", "checkpoint_seconds"}) {
-    const bool asks_for_nothing =
-        key == "greeks" && fields.is_list(key) && fields.node(key)->as<InputNode::List>()->empty();
-    if (fields.has(key) && !asks_for_nothing) fields.problem(key, "is not supported by this version; leave it out");
+  for (const std::string_view key : {"target_error", "checkpoint_seconds"}) {
+    if (fields.has(key)) fields.problem(key, "is not supported by this version; leave it out");
   }
 }
 
 }  // namespace
 
 Simulation read_simulation(Fields& top) {
+  const BinomialTables binomial = find_binomial_tables(top);
+  const bool needs_paths = binomial != BinomialTables::all;
+  if (!needs_paths && !top.has("simulation")) return {.seed = kDefaultSeed};
   if (!top.has("simulation")) top.missing("simulation", "a [simulation] table with `paths`");
   Fields fields = top.table("simulation");
   Simulation simulation{.place = top.place("simulation")};
-  simulation.paths = fields.whole("paths", 1, kMaxPaths);
+  if (needs_paths || fields.has("paths")) simulation.paths = fields.whole("paths", 1, kMaxPaths);
   simulation.seed = read_seed(fields);
   const bool is_single = fields.choice("precision", {"double", "single"}, "double") == "single";
   simulation.precision = is_single ? Precision::single : Precision::double_;
@@ -59,6 +60,8 @@ Simulation read_simulation(Fields& top) {
   if (fields.is_good("paths") && simulation.sample_paths > simulation.paths) {
     fields.problem("sample_paths", "expected no more than `paths`, which is " + std::to_string(simulation.paths));
   }
+  simulation.greeks = read_greeks(fields, binomial);
+  refuse_what_needs_paths(fields, simulation, binomial);
   refuse_unsupported_keys(fields);
   fields.refuse_unknown_keys();
   return simulation;

@@ -16,6 +16,13 @@ constexpr std::size_t kMaxJobFileBytes = std::size_t{32} << 20;
 
 Simulation read_simulation(Fields& top);
 
+// Which [[trade]] tables have method = "binomial". With a book it is never `all`.
+enum class BinomialTables { none, some, all };
+BinomialTables find_binomial_tables(Fields& top);
+// These two take the [simulation] table.
+std::vector<std::string> read_greeks(Fields& simulation, BinomialTables binomial);
+void refuse_what_needs_paths(Fields& fields, const Simulation& simulation, BinomialTables binomial);
+
 // Sets the document's clock, so it comes before any time is read.
 Clock read_clock(Fields& market, Document& document);
 struct GivenCorrelation {

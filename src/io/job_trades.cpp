@@ -7,6 +7,7 @@
 
 #include "input/text.hpp"
 #include "io/job_tables.hpp"
+#include "lattice/terms.hpp"
 #include "products/registry.hpp"
 #include "script/script_product.hpp"
 
@@ -44,7 +45,8 @@ Trade read_trade(Fields& fields, std::span<const AssetName> assets) {
   const ProductKind* kind = read_kind(fields, "type", product_kinds());
   if (kind == nullptr) return trade;
   trade.type = kind->name;
-  Contract contract = kind->read(fields, assets);
+  trade.lattice = read_lattice_terms(fields, trade.type, assets);
+  Contract contract = trade.lattice ? Contract{} : kind->read(fields, assets);
   if (fields.is_good()) trade.contract = std::move(contract);
   return trade;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include "io/report.hpp"
@@ -30,12 +31,45 @@ std::string trade_cells(const TradeResult& trade) {
                      csv_number(trade.price.high));
 }
 
+// The columns that only some jobs have: the bias, and two for each Greek of any trade.
+class OptionalColumns {
+ public:
+  explicit OptionalColumns(const std::vector<TradeResult>& trades) {
+    for (const TradeResult& trade : trades) {
+      has_bias_ = has_bias_ || !std::isnan(trade.bias);
+      for (const NamedEstimate& greek : trade.greeks) greeks_.insert(greek.name);
+    }
+  }
+
+  std::string titles() const {
+    std::string text = has_bias_ ? ",bias" : "";
+    for (const std::string& name : greeks_) text += "," + csv_text(name) + "," + csv_text(name + ":std_error");
+    return text;
+  }
+
+  std::string cells(const TradeResult& trade) const {
+    std::string text = has_bias_ ? "," + csv_number(trade.bias) : "";
+    for (const std::string& name : greeks_) {
+      const auto greek = std::ranges::find(trade.greeks, name, &NamedEstimate::name);
+      text += greek == trade.greeks.end()
+                  ? ",,"
+                  : "," + csv_number(greek->value.mean) + "," + csv_number(greek->value.std_error);
+    }
+    return text;
+  }
+
+ private:
+  bool has_bias_ = false;
+  std::set<std::string> greeks_;
+};
+
 }  // namespace
 
 std::string csv_report(const RunRecord& record) {
   const Results& results = record.results;
   const std::vector<LeftOutRow>& left_out = record.left_out;
-  std::string text = "id,type,quantity,price,std_error,ci_low,ci_high";
+  const OptionalColumns optional(results.trades);
+  std::string text = "id,type,quantity,price,std_error,ci_low,ci_high" + optional.titles();
   // Totals are columns, not rows, so that each row is a trade.
   std::unordered_map<std::string_view, std::string> set_cells;
   for (const auto& [name, total] : results.netting_sets)
@@ -51,7 +85,8 @@ std::string csv_report(const RunRecord& record) {
       part += fmt::format("{}{},{}\n", csv_text(row.id), no_figures, csv_text(row.reason));
     if (i == results.trades.size()) return;
     const auto set = set_cells.find(results.trades[i].netting_set);
-    part.append(trade_cells(results.trades[i])).append(set == set_cells.end() ? no_set : set->second);
+    part.append(trade_cells(results.trades[i])).append(optional.cells(results.trades[i]));
+    part.append(set == set_cells.end() ? no_set : set->second);
     part += left_out.empty() ? "\n" : ",\n";
   });
   return text;

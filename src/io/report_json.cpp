@@ -53,6 +53,10 @@ std::string trade_json(const TradeResult& trade) {
       fmt::format(R"({{"id": {}, "type": {}, "quantity": {}, {})", json_text(trade.id), json_text(trade.type),
                   json_number(trade.quantity), estimate_members("price", trade.price));
   if (!trade.netting_set.empty()) text += R"(, "netting_set": )" + json_text(trade.netting_set);
+  if (!std::isnan(trade.bias)) text += ", \"bias\": " + json_number(trade.bias);
+  if (!trade.greeks.empty()) {
+    text += ",\n   \"greeks\": {\n    " + json_list(trade.greeks, ",\n    ", output_json) + "}";
+  }
   if (!trade.outputs.empty()) {
     text += ",\n   \"outputs\": {\n    " + json_list(trade.outputs, ",\n    ", output_json) + "}";
   }

@@ -1,6 +1,7 @@
 // The results as a table for people.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <span>
 
 #include "io/report.hpp"
@@ -16,6 +17,14 @@ std::vector<std::string> with_estimate(std::vector<std::string> row, const Estim
   const Rounding round(estimate.mean, estimate.std_error, precision);
   row.insert(row.end(), {round(estimate.mean), round(estimate.std_error),
                          estimate.std_error > 0 ? round(estimate.low) + " to " + round(estimate.high) : ""});
+  return row;
+}
+
+// A price with a bias and no sampling error has only the digits that the bias leaves.
+std::vector<std::string> with_price(std::vector<std::string> row, const Estimate& price, double bias,
+                                    Precision precision) {
+  if (!(bias > 0) || price.std_error != 0) return with_estimate(std::move(row), price, precision);
+  row.insert(row.end(), {Rounding(price.mean, bias, precision)(price.mean), "0", fmt::format("bias {:.0e}", bias)});
   return row;
 }
 
@@ -52,12 +61,14 @@ std::string price_table(const Results& results) {
   };
   const std::span<const TradeResult> shown = shown_rows(results.trades);
   for (const TradeResult& trade : shown) {
-    add(with_estimate({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price, results.precision),
+    add(with_price({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price, trade.bias, results.precision),
         trade.netting_set);
   }
   if (shown.size() < results.trades.size()) add({"...", "", "", "", "", ""}, "");
   if (results.trades.size() != 1 || results.trades.front().quantity != 1) {
-    add(with_estimate({"portfolio", "", ""}, results.portfolio, results.precision), "");
+    double bias = 0;
+    for (const TradeResult& trade : results.trades) bias += trade.bias > 0 ? std::abs(trade.quantity) * trade.bias : 0;
+    add(with_price({"portfolio", "", ""}, results.portfolio, bias, results.precision), "");
   }
   return table.text() + cut_note(results.trades, "trade");
 }
@@ -69,11 +80,12 @@ std::string netting_set_table(const Results& results) {
   return table.has_rows() ? "\n" + table.text() + cut_note(results.netting_sets, "netting set") : "";
 }
 
-std::string output_table(const Results& results) {
-  TextTable table({{"trade"}, {"output"}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
+std::string list_table(const Results& results, const char* title, std::vector<NamedEstimate> TradeResult::*list,
+                       Precision digits) {
+  TextTable table({{"trade"}, {title}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
   for (const TradeResult& trade : shown_rows(results.trades)) {
-    for (const NamedEstimate& output : trade.outputs) {
-      table.add_row(with_estimate({trade.id, output.name}, output.value, results.precision));
+    for (const NamedEstimate& output : trade.*list) {
+      table.add_row(with_estimate({trade.id, output.name}, output.value, digits));
     }
   }
   return table.has_rows() ? "\n" + table.text() : "";
@@ -101,6 +113,11 @@ std::string cash_flow_table(const Results& results) {
 
 std::string run_summary(const RunRecord& record) {
   const Results& results = record.results;
+  if (results.paths == 0) {
+    return fmt::format("\nBinomial trees, {} precision\n{} on {}: {} pricing, {} in all\n", name_of(results.precision),
+                       printable(record.backend()), counted(results.ranks.size(), "rank"),
+                       duration_text(results.simulate_seconds), duration_text(record.total_seconds));
+  }
   std::string text =
       fmt::format("\n{} of {}, {} precision, seed {}\n{} on {}: {} simulating, {} in all\n",
                   counted(results.paths, "path"), counted(results.times.size() - 1, "step"), name_of(results.precision),
@@ -125,7 +142,8 @@ std::string left_out_report(const std::vector<LeftOutRow>& rows) {
 
 std::string table_report(const RunRecord& record) {
   const Results& results = record.results;
-  return price_table(results) + netting_set_table(results) + output_table(results) + cash_flow_table(results) +
+  // No Greek is good to more digits than single precision shows.
+  return price_table(results) + netting_set_table(results) + list_table(results, "greek", &TradeResult::greeks, Precision::single) + list_table(results, "output", &TradeResult::outputs, results.precision) + cash_flow_table(results) +
          (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) + run_summary(record);
 }
 

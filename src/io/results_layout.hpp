@@ -43,6 +43,7 @@ inline constexpr auto kTrade = [](auto& trade, auto& field) {
   field("quantity", trade.quantity);
   field("netting_set", trade.netting_set);
   estimate_fields(trade.price, "price", field);
+  field("bias", trade.bias);
 };
 
 inline constexpr auto kNettingSet = [](auto& set, auto& field) {

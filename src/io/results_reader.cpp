@@ -65,6 +65,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   if (file.has("/left_out")) record.left_out = read_table<LeftOutRow>(file, "/left_out", layout::kLeftOut);
   read_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
   read_lists(file, "/outputs", results.trades, &TradeResult::outputs, layout::kOutput);
+  read_lists(file, "/greeks", results.trades, &TradeResult::greeks, layout::kOutput);
   read_lists(file, "/cash_flows", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
   results.ranks = read_table<RankReport>(file, "/ranks", layout::kRank);
   expect_stored(!results.ranks.empty(), "/ranks");

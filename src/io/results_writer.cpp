@@ -110,6 +110,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   file.add_group("/portfolio");
   write_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
   write_lists(file, "/outputs", "output", results.trades, &TradeResult::outputs, layout::kOutput);
+  write_lists(file, "/greeks", "greek", results.trades, &TradeResult::greeks, layout::kOutput);
   write_lists(file, "/cash_flows", "flow", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
   write_convergence(file, results);
   write_sample(file, results);

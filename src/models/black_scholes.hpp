@@ -9,6 +9,8 @@ class BlackScholes : public Model {
  public:
   explicit BlackScholes(Fields& fields) : variance_(fields.variance_curve("vol")) {}
 
+  const Curve& variance() const { return variance_; }
+
   std::string family() const override { return "black_scholes"; }
   StepNeeds needs() const override;
   std::vector<Value> start(AssetGroup& group) const override;

@@ -45,10 +45,6 @@ void refuse_unsupported_pricing(Fields& fields) {
   if (fields.has("exercise_from") && !is_early) {
     fields.problem("exercise_from", "applies to early exercise, which this version does not support");
   }
-  const bool is_lattice = refuse_all_but(fields, "method", "monte_carlo", "other methods, such as \"binomial\"");
-  if (fields.has("steps") && !is_lattice) {
-    fields.problem("steps", "applies to the binomial method, which this version does not support");
-  }
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct Expiry {
 
 // `maturity`, and `payment` or `payment_lag`.
 Expiry read_maturity(Fields& fields);
-// The same, for a product that refuses any `exercise` or `method` but the defaults.
+// The same, for a product that refuses any `exercise` but the default.
 Expiry read_expiry(Fields& fields);
 
 // `option`: 1 for a call, -1 for a put.

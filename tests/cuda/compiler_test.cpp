@@ -7,6 +7,7 @@
 
 #include "core/files.hpp"
 #include "cuda/emitter.hpp"
+#include "cuda/gpu_trees.hpp"
 #include "process/process.hpp"
 #include "support/pricing.hpp"
 #include "support/reference_paths.hpp"
@@ -43,6 +44,14 @@ TEST(Compiler, BuildsForTheOldestAndNewestArchitecture) {
                   HasSubstr("sm_" + std::to_string(architecture)));
     }
   }
+}
+
+TEST(Compiler, BuildsTheTreeKernel) {
+  EXPECT_THAT(compile_cuda(tree_kernel_source(Precision::single), {90}, KernelCache()).log,
+              testing::ContainsRegex("for roll_back_trees[^,]*, 0 bytes spill stores"));
+  const int oldest = std::max(find_compiler().architectures.front(), 70);
+  EXPECT_THAT(compile_cuda(tree_kernel_source(Precision::double_), {oldest}, KernelCache()).cubin,
+              testing::StartsWith("\177ELF"));
 }
 
 TEST(Compiler, TheBenchmarkKernelsStayInRegisters) {

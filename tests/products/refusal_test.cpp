@@ -33,7 +33,7 @@ std::vector<Refusal> refusals() {
       {vanilla + "exercise = 'american'; exercise_from = 0.5", "does not support early exercise"},
       {vanilla + "exercise = [0.5, 1]", "does not support early exercise"},
       {vanilla + "exercise_from = 0.5", "exercise_from: applies to early exercise"},
-      {vanilla + "method = 'binomial'; steps = 100", "method: expected \"monte_carlo\""},
+      {vanilla + "method = 'trinomial'; steps = 100", "method: "},
       {vanilla + "steps = 100", "steps: applies to the binomial method"},
       {vanilla + "payment = 0.5", "is before maturity"},
       {vanilla + "payment = 2; payment_lag = 2", "payment_lag: cannot be given with `payment`"},

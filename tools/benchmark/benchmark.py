@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import lattice
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BITS = {"single": 32, "double": 64}
@@ -162,6 +164,12 @@ def wide_baskets(bench: Bench) -> None:
             print_row(str(count), cold, count * bench.rate(job, "double", GPU)[0])
 
 
+def lattices(bench: Bench) -> None:
+    print_table("1,024 options on binomial trees of 2,048 steps", lattice.HEADER)
+    for row in lattice.rows(bench.program, bench.has_gpu(), bench.runs):
+        print_row(*row)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "curand": against_curand,
     "frameworks": against_frameworks,
@@ -169,6 +177,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": each_model,
     "scripts": scripts_against_twins,
     "baskets": wide_baskets,
+    "lattice": lattices,
 }
 
 

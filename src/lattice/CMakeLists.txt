@@ -1,0 +1,1 @@
+pathfold_module(lattice PUBLIC pathfold_exec pathfold_models pathfold_products)

@@ -1,0 +1,1 @@
+pathfold_tests(lattice pathfold_test_support)
