@@ -65,6 +65,8 @@ Notation NotationClues::notation(char delimiter) const {
   Notation found{.is_decimal_certain = (points > 0) != (commas > 0)};
   if (found.is_decimal_certain) {
     found.decimal = points > 0 ? DecimalMark::point : DecimalMark::comma;
+    // Where commas separate the cells, "99,98" is as likely a list.
+    found.is_decimal_certain = points > 0 || delimiter != ',';
   } else if (delimiter == ',') {
     found.decimal = DecimalMark::point;
   }

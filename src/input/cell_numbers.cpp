@@ -145,7 +145,8 @@ bool read_cell_number(InputNode& node, const Notation& notation) {
   } else {
     const ReadNumber& read = preferred ? *preferred : *other;
     node.value = read.value;
-    node.may_be_list = read.group_mark == "," || read.group_mark == " ";
+    node.may_be_list = read.group_mark == "," || read.group_mark == " " ||
+                       (prefers_comma && read.has_decimal_mark && !notation.is_decimal_certain);
   }
   return true;
 }

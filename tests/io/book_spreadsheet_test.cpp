@@ -89,6 +89,9 @@ TEST(AmbiguousCell, IsNeverTakenForAnotherValue) {
     EXPECT_THAT(problems_of_cells(strike, "0.5"), HasSubstr("strike: expected")) << strike;
   EXPECT_THAT(book_problems("type,asset,option,maturity,fixings,past_fixings\nasian,SPX,put,0.5,4,100 102"),
               HasSubstr("may be one number or several"));
+  EXPECT_THAT(
+      book_problems("type,asset,option,strike,maturity,fixings,past_fixings\nasian,SPX,put,1.125,1,4,\"99,98\""),
+      AllOf(HasSubstr("may be one number or several"), HasSubstr("\"1.125\", which is ambiguous")));
   EXPECT_THAT(book_problems("type,asset,option,strike,maturity,vol\nvanilla,SPX,put,1,1,#N/A"),
               HasSubstr("vol: expected"));
   EXPECT_THAT(book_problems("type,asset,option,strike,maturity\nvanilla,SPX,put,1,13/04/2027\n"
