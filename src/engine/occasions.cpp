@@ -39,6 +39,7 @@ std::vector<double> recorded_times(const Job& job, const std::vector<int>& asset
 }
 
 // The path so far has been at every fixing since the watch began, today's included, and is now at the spot.
+// A watch that ends today ends with the fixing.
 void add_known_moments(const Job& job, const Contract& contract, const Event& event, Agenda& agenda) {
   const double from = event.times.front();
   const double until = std::min(event.times.back(), 0.0);
@@ -46,7 +47,7 @@ void add_known_moments(const Job& job, const Contract& contract, const Event& ev
   times.insert(times.begin(), from);
   if (until > from + kSameTime) times.push_back(until);
   for (std::size_t i = 0; i < times.size(); ++i) agenda.known.push_back({&event, {times[i]}, {i == 0 ? 0 : 1}});
-  if (until >= -kSameTime)
+  if (event.times.back() > kSameTime)
     agenda.known.push_back({.event = &event, .times = {0}, .indices = {1}, .skips_fixing = true});
 }
 

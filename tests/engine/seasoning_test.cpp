@@ -56,6 +56,18 @@ TEST(Seasoning, ContinuousMonitoringSeesTodaysFixingAndTheSpot) {
   }
 }
 
+TEST(Seasoning, AWatchThatEndsTodayEndsWithTheFixing) {
+  for (const std::string start : {"2026-12-01", "2027-01-04"}) {
+    const std::string life = "maturity = 2027-01-04\nstart = " + start + "\n";
+    const Results results = price(
+        still_market_with("history = {times = [2026-12-01, 2027-01-04], values = [90, 95]}") +
+        "[[trade]]\nid = 'b'\ntype = 'barrier'\noption = 'put'\nstrike = 100\nknock = 'up_out'\nbarrier = 99\n"
+        "monitoring = 'continuous'\n" +
+        life + scripted(life, "p = 1; throughout { p *= stays_below(99) }  on maturity { pay p * (100 - spot) }"));
+    for (const TradeResult& trade : results.trades) EXPECT_NEAR(trade.price.mean, 5, 1e-10) << trade.id << start;
+  }
+}
+
 TEST(Seasoning, ASettledScriptNeedsNoHistoryForItsOutputs) {
   const std::string trade = scripted("maturity = 2026-12-01", "on maturity { pay spot }  report last = spot");
   const TradeResult settled = price(still_market_with("") + trade).trades[0];
