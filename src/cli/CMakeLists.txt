@@ -10,7 +10,7 @@ add_custom_target(pathfold_version
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 pathfold_module(cli SOURCES ${sources} ${version_source}
-  PUBLIC pathfold_io pathfold_engine pathfold_mpi
+  PUBLIC pathfold_io pathfold_book pathfold_mpi
   PRIVATE pathfold_job_reader pathfold_cpu pathfold_cuda CLI11::CLI11)
 add_dependencies(pathfold_cli pathfold_version)
 set_source_files_properties(${version_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

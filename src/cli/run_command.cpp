@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "book/pricing.hpp"
 #include "cli/backend_choice.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -11,7 +12,7 @@
 #include "cli/version.hpp"
 #include "core/bytes.hpp"
 #include "core/errors.hpp"
-#include "engine/simulate.hpp"
+#include "core/threads.hpp"
 #include "io/output_file.hpp"
 #include "mpi/agreement.hpp"
 
@@ -47,21 +48,27 @@ LoadedJob load_on_all_ranks(const Options& options, Communicator& ranks) {
   return loaded;
 }
 
-OutputFile open_output(const Options& options, const Job& job, const Plan& plan) {
+// Of the arrays whose size is known before the run.
+u64 least_file_bytes(const Job& job, const JobPlan& any_plan) {
+  if (const auto* book = std::get_if<BookPlan>(&any_plan)) return sizeof(Estimate) * book->trades.size();
+  const Plan& plan = std::get<Plan>(any_plan);
+  const u64 sampled =
+      std::min(job.simulation.sample_paths, job.simulation.paths) * plan.times.size() * plan.assets.size();
+  return sizeof(double) * (sampled + static_cast<u64>(plan.kernel.outputs) * kOutputWords);
+}
+
+OutputFile open_output(const Options& options, const Job& job, const JobPlan& plan) {
   std::error_code either_is_missing;
   if (std::filesystem::equivalent(options.input, options.output, either_is_missing)) {
     throw InputError({options.output}, "is the job file; expected another name for the results (-o)");
   }
-  // Arrays whose size is known now; the file is never smaller.
-  const u64 sampled =
-      std::min(job.simulation.sample_paths, job.simulation.paths) * plan.times.size() * plan.assets.size();
-  return {options.output, sizeof(double) * (sampled + static_cast<u64>(plan.kernel.outputs) * kOutputWords)};
+  return {options.output, least_file_bytes(job, plan)};
 }
 
-std::optional<Results> simulate_with_progress(const Options& options, const Job& job, const Plan& plan,
+std::optional<Results> simulate_with_progress(const Options& options, const Job& job, const JobPlan& plan,
                                               Backend& backend, Communicator& ranks) {
   ProgressDisplay display(job.simulation.precision, message_terminal_width, print_raw_message);
-  return simulate(job, plan, backend, ranks, [&](const Progress& progress) {
+  return price_job(job, plan, backend, ranks, [&](const Progress& progress) {
     if (!options.quiet) display.update(progress);
   });
 }
@@ -89,8 +96,8 @@ void save_and_print(const Options& options, const OutputFile& output, RunRecord&
 
 void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started) {
   LoadedJob loaded = load_on_all_ranks(options, ranks);
-  Plan plan;
-  on_every_rank(ranks, [&] { plan = make_plan(loaded.job); });
+  JobPlan plan;
+  on_every_rank(ranks, [&] { plan = plan_job(loaded.job, default_thread_count(ranks.local_size())); });
   std::optional<OutputFile> output;
   on_root(ranks, [&] { output = open_output(options, loaded.job, plan); });
   const std::unique_ptr<Backend> backend = choose_backend(options, ranks);

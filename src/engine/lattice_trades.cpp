@@ -11,11 +11,6 @@
 namespace pathfold {
 namespace {
 
-Estimate certain(double value) {
-  constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
-  return {.mean = value, .low = value, .high = value, .skewness = kNone, .excess_kurtosis = kNone};
-}
-
 const Asset& lattice_asset_of(const Job& job, const Trade& trade) {
   return trade.own_market ? trade.own_market->assets.front() : job.assets.at(trade.lattice->asset);
 }
@@ -52,6 +47,11 @@ TradeResult lattice_result_of(const Job& job, const Trade& trade, const LatticeV
     if (greek == "theta") result.greeks.push_back({"theta", checked(value.theta)});
   }
   return result;
+}
+
+Estimate certain(double value) {
+  constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+  return {.mean = value, .low = value, .high = value, .skewness = kNone, .excess_kurtosis = kNone};
 }
 
 void add_certain(Estimate& total, double amount) {

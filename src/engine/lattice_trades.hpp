@@ -16,6 +16,7 @@ LatticeTask lattice_task_of(const Job& job, const Trade& trade);
 Precision lattice_precision(const Job& job);
 // Throws RunError, naming the trade, if a figure is not finite.
 TradeResult lattice_result_of(const Job& job, const Trade& trade, const LatticeValue& value);
+Estimate certain(double value);
 // Adds an amount with no sampling error to a total.
 void add_certain(Estimate& total, double amount);
 

@@ -1,3 +1,3 @@
 find_package(nlohmann_json REQUIRED)
-pathfold_tests(cli pathfold_cli pathfold_cuda pathfold_test_process nlohmann_json::nlohmann_json)
+pathfold_tests(cli pathfold_cli pathfold_test_support pathfold_cuda pathfold_test_process nlohmann_json::nlohmann_json)
 add_dependencies(test_cli pathfold)

@@ -1,6 +1,7 @@
 // Neither ranks nor threads change a bit of the results.
 #include "cuda/cuda_backend.hpp"
 #include "io/results_file.hpp"
+#include "support/mixed_book.hpp"
 #include "tests/cli/program.hpp"
 
 namespace pathfold::test {
@@ -32,11 +33,13 @@ class SameBits : public ProgramTest, public testing::WithParamInterface<std::str
       EXPECT_EQ(results.accumulators.sums, stored_alone.accumulators.sums);
       u64 paths = 0;
       for (const RankReport& rank : results.ranks) paths += rank.paths;
-      EXPECT_EQ(paths, alone.at("run").at("paths"));
+      EXPECT_EQ(paths / (ranks_share_paths_ ? 1 : ranks), alone.at("run").at("paths"));
     }
   }
 
   Results stored() const { return read_results(folder_ / "job.h5", ResultsPart::everything).results; }
+
+  bool ranks_share_paths_ = true;
 };
 
 TEST_P(SameBits, OnAnyRanksAndThreads) {
@@ -47,6 +50,17 @@ TEST_P(SameBits, OnAnyRanksAndThreads) {
 TEST_P(SameBits, InSinglePrecision) { expect_same_bits({"--set", "simulation.precision=single"}, {{1, 3}, {3, 1}}); }
 
 TEST_P(SameBits, WithFewerPathsThanRanks) { expect_same_bits({"--set", "simulation.paths=2"}, {{3, 2}}); }
+
+// With few paths the ranks share out the rows, and with many the paths.
+TEST_P(SameBits, ForABookOnAnyRanks) {
+  folder_.write("job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n");
+  folder_.write("book.csv", mixed_book(300, "AH"));
+  ranks_share_paths_ = false;
+  expect_same_bits({"--set", "simulation.paths=1500"}, {{2, 2}, {7, 1}});
+  folder_.write("book.csv", mixed_book(30, "AH"));
+  ranks_share_paths_ = true;
+  expect_same_bits({"--set", "simulation.paths=400001", "--set", "simulation.precision=single"}, {{3, 1}});
+}
 
 INSTANTIATE_TEST_SUITE_P(Backends, SameBits, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });

@@ -5,10 +5,12 @@
 
 #include <filesystem>
 
+#include "book/book_plan.hpp"
 #include "core/files.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/gpu_trees.hpp"
 #include "process/process.hpp"
+#include "support/mixed_book.hpp"
 #include "support/pricing.hpp"
 #include "support/reference_paths.hpp"
 
@@ -20,6 +22,19 @@ using testing::HasSubstr;
 
 std::string source_of(const fs::path& job, Precision precision) {
   return cuda_source(make_plan(load_job(job, {}).job).kernel, precision);
+}
+
+TEST(Compiler, BuildsEachKindOfRowKernel) {
+  const Job job =
+      read_job({"job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n", {}, {{"book.csv", mixed_book(40, "BH")}}});
+  Precision precision = Precision::single;
+  std::vector sources{emit_totals_kernel(precision)};
+  for (const RowSet& set : plan_book(job, 1).program.sets) {
+    precision = precision == Precision::single ? Precision::double_ : Precision::single;
+    sources.push_back(emit_row_kernel(set, precision));
+  }
+  for (const std::string& source : sources)
+    EXPECT_THAT(compile_cuda(source, {90}, KernelCache()).cubin, testing::StartsWith("\177ELF"));
 }
 
 TEST(Compiler, BuildsEveryExample) {

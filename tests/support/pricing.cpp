@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "book/pricing.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cuda/cuda_backend.hpp"
 
@@ -23,7 +24,7 @@ Job job_of(const std::string& toml, std::vector<std::string> settings) {
 
 Results price(const Job& job, Backend& on) {
   Solo solo;
-  return simulate(job, make_plan(job), on, solo).value();
+  return price_job(job, plan_job(job, 2), on, solo).value();
 }
 
 Results price(const std::string& toml, std::vector<std::string> settings, Backend& on) {

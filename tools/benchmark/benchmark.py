@@ -17,6 +17,8 @@ from typing import Any
 
 import lattice
 
+import books
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 BITS = {"single": 32, "double": 64}
@@ -170,6 +172,16 @@ def lattices(bench: Bench) -> None:
         print_row(*row)
 
 
+def whole_books(bench: Bench) -> None:
+    if not bench.has_gpu():
+        print("\nSkipped the books: they need a GPU.")
+        return
+    header = ["Book", "Precision", "Simulating, ms", "Command to file, s", "Peak memory, MB", ""]
+    print_table(f"Books on one GPU, {books.PATHS:,} paths a trade", header)
+    for row in books.book_rows(bench.program, bench.runs):
+        print_row(*row)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "curand": against_curand,
     "frameworks": against_frameworks,
@@ -177,6 +189,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "models": each_model,
     "scripts": scripts_against_twins,
     "baskets": wide_baskets,
+    "books": whole_books,
     "lattice": lattices,
 }
 

@@ -1,0 +1,1 @@
+pathfold_module(book PUBLIC pathfold_engine)

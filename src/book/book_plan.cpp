@@ -1,0 +1,106 @@
+#include "book/book_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "book/row_tracer.hpp"
+#include "book/sharing.hpp"
+#include "book/solo_job.hpp"
+
+namespace pathfold {
+namespace {
+
+// A group has about this many operations per path, so that adding it to the totals is a small part of its cost.
+constexpr double kGroupCost = 2048;
+// The same for a row's rounds in a chunk, and the summing that follows them.
+constexpr double kRowChunkCost = 4096;
+constexpr double kMostChunkBytes = 1 << 28;
+constexpr int kMostBookOutputs = 1 << 23;
+
+enum Stage { draws_and_markets, loops, sums };
+
+struct StagedSets {
+  std::vector<RowSet> sets;
+  double cost = 0;
+  double summed_rows = 0;
+
+  void add(std::vector<RowList> lists, Stage stage, std::span<const BookTrade> trades) {
+    for (RowList& list : lists) {
+      const auto total_of = [&](int row) { return stage == sums ? trades[list.trades[row]].total : 0; };
+      std::vector<int> order(list.rows.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, {}, total_of);
+
+      RowSet set{.kernel = std::move(list.kernel), .stage = stage, .stores = stage != sums};
+      const KernelCost unit = cost_of(set.kernel);
+      double group_cost = kGroupCost;
+      for (const int index : order) {
+        if (group_cost >= kGroupCost || set.groups.back().total != total_of(index)) {
+          set.groups.push_back({.first_row = static_cast<int>(set.rows.size()), .total = total_of(index)});
+          group_cost = 0;
+        }
+        ++set.groups.back().rows;
+        const double row_cost = unit.for_steps(set.rows.emplace_back(list.rows[index]).steps);
+        group_cost += row_cost;
+        cost += row_cost;
+      }
+      if (stage == sums) summed_rows += static_cast<double>(set.rows.size());
+      sets.push_back(std::move(set));
+    }
+  }
+};
+
+u64 row_chunk_paths(const StagedSets& staged, const RowProgram& program, Precision precision) {
+  const double number_bytes = precision == Precision::single ? sizeof(float) : sizeof(double);
+  const double rounds = std::min({kRowChunkCost * staged.summed_rows / (staged.cost + 1),
+                                  kMaxRowChunkBytes / (number_bytes * kRoundPaths),
+                                  kMostChunkBytes / (number_bytes * kRoundPaths * (program.slots + program.totals))});
+  return kRoundPaths * std::bit_floor(static_cast<u64>(std::max(rounds, 1.0)));
+}
+
+}  // namespace
+
+bool is_book(const Job& job) {
+  return job.book || (job.trades.size() > kMostFusedTrades && job.simulation.sample_paths == 0);
+}
+
+BookPlan plan_book(const Job& job, int threads) {
+  const Simulation& settings = job.simulation;
+  if (settings.sample_paths > 0) {
+    throw InputError(settings.place, "sample_paths cannot be used with a [book], whose trades have no common grid");
+  }
+  BookPlan plan{.times = {0}};
+  RowProgram& program = plan.program;
+  RowCatalogue catalogue(program, settings.place);
+  const std::vector<std::unique_ptr<SharedMarket>> markets = trace_rows(job, threads, catalogue, plan);
+  program.totals = 1 + static_cast<int>(plan.netting_sets.size());
+  program.outputs += program.totals;
+  if (program.outputs > kMostBookOutputs) {
+    throw InputError(settings.place,
+                     fmt::format("the book has {} prices, outputs, cash flows and totals; expected at most {}",
+                                 program.outputs, kMostBookOutputs));
+  }
+
+  std::vector<RowList> lists = catalogue.take_lists();
+  StagedSets staged;
+  staged.add(share_markets(markets, lists, catalogue, program), draws_and_markets, plan.trades);
+  const auto market_sets = std::ssize(staged.sets);
+  std::vector<RowList> shared_loops = share_loops(lists, program);
+  plan.shared_markets = static_cast<int>(markets.size());
+  for (const RowList& list : shared_loops) plan.shared_loops += static_cast<int>(list.rows.size());
+  staged.add(std::move(shared_loops), loops, plan.trades);
+  staged.add(std::move(lists), sums, plan.trades);
+  staged.add(share_draws(std::span(staged.sets).subspan(market_sets), catalogue, program), draws_and_markets,
+             plan.trades);
+  std::ranges::stable_sort(staged.sets, {}, &RowSet::stage);
+
+  program.chunk_paths = row_chunk_paths(staged, program, settings.precision);
+  program.sets = std::move(staged.sets);
+  plan.cost_per_path = staged.cost;
+  return plan;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,66 @@
+#include "book/book_results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "book/solo_job.hpp"
+#include "core/threads.hpp"
+#include "engine/estimates.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr std::size_t kTradesPerTask = 4096;
+
+}  // namespace
+
+void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const LatticeValue> lattice, Results& results) {
+  const OutputReader outputs(job, results.accumulators, results.paths);
+  for (const BookTrade& trade : plan.trades) {
+    if (trade.first_output >= 0) outputs.require_summable(trade.id, trade.outputs, trade.first_output);
+  }
+
+  results.trades.resize(plan.trades.size());
+  for_each_task(chunks_in(plan.trades.size(), kTradesPerTask), default_thread_count(), [&](std::size_t task) {
+    SoloJob solo(job);
+    for (std::size_t i = task * kTradesPerTask; i < std::min((task + 1) * kTradesPerTask, plan.trades.size()); ++i) {
+      const BookTrade& trade = plan.trades[i];
+      TradeResult& result = results.trades[i];
+      if (trade.first_output < 0) {
+        const Job& alone = solo.of(i);
+        const auto place = std::ranges::lower_bound(plan.lattice_trades, i) - plan.lattice_trades.begin();
+        result = lattice_result_of(alone, alone.trades[0], lattice[place]);
+        continue;
+      }
+      result = {.id = trade.id, .type = trade.type, .quantity = trade.quantity};
+      if (trade.total > 0) result.netting_set = plan.netting_sets[trade.total - 1];
+      outputs.fill(result, trade.outputs, trade.first_output);
+    }
+  });
+
+  // A total's price is the sum of its trades' prices; the rounded totals along the paths give only its error.
+  std::vector<long double> prices(plan.program.totals);
+  for (std::size_t i = 0; i < plan.trades.size(); ++i) {
+    const long double value = static_cast<long double>(plan.trades[i].quantity) * results.trades[i].price.mean;
+    prices[0] += value;
+    if (plan.trades[i].total > 0) prices[plan.trades[i].total] += value;
+  }
+  for (int total = 0; total < plan.program.totals; ++total) {
+    Estimate value = certain(0);
+    if (results.paths > 0) {
+      const int output = plan.program.first_total_output() + total;
+      outputs.require_summable(output,
+                               total == 0 ? "the value of the portfolio"
+                                          : fmt::format("the value of netting set '{}'", plan.netting_sets[total - 1]));
+      value = outputs.of(output);
+      add_certain(value, -value.mean);
+    }
+    add_certain(value, static_cast<double>(prices[total]));
+    if (total == 0) results.portfolio = value;
+    if (total > 0) results.netting_sets.push_back({plan.netting_sets[total - 1], value});
+  }
+  if (!results.convergence.empty()) results.convergence.back().portfolio_price = results.portfolio.mean;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,18 @@
+#include "book/pricing.hpp"
+
+#include "book/simulate_book.hpp"
+
+namespace pathfold {
+
+JobPlan plan_job(const Job& job, int threads) {
+  if (is_book(job)) return plan_book(job, threads);
+  return make_plan(job);
+}
+
+std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
+                                 const std::function<void(const Progress&)>& on_progress) {
+  if (const auto* book = std::get_if<BookPlan>(&plan)) return simulate_book(job, *book, backend, ranks, on_progress);
+  return simulate(job, std::get<Plan>(plan), backend, ranks, on_progress);
+}
+
+}  // namespace pathfold

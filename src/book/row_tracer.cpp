@@ -1,0 +1,213 @@
+#include "book/row_tracer.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "book/solo_job.hpp"
+#include "core/bytes.hpp"
+#include "core/digest.hpp"
+#include "core/threads.hpp"
+#include "engine/traced_trade.hpp"
+
+namespace pathfold {
+namespace {
+
+// Trades are traced side by side, this many at a time, and then filed in order.
+constexpr std::size_t kWaveTrades = 8192;
+constexpr std::size_t kTaskTrades = 32;
+// Each key that a trade reads costs a number on every path of the buffer; about one in four is read.
+constexpr double kMostMarketKeys = 1 << 21;
+
+// What one trade asks of a shared market.
+struct MarketRequest {
+  std::vector<int> assets;
+  Trade dates;  // its events have no bodies
+  std::string digest_of_dates;
+  int own_steps = 0;
+};
+
+struct TracedRow {
+  std::string netting_set;
+  std::vector<Problem> problems;
+  std::optional<RowCatalogue::Lowered> lowered;
+  TimeGrid grid;
+  std::unique_ptr<MarketRequest> request;
+  std::optional<LatticeTask> lattice;
+};
+
+struct MarketDemand {
+  std::vector<std::size_t> trades;
+  std::vector<Trade> schedules;
+  std::unordered_set<std::string> known_schedules;
+  double own_steps = 0;
+};
+
+std::unique_ptr<MarketRequest> request_for(const Contract& contract, std::vector<int> assets, int own_steps) {
+  auto request = std::make_unique<MarketRequest>(MarketRequest{.assets = std::move(assets), .own_steps = own_steps});
+  Contract& dates = request->dates.contract;
+  dates.assets = contract.assets;
+  dates.payment({0});  // which keeps it live
+  std::string bytes;
+  for (const Event& event : contract.events) {
+    dates.events.emplace_back(event).body = nullptr;
+    bytes += pack(event.times, event.continuous, event.steps_per_year);
+  }
+  request->digest_of_dates = digest(bytes);
+  return request;
+}
+
+class RowTracer {
+ public:
+  RowTracer(const Job& job, int threads, RowCatalogue& catalogue, BookPlan& plan)
+      : job_(job), threads_(threads), catalogue_(catalogue), plan_(plan) {}
+
+  std::vector<std::unique_ptr<SharedMarket>> trace_all() && {
+    plan_.trades.resize(trade_count(job_));
+    std::vector<std::size_t> trades(plan_.trades.size());
+    std::iota(trades.begin(), trades.end(), 0);
+    in_waves(trades, [&](SoloJob& solo, std::size_t trade, TracedRow& row) { trace_or_request(solo, trade, row); });
+    for (auto& [assets, demand] : demands_) {
+      const SharedMarket* shared = open_market(demand);
+      in_waves(demand.trades, [&](SoloJob& solo, std::size_t trade, TracedRow& row) {
+        const Job& job = solo.of(trade);
+        shared != nullptr ? trace_on(*shared, job, trade, row) : trace_alone(job, make_time_grid(job), trade, row);
+      });
+    }
+    if (!problems_.empty()) throw InputError(std::move(problems_));
+    return std::move(markets_);
+  }
+
+ private:
+  template <class Trace>
+  void in_waves(std::span<const std::size_t> trades, Trace trace) {
+    for (; !trades.empty(); trades = trades.subspan(std::min(trades.size(), kWaveTrades))) {
+      std::vector<TracedRow> rows(std::min(trades.size(), kWaveTrades));
+      std::atomic<std::size_t> next = 0;
+      run_on_threads(static_cast<int>(std::min<u64>(threads_, chunks_in(rows.size(), kTaskTrades))), [&] {
+        SoloJob solo(job_);
+        for (std::size_t first = 0; (first = next.fetch_add(kTaskTrades)) < rows.size();) {
+          for (std::size_t i = first; i < std::min(first + kTaskTrades, rows.size()); ++i) {
+            try {
+              trace(solo, trades[i], rows[i]);
+            } catch (const InputError& error) {
+              rows[i].problems = error.problems();
+            }
+          }
+        }
+      });
+      for (std::size_t i = 0; i < rows.size(); ++i) file(trades[i], rows[i]);
+    }
+  }
+
+  void trace_or_request(SoloJob& solo, std::size_t index, TracedRow& row) {
+    const Job& job = solo.of(index);
+    const Trade& trade = job.trades[0];
+    plan_.trades[index] = {
+        .id = trade.id, .type = trade.type, .quantity = trade.quantity, .magnitude = magnitude_of(job, trade)};
+    row.netting_set = trade.netting_set;
+    if (trade.lattice) {
+      row.lattice = lattice_task_of(job, trade);
+      return;
+    }
+    TimeGrid grid = make_time_grid(job);
+    const bool is_costly = grid.steps() > 0 && (!grid.exact || job.assets.size() > 1);
+    // An exercise rule is trained on the trade's own grid.
+    if (is_costly && !solo.shared_assets().empty() && trade.contract.exercise.parties.empty()) {
+      row.request = request_for(trade.contract, solo.shared_assets(), grid.steps());
+    } else {
+      trace_alone(job, std::move(grid), index, row);
+    }
+  }
+
+  void trace_alone(const Job& job, TimeGrid grid, std::size_t index, TracedRow& row) {
+    row.grid = std::move(grid);
+    Builder builder(row.grid.steps());
+    TracedMarket market(builder, job, assets_in_use(job), row.grid);
+    trace({builder, job, row.grid, market}, index, row);
+  }
+
+  void trace_on(const SharedMarket& shared, const Job& job, std::size_t index, TracedRow& row) {
+    const std::vector<int> points = shared.points_of(job.trades[0].contract);
+    row.grid.exact = shared.grid().exact;
+    for (const int point : points) row.grid.times.push_back(shared.grid().times[point]);
+    Builder builder(row.grid.steps());
+    StoredMarket market(builder, job, shared, points);
+    trace({builder, job, row.grid, market}, index, row);
+  }
+
+  void trace(const Tracing& tracing, std::size_t index, TracedRow& row) {
+    plan_.trades[index].outputs = trace_trade(tracing, tracing.job.trades[0], row.problems).outputs;
+    require(plan_.trades[index].outputs.price == 0, "a row's first output is not its price");
+    row.lowered = catalogue_.lower(std::move(tracing.builder).finish());
+  }
+
+  void file(std::size_t index, TracedRow& row) {
+    BookTrade& trade = plan_.trades[index];
+    problems_.insert(problems_.end(), row.problems.begin(), row.problems.end());
+    if (!row.netting_set.empty()) {
+      const auto [known, is_new] = totals_.try_emplace(row.netting_set, plan_.netting_sets.size() + 1);
+      if (is_new) plan_.netting_sets.push_back(row.netting_set);
+      trade.total = known->second;
+    }
+    if (row.lattice) {
+      plan_.lattice_trades.push_back(index);
+      plan_.lattice_tasks.push_back(*std::move(row.lattice));
+    }
+    if (row.request) {
+      MarketDemand& demand = demands_[row.request->assets];
+      demand.trades.push_back(index);
+      demand.own_steps += row.request->own_steps;
+      if (demand.known_schedules.insert(row.request->digest_of_dates).second)
+        demand.schedules.push_back(std::move(row.request->dates));
+    }
+    if (row.lowered) {
+      trade.first_output = plan_.program.outputs;
+      plan_.program.outputs += row.lowered->structure->lowering.kernel().outputs;
+      catalogue_.add(*row.lowered, {.weight = trade.quantity, .first_output = trade.first_output},
+                     static_cast<int>(index));
+      note_grid(row.grid);
+    }
+  }
+
+  // Null if the trades have too few steps in common to gain by it, or too many for the buffer.
+  const SharedMarket* open_market(MarketDemand& demand) {
+    Job job = SoloJob(job_).of(demand.trades[0]);
+    job.trades = std::move(demand.schedules);
+    std::unique_ptr<SharedMarket> market;
+    try {
+      market = std::make_unique<SharedMarket>(std::move(job), markets_.empty() ? 0 : markets_.back()->end_key());
+    } catch (const InputError&) {
+      return nullptr;
+    }
+    if (2.0 * market->grid().steps() > demand.own_steps || market->end_key() > kMostMarketKeys) return nullptr;
+    note_grid(market->grid());
+    return markets_.emplace_back(std::move(market)).get();
+  }
+
+  void note_grid(const TimeGrid& grid) {
+    plan_.exact = plan_.exact && grid.exact;
+    if (grid.times.size() > plan_.times.size()) plan_.times = grid.times;
+  }
+
+  const Job& job_;
+  int threads_;
+  RowCatalogue& catalogue_;
+  BookPlan& plan_;
+  std::vector<Problem> problems_;
+  std::unordered_map<std::string, int> totals_;  // by netting set
+  std::map<std::vector<int>, MarketDemand> demands_;
+  std::vector<std::unique_ptr<SharedMarket>> markets_;
+};
+
+}  // namespace
+
+std::vector<std::unique_ptr<SharedMarket>> trace_rows(const Job& job, int threads, RowCatalogue& catalogue,
+                                                      BookPlan& plan) {
+  return RowTracer(job, threads, catalogue, plan).trace_all();
+}
+
+}  // namespace pathfold

@@ -1,0 +1,166 @@
+#include "book/simulate_book.hpp"
+
+#include <algorithm>
+
+#include "book/book_results.hpp"
+#include "book/book_scaling.hpp"
+#include "core/bytes.hpp"
+#include "core/files.hpp"
+#include "core/stopwatch.hpp"
+#include "engine/batches.hpp"
+#include "engine/estimates.hpp"
+#include "engine/rank_reports.hpp"
+
+namespace pathfold {
+namespace {
+
+// With fewer chunks than this for each rank, the ranks share out the rows instead of the paths.
+constexpr u64 kFewestChunksPerRank = 16;
+
+// Rows' sums stay where they are computed until the end, as a large book has hundreds of megabytes of them. Only the
+// totals travel after each batch.
+class BookRun {
+ public:
+  BookRun(const Job& job, const BookPlan& plan, RowExecutable& executable, Communicator& ranks)
+      : settings_(job.simulation),
+        program_(plan.program),
+        executable_(executable),
+        ranks_(ranks),
+        shares_rows_(ranks.size() > 1 &&
+                     chunks_in(settings_.paths, program_.chunk_paths) < kFewestChunksPerRank * ranks.size()),
+        scaling_(agree_on_scaling(plan, settings_, executable, ranks)),
+        totals_(program_.totals) {
+    executable.set_scaling(scaling_);
+  }
+
+  // The root gets the portfolio's estimate at each of the batch's milestones, and at its end.
+  std::vector<std::pair<u64, Estimate>> run_batch(PathRange batch, RankReport& mine) {
+    const Stopwatch working;
+    const std::vector<PathRange> ranges = split_at_milestones(batch, program_.chunk_paths);
+    std::vector<Sums> sums(ranges.size(), Sums(program_.totals));
+    const PathRange share = shares_rows_ ? batch : share_of(batch, program_.chunk_paths, ranks_.rank(), ranks_.size());
+    const u64 at_once = shares_rows_ ? program_.fewest_paths_at_once() : executable_.most_paths_at_once();
+    for (u64 first = share.first; first < share.end; first += at_once)
+      run_piece({first, std::min(first + at_once, share.end)}, ranges, sums);
+    mine.paths += share.size();
+    mine.simulate_seconds += working.seconds();
+
+    reduce_to_root(sums, ranks_);
+    std::vector<std::pair<u64, Estimate>> portfolio;
+    for (std::size_t i = 0; i < ranges.size() && ranks_.is_root(); ++i) {
+      totals_ += sums[i];
+      portfolio.emplace_back(ranges[i].end,
+                             estimate(totals_, 0, scaling_.centring[program_.first_total_output()], ranges[i].end));
+    }
+    return portfolio;
+  }
+
+  bool has_failed() const { return !is_summable(totals_, 0); }
+
+  // Complete on the root.
+  Accumulators finish() && {
+    collect_rows();
+    ranks_.reduce_sum(rows_.words());
+    std::ranges::copy(totals_.words(), rows_.words().last(totals_.words().size()).begin());
+    if (ranks_.size() > 1) rows_.carry();
+    return {program_.chunk_paths, std::move(scaling_.centring), std::move(rows_)};
+  }
+
+ private:
+  void run_piece(PathRange piece, std::span<const PathRange> ranges, std::span<Sums> sums) {
+    const u64 chunks = chunks_in(piece.size(), program_.chunk_paths);
+    if (uncollected_chunks_ + chunks > kMaxRangeChunks) collect_rows();
+    uncollected_chunks_ += chunks;
+    executable_.run_rows({settings_.seed}, piece,
+                         shares_rows_ ? GroupShare{ranks_.rank(), ranks_.size()} : GroupShare{});
+    if (shares_rows_) executable_.edit_totals([&](std::span<i64> totals) { ranks_.reduce_sum(totals); });
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+      const PathRange part{std::max(piece.first, ranges[i].first), std::min(piece.end, ranges[i].end)};
+      if (part.first >= part.end) continue;
+      if (!shares_rows_ || ranks_.is_root()) executable_.sum_totals(part);
+      sums[i] += executable_.take_sums(program_.first_total_output(), program_.totals);
+    }
+  }
+
+  void collect_rows() {
+    Sums taken = executable_.take_sums(0, program_.outputs);
+    if (rows_.outputs() > 0) taken += rows_;
+    rows_ = std::move(taken);
+    uncollected_chunks_ = 0;
+  }
+
+  const Simulation& settings_;
+  const RowProgram& program_;
+  RowExecutable& executable_;
+  Communicator& ranks_;
+  bool shares_rows_;
+  RowScaling scaling_;
+  Sums totals_;
+  Sums rows_;
+  u64 uncollected_chunks_ = 0;
+};
+
+// Returns the paths done, which are fewer than asked for if a value could not be summed.
+u64 run_book_batches(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks, RankReport& mine,
+                     Results& results, const std::function<void(const Progress&)>& on_progress) {
+  const u64 paths = job.simulation.paths;
+  const u64 chunk_paths = plan.program.chunk_paths;
+  const Stopwatch compiling;
+  const std::unique_ptr<RowExecutable> executable = backend.load_rows(plan.program, job.simulation.precision);
+  mine.compile_seconds = compiling.seconds();
+  BookRun run(job, plan, *executable, ranks);
+
+  // Each chunk has a task for every group, so a few chunks fill a device.
+  std::size_t groups = 0;
+  for (const RowSet& set : plan.program.sets) groups += set.stores ? 0 : set.groups.size();
+  BatchSizer sizer(backend, ranks.size(), chunk_paths, plan.cost_per_path, static_cast<double>(groups));
+  const Stopwatch whole_run;
+  u64 done = 0;
+  while (done < paths) {
+    const Stopwatch this_batch;
+    const u64 size = ByteReader(ranks.broadcast(pack(run.has_failed() ? 0 : sizer.next_size()))).next<u64>();
+    if (size == 0) break;
+    const PathRange batch{done, std::min(done + size, paths)};
+    for (const auto& [count, portfolio] : run.run_batch(batch, mine)) {
+      if (is_milestone(count, chunk_paths) || count == paths)
+        results.convergence.push_back({count, portfolio.mean, portfolio.std_error});
+      if (count == batch.end && on_progress) on_progress({count, paths, whole_run.seconds(), portfolio});
+    }
+    sizer.record(batch.size(), this_batch.seconds());
+    done = batch.end;
+  }
+  results.simulate_seconds += whole_run.seconds();
+  results.accumulators = std::move(run).finish();
+  return done;
+}
+
+}  // namespace
+
+std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks,
+                                     const std::function<void(const Progress&)>& on_progress) {
+  RankReport mine{.host = host_name(), .device = backend.device()};
+  Results results{
+      .seed = job.simulation.seed, .precision = job.simulation.precision, .times = plan.times, .exact = plan.exact};
+
+  const Stopwatch on_lattices;
+  const std::vector<LatticeValue> lattice =
+      price_on_lattice(plan.lattice_tasks, lattice_precision(job), backend, ranks);
+  results.simulate_seconds = mine.simulate_seconds = on_lattices.seconds();
+  double certain = 0;
+  for (std::size_t i = 0; i < lattice.size(); ++i)
+    certain += plan.trades[plan.lattice_trades[i]].quantity * lattice[i].price;
+
+  if (!plan.program.sets.empty()) {
+    results.paths = run_book_batches(job, plan, backend, ranks, mine, results, [&](Progress progress) {
+      add_certain(progress.portfolio, certain);
+      if (on_progress) on_progress(progress);
+    });
+  }
+  results.ranks = gather_reports(mine, ranks);
+  if (!ranks.is_root()) return std::nullopt;
+  for (ConvergencePoint& point : results.convergence) point.portfolio_price += certain;
+  add_book_estimates(job, plan, lattice, results);
+  return results;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,13 @@
+// The batch loop of a book.
+#pragma once
+
+#include "book/book_plan.hpp"
+#include "engine/simulate.hpp"
+
+namespace pathfold {
+
+// As `simulate`. Convergence is recorded for the portfolio alone.
+std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks,
+                                     const std::function<void(const Progress&)>& on_progress = {});
+
+}  // namespace pathfold

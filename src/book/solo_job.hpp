@@ -1,0 +1,30 @@
+// One trade of a book, as a job of its own.
+#pragma once
+
+#include <vector>
+
+#include "engine/job.hpp"
+
+namespace pathfold {
+
+// The job's [[trade]] tables, then the rows of its book.
+std::size_t trade_count(const Job& job);
+
+// Reused from trade to trade, so that what all share is copied once.
+class SoloJob {
+ public:
+  explicit SoloJob(const Job& whole);
+
+  // A job with that trade, and with only its assets; a lattice trade has those as its own market. It is valid until the
+  // next call.
+  Job& of(std::size_t trade);
+  // Those assets' indices in the whole job; none if the trade has a market of its own.
+  const std::vector<int>& shared_assets() const { return shared_assets_; }
+
+ private:
+  const Job& whole_;
+  Job solo_;
+  std::vector<int> shared_assets_;
+};
+
+}  // namespace pathfold

@@ -1,0 +1,1 @@
+pathfold_tests(book pathfold_test_support)
