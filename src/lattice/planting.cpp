@@ -175,16 +175,21 @@ Forest plant_trees(const LatticeTask& task) {
 bool suits_single_precision(const Forest& trees) {
   constexpr double kWidestRange = 60;
   constexpr double kLargestLine = 100;
-  // A step that changes a value by only a few units in its last place rounds the same way each time.
+  // Rounding errors average out only if neighbours differ, and each step changes a value, by many units in the last
+  // place.
+  constexpr double kSmallestRise = 2e-6;
   constexpr double kSmallOdds = 0.01;
   constexpr int kMostSmallPairs = 32;
   i64 small_pairs = 0;
-  for (const TreeStage& stage : trees.stages) {
-    if (!(stage.line.level < kLargestLine && stage.line.slope < kLargestLine)) return false;
-    if (stage.has_steps() && stage.steps.odds > 0 && stage.steps.odds < kSmallOdds) small_pairs += stage.pairs;
+  for (const Tree& tree : trees.trees) {
+    if (!(tree.nodes * tree.spacing < kWidestRange)) return false;
+    for (const TreeStage& stage : trees.stages_of(tree)) {
+      const auto [level, slope] = stage.line;
+      if (!(level < kLargestLine && slope < kLargestLine) || slope * tree.spacing < kSmallestRise * level) return false;
+      if (stage.has_steps() && stage.steps.odds > 0 && stage.steps.odds < kSmallOdds) small_pairs += stage.pairs;
+    }
   }
-  return small_pairs <= kMostSmallPairs &&
-         std::ranges::all_of(trees.trees, [](const Tree& tree) { return tree.nodes * tree.spacing < kWidestRange; });
+  return small_pairs <= kMostSmallPairs;
 }
 
 }  // namespace pathfold

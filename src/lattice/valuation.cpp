@@ -82,11 +82,9 @@ LatticeValue value_from_trees(const LatticeTask& task, std::span<const Tree> tre
            exercise.at(nodes.spots[i]) > 0;
   };
   const double rate = rate_just_after(market.rate, 0);
+  const double exercise_theta = (rate - rate_just_after(market.rate, delay)) * exercise.at(task.spot);
   if (is_exercised(fine, 1)) {
-    return {.price = exercise.at(task.spot),
-            .bias = bias,
-            .delta = exercise.delta(task.spot),
-            .theta = (rate - rate_just_after(market.rate, delay)) * exercise.at(task.spot)};
+    return {.price = exercise.at(task.spot), .bias = bias, .delta = exercise.delta(task.spot), .theta = exercise_theta};
   }
 
   // Gamma jumps at the exercise boundary, so differences across it cannot be extrapolated.
@@ -95,9 +93,10 @@ LatticeValue value_from_trees(const LatticeTask& task, std::span<const Tree> tre
                      .bias = bias,
                      .delta = extrapolate(fine.delta(), wider.delta()),
                      .gamma = extrapolate(fine.gamma(), wider.gamma())};
-  // The pricing equation gives theta.
+  // The pricing equation gives theta, but next to the boundary gamma is too rough for it. Theta has no jump there.
   value.theta = rate * value.price - (rate - rate_just_after(market.yield, 0)) * task.spot * value.delta -
                 rate_just_after(market.variance, 0) * task.spot * (task.spot * value.gamma) / 2;
+  if (is_exercised(fine, 0) || is_exercised(fine, 2)) value.theta = exercise_theta;
   return value;
 }
 

@@ -30,7 +30,7 @@ TEST_P(LatticeAccuracy, EuropeanPricesAndGreeksAreBlackScholes) {
   }
 }
 
-// The table of Longstaff and Schwartz has 50 exercise dates a year; the American value is QuantLib's QdFp engine's.
+// Longstaff and Schwartz's put, with 50 exercise dates; the American value is from QuantLib's QdFp engine.
 TEST_P(LatticeAccuracy, MatchesPublishedPuts) {
   Option put{.spot = 36, .strike = 40, .rate = 0.06, .trade_keys = "exercise = 50"};
   EXPECT_NEAR(value(put), 4.478, 5e-4);

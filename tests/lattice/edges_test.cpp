@@ -29,12 +29,22 @@ TEST_P(LatticeEdges, WithoutVolatilityTheBestMomentIsFound) {
 }
 
 TEST_P(LatticeEdges, ExerciseTodayHasTheGreeksOfThePayoff) {
-  const TradeResult call = result(
-      {.strike = 80, .maturity = 3, .vol = 0.03, .rate = -0.05, .is_call = true, .trade_keys = kAmerican}, {kAllGreeks});
+  const TradeResult call =
+      result({.strike = 80, .maturity = 3, .vol = 0.03, .rate = -0.05, .is_call = true, .trade_keys = kAmerican},
+             {kAllGreeks});
   EXPECT_EQ(call.price.mean, 20);
   EXPECT_EQ(call.greeks.at(0).value.mean, 1);
   EXPECT_EQ(call.greeks.at(1).value.mean, 0);
   EXPECT_NEAR(call.greeks.at(2).value.mean, 0, 1e-9);
+}
+
+TEST_P(LatticeEdges, ThetaFadesAtTheExerciseBoundary) {
+  // The boundary is near 80.9, and theta falls by 0.17 for each unit of spot above it.
+  for (int i = 0; i < 20; ++i) {
+    const double spot = 80.5 + 0.1 * i;
+    const double theta = result({.spot = spot, .trade_keys = kAmerican}, {kAllGreeks}).greeks.at(2).value.mean;
+    EXPECT_NEAR(theta, std::min(0.0, -0.17 * (spot - 80.9)), 0.15) << spot;
+  }
 }
 
 TEST_P(LatticeEdges, MaturityTodayOrPast) {
@@ -60,6 +70,9 @@ TEST_P(LatticeEdges, ExtremeInputsKeepTheirRelativeAccuracy) {
     }
   }
   EXPECT_NEAR(value({.strike = 0, .yield = 0.02, .is_call = true}), 100 * std::exp(-0.02), 1e-9);
+  EXPECT_NEAR(value({.strike = 0, .vol = 0.003, .is_call = true, .trade_keys = "steps = 16384"},
+                    {"simulation.precision=single"}),
+              100, 1e-5);
   EXPECT_EQ(value({.strike = 0, .trade_keys = kAmerican}), 0);
 }
 
