@@ -18,7 +18,7 @@ void check_command(const Options& options);
 void explain_command(const Options& options);
 void show_command(const Options& options);
 
-// Says what the job leaves out of its book. Bad rows are listed even in a quiet run.
+// Says what the job leaves out of its book, once it is planned. Bad rows are listed even in a quiet run.
 void print_omissions(const BookOmissions& omissions, bool is_quiet);
 void print_report(const RunRecord& record, ReportFormat format);
 

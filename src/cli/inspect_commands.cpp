@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/plan_text.hpp"
+#include "cli/planning.hpp"
 #include "core/threads.hpp"
 #include "io/report.hpp"
 #include "io/text_format.hpp"
@@ -11,15 +12,16 @@
 namespace pathfold {
 
 void check_command(const Options& options) {
-  const LoadedJob loaded = load_job(options.input, options.settings);
-  const Job& job = loaded.job;
+  LoadedJob loaded = load_job(options.input, options.settings);
+  const JobPlan plan = plan_loaded_job(loaded, default_thread_count());
   print_omissions(loaded.omissions, false);
-  print_result(printable(options.input) + " is valid.\n" + plan_text(job, plan_job(job, default_thread_count())));
+  print_result(printable(options.input) + " is valid.\n" + plan_text(loaded.job, plan));
 }
 
 void explain_command(const Options& options) {
-  const Job job = load_job(options.input, options.settings).job;
-  const JobPlan plan = plan_job(job, default_thread_count());
+  LoadedJob loaded = load_job(options.input, options.settings);
+  const JobPlan plan = plan_loaded_job(loaded, default_thread_count());
+  const Job& job = loaded.job;
   const std::string source = cuda_text(job, plan);
   if (options.cuda_only)
     return print_result(source.empty() ? "// Binomial trades alone have no path program.\n" : source);

@@ -8,6 +8,7 @@
 #include "cli/backend_choice.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/planning.hpp"
 #include "cli/progress.hpp"
 #include "cli/version.hpp"
 #include "core/bytes.hpp"
@@ -38,12 +39,11 @@ LoadedJob load_on_all_ranks(const Options& options, Communicator& ranks) {
   LoadedJob loaded;
   on_root(ranks, [&] {
     loaded = load_job(options.input, options.settings);
-    print_omissions(loaded.omissions, options.quiet);
   });
   if (ranks.size() == 1) return loaded;
-  loaded.input = broadcast_input(ranks, loaded.input);
+  JobInput input = broadcast_input(ranks, loaded.input);
   on_every_rank(ranks, [&] {
-    if (!ranks.is_root()) loaded.job = read_job(loaded.input);
+    if (!ranks.is_root()) loaded = load_stored_job(std::move(input));
   });
   return loaded;
 }
@@ -97,9 +97,10 @@ void save_and_print(const Options& options, const OutputFile& output, RunRecord&
 void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started) {
   LoadedJob loaded = load_on_all_ranks(options, ranks);
   JobPlan plan;
-  on_every_rank(ranks, [&] { plan = plan_job(loaded.job, default_thread_count(ranks.local_size())); });
+  on_every_rank(ranks, [&] { plan = plan_loaded_job(loaded, default_thread_count(ranks.local_size())); });
   std::optional<OutputFile> output;
-  on_root(ranks, [&] { output = open_output(options, loaded.job, plan); });
+  on_root(ranks, [&] { print_omissions(loaded.omissions, options.quiet);
+ output = open_output(options, loaded.job, plan); });
   const std::unique_ptr<Backend> backend = choose_backend(options, ranks);
 
   std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks);

@@ -10,35 +10,36 @@
 #include <utility>
 
 #include "input/text.hpp"
-#include "io/job_book_problems.hpp"
 #include "io/job_book_rows.hpp"
 #include "io/job_tables.hpp"
 
 namespace pathfold {
 namespace {
 
-struct RowProblem {
-  u32 entry = 0;
-  Problem problem;
-};
-
 // Nothing, if the schedules pass their limit.
-std::optional<std::vector<RowProblem>> check_rows(const CsvBook& book) {
+std::optional<std::vector<RowProblem>> check_rows(const CsvBook& book, ReadBook& read) {
   std::vector<RowProblem> all;
   std::mutex mutex;
   std::atomic<u64> times = 0;
   for_each_run(book.entries(), [&](std::size_t first, std::size_t end) {
     if (times > kMaxBookTimes) return;
     u64 own_times = 0;
+    std::size_t binomial = 0;
+    std::size_t simulated = 0;
     for (std::size_t entry = first; entry < end; ++entry) {
       std::vector<Problem> problems;
       const Trade trade = book.read(entry, problems);
       for (const Event& event : trade.contract.events) own_times += event.times.size();
+      binomial += trade.lattice ? 1 : 0;
+      simulated += problems.empty() && !trade.lattice ? 1 : 0;
       if (problems.empty()) continue;
       const std::scoped_lock lock(mutex);
       for (Problem& problem : problems) all.push_back({static_cast<u32>(entry), std::move(problem)});
     }
     times += own_times;
+    const std::scoped_lock lock(mutex);
+    read.binomial_rows += binomial;
+    read.simulated_rows += simulated;
   });
   return times > kMaxBookTimes ? std::nullopt : std::optional(std::move(all));
 }
@@ -72,27 +73,6 @@ void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_tr
   }
 }
 
-// Keeps the good rows, and returns the others.
-std::vector<LeftOutRow> leave_out(CsvBook& book, const std::vector<RowProblem>& problems, std::size_t other_trades) {
-  std::vector<LeftOutRow> left_out;
-  std::vector<u32> kept;
-  auto next = problems.begin();
-  for (u32 entry = 0; entry < book.entries(); ++entry) {
-    std::string reason;
-    for (; next != problems.end() && next->entry == entry; ++next) {
-      reason += (reason.empty() ? "" : "\n") + describe({{.key = next->problem.place.key}, next->problem.message});
-    }
-    if (reason.empty()) {
-      kept.push_back(entry);
-    } else {
-      left_out.push_back({static_cast<u64>(book.place(entry, "").line), other_trades + kept.size(),
-                          for_message(book.id(entry)), std::move(reason)});
-    }
-  }
-  book.keep(std::move(kept));
-  return left_out;
-}
-
 CsvTable split_book(const std::string& text, const std::string& file, const BookHeader& header) {
   const std::size_t most_rows = header.row + 1 + kMaxBookRows;
   CsvTable table(text, header.delimiter, most_rows);
@@ -112,9 +92,9 @@ ReadBook read_book_text(const std::string& text, const BookSettings& settings, s
   BookHeader header = read_book_header(text, file, settings);
   if (!header.problems.empty()) throw InputError(std::move(header.problems));
   if (!market) return {};
-  BookOmissions omissions;
+  ReadBook read;
   for (const BookColumn& column : header.columns) {
-    if (column.is_extra) omissions.columns.push_back(column.title);
+    if (column.is_extra) read.omissions.columns.push_back(column.title);
   }
 
   const int header_line = header.line;
@@ -123,22 +103,13 @@ ReadBook read_book_text(const std::string& text, const BookSettings& settings, s
       std::make_shared<CsvBook>(file, std::move(table), std::move(header), settings, std::move(*market), other_trades,
                                 [&](const std::string& name) { return files(name, kMaxJobFileBytes); });
   if (book->entries() == 0) throw InputError({file, header_line}, "has no rows below the header; expected a trade");
-  std::optional<std::vector<RowProblem>> found = check_rows(*book);
+  std::optional<std::vector<RowProblem>> found = check_rows(*book, read);
   if (!found) throw InputError({file}, fmt::format("expected at most {} times in all schedules", kMaxBookTimes));
   refuse_repeated_ids(*book, other_trades, *found);
-  std::ranges::stable_sort(*found, {}, &RowProblem::entry);
-  omissions.rows = leave_out(*book, *found, other_trades.size());
-  if (found->empty() || (settings.skips_bad_rows && book->size() > 0)) return {book, std::move(omissions)};
-
-  std::vector<Problem> problems;
-  problems.reserve(found->size());
-  for (RowProblem& one : *found) problems.push_back(std::move(one.problem));
-  problems = condensed(std::move(problems), settings.max_messages);
-  problems.push_back(
-      {{file},
-       fmt::format("bad rows: {} of {}{}", omissions.rows.size(), book->entries(),
-                   book->size() > 0 ? R"(; to price the others, set bad_rows = "skip" under [book])" : "")});
-  return {.problems = std::move(problems)};
+  read.problems = book->leave_out(std::move(*found));
+  read.omissions.rows = book->left_out();
+  read.book = book;
+  return read;
 }
 
 }  // namespace

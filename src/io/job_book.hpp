@@ -21,9 +21,11 @@ constexpr u64 kMaxBookTimes = 2'000'000'000;
 using NamedFiles = std::function<const std::string&(const std::string& name, std::size_t most_bytes)>;
 
 struct ReadBook {
-  std::shared_ptr<const Book> book;
+  std::shared_ptr<CsvBook> book;
   BookOmissions omissions;
   std::vector<Problem> problems;  // of the book's own file
+  std::size_t binomial_rows = 0;
+  std::size_t simulated_rows = 0;
 };
 
 // Checks every row, unless there is no market because it is bad. The book is used only if nothing has a problem.

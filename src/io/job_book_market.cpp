@@ -9,6 +9,7 @@
 #include "input/nearest_name.hpp"
 #include "input/text.hpp"
 #include "io/job_tables.hpp"
+#include "lattice/terms.hpp"
 #include "models/black_scholes.hpp"
 
 namespace pathfold {
@@ -173,6 +174,12 @@ Trade RowMarkets::read(Fields& row) const {
   for (std::size_t i = 0; i < assets.size(); ++i)
     own.assets.push_back(read_asset(row, assets[i], i, assets.size(), own.rate));
   std::iota(assets.begin(), assets.end(), 0);
+  if (trade.lattice) {
+    LatticeTerms terms = *trade.lattice;
+    own.assets.push_back(read_asset(row, std::exchange(terms.asset, 0), 0, 1, own.rate));
+    own.correlation = {1, 0.0};
+    trade.lattice = std::make_shared<const LatticeTerms>(std::move(terms));
+  }
   trade.own_market = std::move(own);
   return trade;
 }

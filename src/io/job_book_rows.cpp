@@ -33,13 +33,14 @@ void for_each_run(std::size_t count, const std::function<void(std::size_t, std::
 CsvBook::CsvBook(std::string file, CsvTable table, BookHeader header, const BookSettings& settings, BookMarket market,
                  const std::vector<Trade>& other_trades, const FileReader& read_file)
     : file_(std::move(file)),
+ settings_(settings), other_trades_(other_trades.size()),
       table_(std::move(table)),
       header_(std::move(header)),
       markets_(std::move(market)),
       id_(header_.find("id")) {
   for (const BookColumn& column : header_.columns) holds_text_.push_back(std::ranges::count(kTextKeys, column.key) > 0);
   find_entries();
-  find_notation(settings);
+  find_notation();
   read_script_files(read_file);
   find_netting_sets(other_trades);
 }
@@ -57,6 +58,7 @@ void CsvBook::find_entries() {
     const auto repeats_title = [&](const BookColumn& column) { return table_.cell(row, column.index) == column.title; };
     if (std::ranges::none_of(header_.columns, has_value) || std::ranges::all_of(header_.columns, repeats_title))
       continue;
+    kept_.push_back(static_cast<u32>(entries_.size()));
     entries_.push_back(static_cast<u32>(row));
     ++rows_by_width[table_.rows()[row].cells];
   }
@@ -65,7 +67,7 @@ void CsvBook::find_entries() {
   if (2 * rows_by_width[width_ + 1] > entries_.size() && entries_.size() > 1) ++width_;
 }
 
-void CsvBook::find_notation(const BookSettings& settings) {
+void CsvBook::find_notation() {
   NotationClues clues;
   std::mutex mutex;
   for_each_run(entries(), [&](std::size_t first, std::size_t end) {
@@ -81,8 +83,8 @@ void CsvBook::find_notation(const BookSettings& settings) {
     clues += own;
   });
   notation_ = clues.notation(header_.delimiter);
-  if (settings.decimal != DecimalMark::unknown) notation_ = {settings.decimal, true, notation_.date_order};
-  if (settings.date_order != DateOrder::unknown) notation_.date_order = settings.date_order;
+  if (settings_.decimal != DecimalMark::unknown) notation_ = {settings_.decimal, true, notation_.date_order};
+  if (settings_.date_order != DateOrder::unknown) notation_.date_order = settings_.date_order;
 }
 
 void CsvBook::read_script_files(const FileReader& read_file) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,8 +12,14 @@
 #include "input/document.hpp"
 #include "io/job_book_header.hpp"
 #include "io/job_book_market.hpp"
+#include "io/job_reader.hpp"
 
 namespace pathfold {
+
+struct RowProblem {
+  u32 entry = 0;
+  Problem problem;
+};
 
 // "Entries" are the table's rows below the header that hold a trade, good or bad. The book's rows are the good ones.
 class CsvBook : public Book {
@@ -30,7 +37,12 @@ class CsvBook : public Book {
   // Without a column of ids, the entries are numbered from 1.
   std::string id(std::size_t entry) const;
   Place place(std::size_t entry, std::string_view key) const;
-  void keep(std::vector<u32> entries) { kept_ = std::move(entries); }
+  // The entry that a place in the file belongs to.
+  std::optional<u32> entry_at(const Place& place) const;
+
+  // Drops the entries that have problems, and records why. Returns what to tell the user if that refuses the job.
+  std::vector<Problem> leave_out(std::vector<RowProblem> problems);
+  std::vector<LeftOutRow> left_out() const;
 
  private:
   struct ScriptFile {
@@ -40,7 +52,7 @@ class CsvBook : public Book {
 
   std::string_view cell(std::size_t entry, const BookColumn* column) const;
   void find_entries();
-  void find_notation(const BookSettings& settings);
+  void find_notation();
   void read_script_files(const FileReader& read_file);
   void find_netting_sets(const std::vector<Trade>& other_trades);
   std::string text_of(const BookColumn& column, std::string_view cell) const;
@@ -48,6 +60,8 @@ class CsvBook : public Book {
   void check_cells(std::size_t entry, Fields& row, const Trade& trade) const;
 
   std::string file_;
+  BookSettings settings_;
+  std::size_t other_trades_;
   CsvTable table_;
   BookHeader header_;
   RowMarkets markets_;
@@ -57,6 +71,7 @@ class CsvBook : public Book {
   std::vector<bool> holds_text_;  // by column of the header
   std::vector<u32> entries_;      // rows of the table
   std::vector<u32> kept_;         // entries
+  std::map<u32, std::string> reasons_;  // of the other entries
   std::map<std::string, ScriptFile, std::less<>> scripts_;
   std::unordered_map<std::string_view, std::string> netting_sets_;  // from each spelling to the first
 };

@@ -13,18 +13,18 @@ bool is_binomial_table(const InputNode& trade) {
   const auto* members = trade.as<InputNode::Table>();
   return members != nullptr && std::ranges::any_of(*members, [](const InputNode::Member& member) {
            const auto* text = member.node.as<std::string>();
-           return member.key == "method" && text != nullptr && *text == "binomial";
+           return member.key == "method" && text != nullptr && as_key(*text) == "binomial";
          });
 }
 
 }  // namespace
 
-BinomialTables find_binomial_tables(Fields& top) {
+BinomialTables find_binomial_tables(Fields& top, std::size_t binomial_rows, std::size_t simulated_rows) {
   const InputNode* node = top.node("trade");
   const auto* trades = node != nullptr ? node->as<InputNode::List>() : nullptr;
-  if (trades == nullptr || std::ranges::none_of(*trades, is_binomial_table)) return BinomialTables::none;
-  return !top.has("book") && std::ranges::all_of(*trades, is_binomial_table) ? BinomialTables::all
-                                                                             : BinomialTables::some;
+  const bool some = binomial_rows > 0 || (trades != nullptr && std::ranges::any_of(*trades, is_binomial_table));
+  const bool all = simulated_rows == 0 && (trades == nullptr || std::ranges::all_of(*trades, is_binomial_table));
+  return !some ? BinomialTables::none : all ? BinomialTables::all : BinomialTables::some;
 }
 
 std::vector<std::string> read_greeks(Fields& simulation, BinomialTables binomial) {

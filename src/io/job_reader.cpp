@@ -8,6 +8,7 @@
 #include "input/text.hpp"
 #include "input/toml.hpp"
 #include "io/job_book.hpp"
+#include "io/job_book_rows.hpp"
 #include "io/job_settings.hpp"
 #include "io/job_tables.hpp"
 
@@ -26,7 +27,7 @@ std::optional<BookMarket> market_for_book(Fields& top, const Job& job, bool has_
 
 Job read_tables(Document& document, const NamedFiles& files, ReadBook& book) {
   Fields top = document.fields();
-  Job job{.simulation = read_simulation(top)};
+  Job job;
   // The rows of a book may bring their own market.
   const bool has_only_book = top.has("book") && !top.has("trade");
   if (!top.has("market")) top.missing("market", "a [market] table with `rate`");
@@ -46,11 +47,13 @@ Job read_tables(Document& document, const NamedFiles& files, ReadBook& book) {
     book = read_book(top.table("book"), market_for_book(top, job, has_rate, correlation.members), job.trades, files);
     job.book = book.book;
   }
+  job.simulation = read_simulation(top, find_binomial_tables(top, book.binomial_rows, book.simulated_rows));
   top.refuse_unknown_keys();
   return job;
 }
 
-Job read_with_files(const JobInput& input, const NamedFiles& files, BookOmissions& omissions) {
+void read_with_files(LoadedJob& loaded, const NamedFiles& files) {
+  const JobInput& input = loaded.input;
   InputNode root = parse_toml(input.text, for_message(input.name));
   std::vector<Problem> bad_settings;
   for (const std::string& setting : input.settings) {
@@ -69,18 +72,19 @@ Job read_with_files(const JobInput& input, const NamedFiles& files, BookOmission
   Fields top = document.fields();
   for (Problem& problem : bad_settings) top.problem(std::move(problem));
   ReadBook book;
-  Job job = read_tables(document, files, book);
+  loaded.job = read_tables(document, files, book);
   std::vector<Problem> problems = document.problems();
   std::ranges::move(book.problems, std::back_inserter(problems));
   if (!problems.empty()) throw InputError(std::move(problems));
-  omissions = std::move(book.omissions);
-  return job;
+  loaded.omissions = std::move(book.omissions);
+  loaded.book = book.book;
 }
 
 }  // namespace
 
 LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> settings) {
-  JobInput input{.name = path.string(), .settings = std::move(settings)};
+  LoadedJob loaded{.input = {.name = path.string(), .settings = std::move(settings)}};
+  JobInput& input = loaded.input;
   try {
     input.text = read_file(path, kMaxJobFileBytes);
   } catch (const RunError& error) {
@@ -90,18 +94,21 @@ LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> s
     if (!input.files.contains(name)) input.files.emplace(name, read_file(path.parent_path() / name, most_bytes));
     return input.files.at(name);
   };
-  BookOmissions omissions;
-  Job job = read_with_files(input, files, omissions);
-  return {std::move(input), std::move(job), std::move(omissions)};
+  read_with_files(loaded, files);
+  return loaded;
 }
 
-Job read_job(const JobInput& input) {
+LoadedJob load_stored_job(JobInput input) {
+  LoadedJob loaded{.input = std::move(input)};
+  const std::map<std::string, std::string>& stored = loaded.input.files;
   const auto files = [&](const std::string& name, std::size_t /*most_bytes*/) -> const std::string& {
-    if (!input.files.contains(name)) throw RunError("the file " + in_quotes(name) + " is not stored with the job");
-    return input.files.at(name);
+    if (!stored.contains(name)) throw RunError("the file " + in_quotes(name) + " is not stored with the job");
+    return stored.at(name);
   };
-  BookOmissions omissions;
-  return read_with_files(input, files, omissions);
+  read_with_files(loaded, files);
+  return loaded;
 }
+
+Job read_job(const JobInput& input) { return load_stored_job(input).job; }
 
 }  // namespace pathfold

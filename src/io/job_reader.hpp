@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -37,16 +38,24 @@ struct BookOmissions {
   bool operator==(const BookOmissions&) const = default;
 };
 
+class CsvBook;
+
 struct LoadedJob {
   JobInput input;
   Job job;
   BookOmissions omissions;
+  std::shared_ptr<CsvBook> book;  // that of the job, if any
 };
 
 // Reads the file and those that it names. Throws InputError with every problem.
 LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> settings);
 
 // The same without touching the disk.
+LoadedJob load_stored_job(JobInput input);
 Job read_job(const JobInput& input);
+
+// For problems that only planning finds, such as a missing fixing. Leaves their rows out of the job's book, if all
+// belong to rows and it skips bad ones, so that planning can start again. Otherwise throws InputError.
+void leave_out_or_refuse(LoadedJob& loaded, const std::vector<Problem>& problems);
 
 }  // namespace pathfold

@@ -41,8 +41,7 @@ void refuse_unsupported_keys(Fields& fields) {
 
 }  // namespace
 
-Simulation read_simulation(Fields& top) {
-  const BinomialTables binomial = find_binomial_tables(top);
+Simulation read_simulation(Fields& top, BinomialTables binomial) {
   const bool needs_paths = binomial != BinomialTables::all;
   if (!needs_paths && !top.has("simulation")) return {.seed = kDefaultSeed};
   if (!top.has("simulation")) top.missing("simulation", "a [simulation] table with `paths`");

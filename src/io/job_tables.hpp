@@ -14,11 +14,11 @@ namespace pathfold {
 // Room for a correlation matrix of kMaxAssets with every digit.
 constexpr std::size_t kMaxJobFileBytes = std::size_t{32} << 20;
 
-Simulation read_simulation(Fields& top);
 
-// Which [[trade]] tables have method = "binomial". With a book it is never `all`.
+// Which of the [[trade]] tables and the rows of the book have method = "binomial".
 enum class BinomialTables { none, some, all };
-BinomialTables find_binomial_tables(Fields& top);
+BinomialTables find_binomial_tables(Fields& top, std::size_t binomial_rows, std::size_t simulated_rows);
+Simulation read_simulation(Fields& top, BinomialTables binomial);
 // These two take the [simulation] table.
 std::vector<std::string> read_greeks(Fields& simulation, BinomialTables binomial);
 void refuse_what_needs_paths(Fields& fields, const Simulation& simulation, BinomialTables binomial);
