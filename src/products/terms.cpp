@@ -175,7 +175,9 @@ void pay_at_expiry(Contract& contract, Expiry expiry, std::function<Value(Scene&
 }
 
 Value option_payoff(Scene& scene, double sign, Value underlying, Value strike) {
-  return max(scene.parameter(sign) * (underlying - strike), 0);
+  // Multiplied out, so that the sign joins the factors that are hoisted.
+  const Value side = scene.parameter(sign);
+  return max(side * underlying + -side * strike, 0);
 }
 
 }  // namespace pathfold

@@ -47,9 +47,23 @@ std::optional<Value> simplified(Op op, const Value& a, const Value& b, const Val
   }
 }
 
-void require_same_on_all_paths(const Value& value) {
+bool varies_by_path(const Value& value) {
   const Node* node = Builder::node_of(value);
-  require(node == nullptr || node->varies != Varies::by_path, "a table or matrix depends on the path");
+  return node != nullptr && node->varies == Varies::by_path;
+}
+
+// a (b x) becomes (a b) x where only x depends on the path, so that the host does one of the two products.
+std::optional<Value> with_factors_joined(const Value& factor, const Value& product) {
+  if (varies_by_path(factor) || !varies_by_path(product) || !has_op(product, Op::multiply)) return std::nullopt;
+  for (int side = 0; side < 2; ++side) {
+    const Value other = Builder::operand(product, side);
+    if (!varies_by_path(other)) return (factor * other) * Builder::operand(product, 1 - side);
+  }
+  return std::nullopt;
+}
+
+void require_same_on_all_paths(const Value& value) {
+  require(!varies_by_path(value), "a table or matrix depends on the path");
 }
 
 }  // namespace
@@ -66,7 +80,9 @@ Value apply(Op op, Value a, Value b, Value c) {
   if (a.literal() && b.literal() && c.literal()) return evaluate(op, *a.literal(), *b.literal(), *c.literal());
   const int width = std::max({a.width(), b.width(), c.width()});
   for (const Value& operand : {a, b, c}) require(operand.width() == 1 || operand.width() == width, "widths differ");
-  const std::optional<Value> simpler = simplified(op, a, b, c);
+  std::optional<Value> simpler = simplified(op, a, b, c);
+  if (!simpler && op == Op::multiply)
+    simpler = varies_by_path(a) ? with_factors_joined(b, a) : with_factors_joined(a, b);
   return simpler && simpler->width() == width ? *simpler : Builder::combine(op, width, {a, b, c});
 }
 

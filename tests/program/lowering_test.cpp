@@ -30,6 +30,7 @@ TEST(Builder, MergesEqualExpressionsAndFoldsOnlyExactOnes) {
   const Value a = builder.parameter(3);
   EXPECT_TRUE((a * z).is(z * a));
   EXPECT_TRUE((1 * (z + 0) / 1).is(z));
+  EXPECT_TRUE((2 * (z * a)).is((2 * a) * z)) << "the host multiplies the two factors";
   EXPECT_TRUE(select(1, z, a).is(z));
   EXPECT_EQ((Value(2) * 3 + 1).literal(), 7);
   EXPECT_FALSE((z * 0).literal()) << "a NaN must survive";
