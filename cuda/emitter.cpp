@@ -228,7 +228,6 @@ std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) 
 }
 
 std::string emit_row_kernel(const RowSet& set, Precision precision) {
-  // A brief kernel takes several rounds at a time, to have more than one read of the buffer on its way.
   const bool is_brief = set.kernel.step.empty() && set.kernel.finish.size() <= kLongestBriefKernel;
   const std::string settings = fmt::format("constexpr bool kReadsDraws = {};\nconstexpr bool kIsBrief = {};\n",
                                            !set.draw_slots.empty(), is_brief);

@@ -52,6 +52,18 @@ PATHFOLD_INLINE float max(float a, float b) {
 #endif
 }
 
+// A number that does not change while the kernel runs. Unlike __ldg, the compiler may move this out of a loop.
+#define PATHFOLD_INVARIANT(Type, suffix, constraint)                                 \
+  PATHFOLD_INLINE Type invariant(const Type* address) {                              \
+    Type value;                                                                      \
+    asm("ld.global.nc." suffix " %0, [%1];" : "=" constraint(value) : "l"(address)); \
+    return value;                                                                    \
+  }
+PATHFOLD_INVARIANT(int, "s32", "r")
+PATHFOLD_INVARIANT(float, "f32", "f")
+PATHFOLD_INVARIANT(double, "f64", "d")
+#undef PATHFOLD_INVARIANT
+
 // Four aligned numbers that do not change while the kernel runs.
 PATHFOLD_INLINE void load_constant(float* to, const float* from) {
   *reinterpret_cast<float4*>(to) = __ldg(reinterpret_cast<const float4*>(from));

@@ -10,7 +10,7 @@ namespace pathfold {
 struct RowData {
   struct Constants {
     const Real* first;
-    PATHFOLD_INLINE Real operator[](int index) const { return load(first + index); }
+    PATHFOLD_INLINE Real operator[](int index) const { return hardware::invariant(first + index); }
   };
 
   const Real* constants;
@@ -40,7 +40,9 @@ struct StoredDraws {
   const RowData& data;
   const int* first_slots;  // by factor
 
-  PATHFOLD_INLINE Lanes normal(int step, int factor) const { return data.read(__ldg(first_slots + factor) + step); }
+  PATHFOLD_INLINE Lanes normal(int step, int factor) const {
+    return data.read(hardware::invariant(first_slots + factor) + step);
+  }
   PATHFOLD_INLINE Lanes uniform(int step, int factor) const { return normal(step, factor); }
 };
 
