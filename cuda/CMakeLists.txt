@@ -1,4 +1,5 @@
-set(sources compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp launch_setup.cpp loop_fusion.cpp)
+set(sources compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp launch_setup.cpp loop_fusion.cpp
+            sweep_source.cpp)
 if(PATHFOLD_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
 endif()
@@ -34,7 +35,8 @@ configure_file(embedded_headers.cpp.in embedded_headers.cpp @ONLY)
 
 # The driver and NVRTC are opened at run time, so the program also starts on a node that has neither.
 pathfold_module(cuda
-  SOURCES ${sources} compiler.cpp cuda_backend.cpp cuda_rows.cpp driver.cpp gpu.cpp gpu_trees.cpp survey.cpp
+  SOURCES ${sources} compiler.cpp cuda_backend.cpp cuda_rows.cpp cuda_path_store.cpp driver.cpp gpu.cpp
+          gpu_trees.cpp survey.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp
   PUBLIC pathfold_exec PRIVATE pathfold_cpu ${CMAKE_DL_LIBS})
 target_include_directories(pathfold_cuda SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

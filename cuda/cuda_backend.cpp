@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cuda/cuda_path_store.hpp"
 #include "cuda/cuda_rows.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/gpu.hpp"
@@ -111,11 +112,13 @@ class CudaBackend final : public Backend {
   void roll_back(const Forest& forest, Precision precision, TreeTop* tops) override {
     trees_.roll_back(forest, precision, {tops, forest.trees.size()});
   }
+  PathStore* path_store() override { return path_store_.get(); }
 
  private:
   DeviceInfo device_;
   Gpu gpu_;
   GpuTrees trees_{gpu_};
+  std::unique_ptr<PathStore> path_store_ = make_cuda_path_store(gpu_);
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ Squashed squash(Value regressor, Value centre, Value scale);
 // the assets until the next date times a function of the state. A move has mean zero, so hedges only take away noise.
 class ExerciseBasis {
  public:
-  static constexpr int kMostRegressors = 7;
+  static constexpr int kMostRegressors = 6;
   static constexpr int kMostMoves = 3;
 
   // The inputs after the design's own.

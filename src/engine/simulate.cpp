@@ -9,6 +9,7 @@
 #include "engine/batches.hpp"
 #include "engine/estimates.hpp"
 #include "engine/lattice_trades.hpp"
+#include "engine/exercise_run.hpp"
 #include "engine/rank_reports.hpp"
 
 namespace pathfold {
@@ -70,6 +71,7 @@ std::optional<Results> results_without_paths(const Job& job, const LatticeTrades
 
 std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
                                 const std::function<void(const Progress&)>& on_progress) {
+  if (needs_training(job)) return train_and_simulate(job, backend, ranks, on_progress);
   const Simulation& settings = job.simulation;
   const LatticeTrades lattice(job, backend, ranks);
   RankReport mine{.host = host_name(), .device = backend.device(), .simulate_seconds = lattice.seconds()};

@@ -57,6 +57,7 @@ std::vector<AssetName> names_for_trades(std::span<const Asset> assets) {
     const Underlying& market = asset.underlying;
     names.push_back({market.name, asset.model ? asset.model->state_names() : std::vector<std::string>{},
                      market.spot == 0 || std::ranges::count(market.history, 0.0, &Fixing::value) > 0});
+    for (const Dividend& dividend : market.dividends) names.back().dividend_times.push_back(dividend.time);
   }
   return names;
 }

@@ -82,6 +82,14 @@ inline constexpr auto kCashFlow = [](auto& row, auto& field) {
   field("std_error", row.item.std_error);
 };
 
+inline constexpr auto kRuleEntry = [](auto& row, auto& field) {
+  field("trade", row.trade);
+  field("right", row.item.right);
+  field("time", row.item.time);
+  field("name", row.item.name);
+  field("value", row.item.value);
+};
+
 inline constexpr auto kConvergence = [](auto& point, auto& field) {
   field("paths", point.paths);
   field("portfolio_price", point.portfolio_price);

@@ -166,6 +166,7 @@ RunRecord read_results(const std::filesystem::path& path, ResultsPart part) {
     if (part == ResultsPart::everything) {
       read_convergence(file, record.results);
       read_sample(file, record.results);
+      read_lists(file, "/exercise", record.results.trades, &TradeResult::exercise_rule, layout::kRuleEntry);
       record.results.accumulators = read_accumulators(file);
       record.input = read_input(file);
     }

@@ -90,7 +90,8 @@ void write_input(Hdf5File& file, const JobInput& input) {
     bytes += content;
   }
   write_table(file, "/input/files", "file", files, layout::kInputFile);
-  file.write<unsigned char>("/input/files/bytes", {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()}, {{"", bytes.size()}});
+  file.write<unsigned char>("/input/files/bytes", {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()},
+                            {{"", bytes.size()}});
 }
 
 }  // namespace
@@ -112,6 +113,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   write_lists(file, "/outputs", "output", results.trades, &TradeResult::outputs, layout::kOutput);
   write_lists(file, "/greeks", "greek", results.trades, &TradeResult::greeks, layout::kOutput);
   write_lists(file, "/cash_flows", "flow", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
+  write_lists(file, "/exercise", "entry", results.trades, &TradeResult::exercise_rule, layout::kRuleEntry);
   write_convergence(file, results);
   write_sample(file, results);
   write_table(file, "/ranks", "rank", results.ranks, layout::kRank);

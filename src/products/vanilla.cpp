@@ -1,6 +1,6 @@
-// A European call or put.
+// A call or put.
 #include "products/catalogue.hpp"
-#include "products/terms.hpp"
+#include "products/exercisable.hpp"
 
 namespace pathfold {
 
@@ -8,8 +8,14 @@ Contract read_vanilla(Fields& fields, std::span<const AssetName> assets) {
   Contract contract{.assets = read_asset(fields, assets)};
   const double sign = read_option_sign(fields);
   const double strike = fields.number("strike", kNotNegative);
-  pay_at_expiry(contract, read_expiry(fields),
-                [=](Scene& scene) { return option_payoff(scene, sign, scene.spot(), scene.parameter(strike)); });
+  const auto payoff = [=](Scene& scene, Value spot) {
+    return option_payoff(scene, sign, spot, scene.parameter(strike));
+  };
+  const auto describe = [](Scene& /*scene*/, Value spot, Offer& offer) {
+    offer.regressors = {spot};
+    offer.exposures = {1};
+  };
+  add_spot_option(contract, fields, assets, {payoff, describe});
   return contract;
 }
 

@@ -1,0 +1,13 @@
+// Writes the kernel that sweeps back over training paths, for one design of regression.
+#pragma once
+
+#include <string>
+
+#include "exec/path_store.hpp"
+
+namespace pathfold {
+
+// The source defines the entry point `sweep_paths`, which takes SweepArguments.
+std::string sweep_source(const Design& design, Precision precision);
+
+}  // namespace pathfold

@@ -1,0 +1,15 @@
+// From one date's moments to its coefficients.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "exec/path_store.hpp"
+
+namespace pathfold {
+
+// The least-squares coefficients of the target on the terms. Terms are taken in order, and one that adds nothing to
+// those before it gets 0, as do the deciding terms that too few paths support. Nothing if a moment is not finite.
+std::optional<std::vector<double>> fit_terms(const Design& design, const Sums& moments);
+
+}  // namespace pathfold

@@ -1,0 +1,62 @@
+#include "engine/exercise_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/stopwatch.hpp"
+#include "engine/exercise_dual.hpp"
+#include "engine/exercise_training.hpp"
+
+namespace pathfold {
+namespace {
+
+// The price and the gap come from different paths, so their errors are independent.
+Estimate bound_from(const Estimate& price, const Estimate& gap, Party party) {
+  constexpr double kNoFigure = std::numeric_limits<double>::quiet_NaN();
+  const double mean = price.mean + (party == Party::holder ? gap.mean : -gap.mean);
+  const double reach = std::hypot(price.high - price.mean, gap.high - gap.mean);
+  return {mean, std::hypot(price.std_error, gap.std_error), mean - reach, mean + reach, kNoFigure, kNoFigure, kNoFigure};
+}
+
+}  // namespace
+
+bool needs_training(const Job& job) {
+  return std::ranges::any_of(job.trades, [](const Trade& trade) { return trade.contract.exercise.need_training(); });
+}
+
+std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
+                                          const std::function<void(const Progress&)>& on_progress) {
+  Job trained = job;
+  std::vector<Estimate> gaps(job.trades.size());
+  double compile_seconds = 0;
+  double simulate_seconds = 0;
+  for (std::size_t i = 0; i < job.trades.size(); ++i) {
+    Trade& trade = trained.trades[i];
+    if (!trade.contract.exercise.need_training()) continue;
+    Training training = train_exercise(job_of_one(job, trade), backend, ranks);
+    trade.contract.exercise.policy = std::move(training.policy);
+    const Stopwatch bounding;
+    if (trade.contract.exercise.dual) gaps[i] = duality_gap(job_of_one(job, trade), backend, ranks);
+    compile_seconds += training.compile_seconds;
+    simulate_seconds += training.simulate_seconds + bounding.seconds();
+  }
+
+  std::optional<Results> results = simulate(trained, make_plan(trained), backend, ranks, on_progress);
+  if (!results) return results;
+  results->simulate_seconds += simulate_seconds;
+  results->ranks[0].compile_seconds += compile_seconds;
+  for (std::size_t i = 0; i < job.trades.size(); ++i) {
+    const ExerciseRights& rights = job.trades[i].contract.exercise;
+    TradeResult& result = results->trades[i];
+    if (rights.need_training()) result.exercise_rule = rule_entries(job_of_one(job, trained.trades[i]));
+    if (!rights.need_training() || !rights.dual) continue;
+    const Party party = rights.parties[0];
+    result.outputs.push_back(
+        {party == Party::holder ? "upper_bound" : "lower_bound", bound_from(result.price, gaps[i], party)});
+    result.outputs.push_back({"duality_gap", gaps[i]});
+  }
+  return results;
+}
+
+}  // namespace pathfold

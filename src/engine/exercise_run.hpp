@@ -1,0 +1,14 @@
+// A run with early exercise: trains each trade's policy, prices with it, and adds the rule and its bounds.
+#pragma once
+
+#include "engine/simulate.hpp"
+
+namespace pathfold {
+
+bool needs_training(const Job& job);
+
+// As `simulate`, which calls it for a job that needs training.
+std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
+                                          const std::function<void(const Progress&)>& on_progress);
+
+}  // namespace pathfold
