@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "engine/exercise_paths.hpp"
@@ -78,8 +78,8 @@ class InnerPaths final : public DecisionObserver {
 
     const Value draws = builder_.parameter(forks.draws);
     const Value is_shared = step <= lookup(builder_.parameter(forks.step), fork_);
-    const Value row =
-        lookup(builder_.parameter(forks.first_draw), fork_) + step * builder_.parameter(static_cast<double>(outer.draws.size()));
+    const Value row = lookup(builder_.parameter(forks.first_draw), fork_) +
+                      step * builder_.parameter(static_cast<double>(outer.draws.size()));
     builder_.filter_draws([&](Value drawn, int first_factor) {
       std::vector<double> factors(drawn.width());
       std::iota(factors.begin(), factors.end(), first_factor - 1);  // the fork took a factor
@@ -96,7 +96,8 @@ class InnerPaths final : public DecisionObserver {
     for (std::size_t run = 0; run < outer_.runs.size(); ++run) {
       if (outer_.runs[run].right == decision.offer.right) runs[outer_.runs[run].index] = static_cast<double>(run);
     }
-    return decision.is_taken && scene.per_date(runs) > lookup(runs_, decision.phase == Phase::step ? fork_ : last_fork_);
+    return decision.is_taken &&
+           scene.per_date(runs) > lookup(runs_, decision.phase == Phase::step ? fork_ : last_fork_);
   }
 
   Kernel kernel;
@@ -124,6 +125,9 @@ class NestedSimulation {
     if (draws_per_path_ * kRoundPaths > kMostTableEntries) {
       throw InputError(trade_.place, fmt::format("dual_bound: a path has {} draws; expected at most {}",
                                                  draws_per_path_, kMostTableEntries / kRoundPaths));
+    }
+    if (std::ranges::count(outer_.runs, -1, &DecisionRun::step) > 1) {
+      throw InputError(trade_.place, "dual_bound: several `exercise` statements run today; expected at most one");
     }
     const u64 fitting = std::min(kBatchInnerPaths / (std::max<u64>(outer_.runs.size(), 1) * sizes_.inner),
                                  kBatchDraws / std::max<u64>(draws_per_path_, 1));

@@ -27,17 +27,16 @@ class EarlyOption {
 
   Payment offer_on(std::vector<double> times, std::vector<double> payments, Value (Scene::*spot)() = &Scene::spot) {
     const Payment payment = contract_.payment(std::move(payments));
-    contract_.on(std::move(times),
-                 [option = option_, is_alive = is_alive_, is_taken = is_taken_, amount = amount_, payment, spot,
-                  right = contract_.exercise.add(Party::holder)](Scene& scene) {
-                   const Value spots = (scene.*spot)();
-                   Offer offer{right, option->payoff(scene, spots), payment, scene[is_alive], scene[is_alive]};
-                   option->describe(scene, spots, offer);
-                   scene[amount] = offer.amount;
-                   scene[is_taken] = scene.exercise(offer);
-                   scene[is_alive] -= scene[is_taken];
-                   scene.pay(scene[is_taken] * offer.amount, payment);
-                 });
+    contract_.on(std::move(times), [option = option_, is_alive = is_alive_, is_taken = is_taken_, amount = amount_,
+                                    payment, spot, right = contract_.exercise.add(Party::holder)](Scene& scene) {
+      const Value spots = (scene.*spot)();
+      Offer offer{right, option->payoff(scene, spots), payment, scene[is_alive], scene[is_alive]};
+      option->describe(scene, spots, offer);
+      scene[amount] = offer.amount;
+      scene[is_taken] = scene.exercise(offer);
+      scene[is_alive] -= scene[is_taken];
+      scene.pay(scene[is_taken] * offer.amount, payment);
+    });
     return payment;
   }
 
@@ -100,7 +99,7 @@ void read_training_keys(Fields& fields, ExerciseRights& rights) {
 
 void add_spot_option(Contract& contract, Fields& fields, std::span<const AssetName> assets, SpotOption option) {
   ExerciseTerms terms = read_exercise_terms(fields);
-  if (fields.has("exercise") && !is_word(fields, "exercise", "european") && !is_word(fields, "method", "binomial")) {
+  if (fields.has("exercise") && !is_word(fields, "exercise", "european")) {
     read_training_keys(fields, contract.exercise);
   }
   if (terms.style == ExerciseStyle::european) {

@@ -32,18 +32,13 @@ int find_asset(Fields& fields, std::string_view key, const std::string& name, st
   return -1;
 }
 
-// True if the key is given with any other value, which is refused.
-bool refuse_all_but(Fields& fields, std::string_view key, std::string_view supported, std::string_view others) {
-  if (!fields.has(key) || is_word(fields, key, supported)) return false;
-  fields.problem(key, fmt::format("expected \"{}\"; this version does not support {}", supported, others));
-  return true;
-}
-
-void refuse_unsupported_pricing(Fields& fields) {
+void refuse_early_exercise(Fields& fields) {
+  constexpr std::string_view kWhere = "is for vanilla, basket, best_of and worst_of, or a statement of a script";
+  const bool is_early = fields.has("exercise") && !is_word(fields, "exercise", "european");
+  if (is_early) fields.problem("exercise", fmt::format("expected \"european\"; early exercise {}", kWhere));
   // A key that only qualifies a refused one is not a second problem.
-  const bool is_early = refuse_all_but(fields, "exercise", "european", "early exercise");
   if (fields.has("exercise_from") && !is_early) {
-    fields.problem("exercise_from", "applies to early exercise, which this version does not support");
+    fields.problem("exercise_from", fmt::format("applies to early exercise, which {}", kWhere));
   }
 }
 
@@ -100,7 +95,7 @@ std::vector<double> read_per_asset(Fields& fields, std::string_view key, Range r
 }
 
 Expiry read_expiry(Fields& fields) {
-  refuse_unsupported_pricing(fields);
+  refuse_early_exercise(fields);
   return read_maturity(fields);
 }
 

@@ -98,7 +98,8 @@ struct CheckedScript {
   std::vector<Observation> observations;
   double opening_time = 0;  // when the assignments outside the blocks run
   double maturity = 0;
-  bool has_stop = false;
+  bool has_stop = false;  // or an `exercise`
+  bool has_exercise = false;
   bool has_zero_fixing = true;
 };
 

@@ -101,7 +101,8 @@ class Flow {
     for (const Statement& statement : body) {
       read(statement.value);
       mark(target_of(statement));
-      has_seen_stop_ = has_seen_stop_ || statement.kind == Statement::Kind::stop;
+      has_seen_stop_ =
+          has_seen_stop_ || statement.kind == Statement::Kind::stop || statement.kind == Statement::Kind::exercise;
       std::map<int, std::size_t> branches_that_set;
       for (const Branch& branch : statement.branches) {
         if (branch.condition) read(*branch.condition);

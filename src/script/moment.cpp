@@ -36,7 +36,7 @@ void Moment::run_block(std::size_t block) {
   block_ = &script_.blocks[block];
   define();
   run(script_.syntax.blocks[block].body, kAlways);
-  for (const auto& [payment, amount] : amounts_) scene_.pay(amount, bound_.payments[payment]);
+  pay_amounts();
   store();
 }
 
@@ -66,6 +66,7 @@ void Moment::run(const std::vector<Statement>& body, const Operand& mask) {
         break;
       }
       case Statement::Kind::pay: pay(statement, while_alive(mask)); break;
+      case Statement::Kind::exercise: exercise(statement, while_alive(mask)); break;
       case Statement::Kind::stop:
         variables_[CheckedScript::kAlive] = {conjunction(read(CheckedScript::kAlive), negation(mask))};
         break;
@@ -84,6 +85,10 @@ void Moment::run(const std::vector<Statement>& body, const Operand& mask) {
 
 void Moment::pay(const Statement& statement, const Operand& mask) {
   amounts_[block_->payment_of.at(statement.word.at)] += choose(mask, evaluate(statement.value), {0}).value;
+}
+
+void Moment::pay_amounts() {
+  for (const auto& [payment, amount] : std::exchange(amounts_, {})) scene_.pay(amount, bound_.payments[payment]);
 }
 
 Operand Moment::while_alive(const Operand& mask) {

@@ -10,11 +10,24 @@
 
 namespace pathfold::script {
 
+// What the `exercise` statements share.
+struct ExercisePlan {
+  std::map<std::size_t, int> right_of;  // by the offset of each in the text
+  // The variables that their rules depend on: those that later dates read, and numbers that are set just before one.
+  std::vector<int> carried;
+  std::vector<int> fresh;
+  bool has_varying_amount = false;
+};
+
+// Adds a right for each `exercise`.
+ExercisePlan plan_exercise(const CheckedScript& script, ExerciseRights& rights);
+
 // A script with its places in the contract.
 struct BoundScript {
   CheckedScript script;
   std::vector<Variable> storage;  // by variable; only carried ones have any
   std::vector<Payment> payments;
+  ExercisePlan exercise;
 };
 
 class Moment {
@@ -40,6 +53,9 @@ class Moment {
   void define();
   void run(const std::vector<Statement>& body, const Operand& mask);
   void pay(const Statement& statement, const Operand& mask);
+  void pay_amounts();
+  void exercise(const Statement& statement, const Operand& mask);  // these two are in exercise.cpp
+  void describe(Offer& offer);
   Traced read(int variable);
   void write(int variable, const Traced& value, const Operand& mask);
   Operand while_alive(const Operand& mask);

@@ -232,7 +232,12 @@ struct BranchBody : Body {};
 struct If
     : seq<Opener<Statement::Kind::choose, PATHFOLD_KEPT_KEYWORD("if")>, Condition, BranchBody,
           star<PATHFOLD_KEYWORD("else"), PATHFOLD_KEYWORD("if"), Condition, BranchBody>, opt<Otherwise, BranchBody>> {};
-struct Exercise : Refuse<TAO_PEGTL_KEYWORD("exercise"), "early exercise in scripts is not supported yet"> {};
+// `by` is no keyword, so the next statement may set a variable of that name.
+struct Issuer : PATHFOLD_KEYWORD("issuer") {};
+struct ByWhom : seq<not_at<PATHFOLD_KEYWORD("by"), one<'=', '+', '-', '*', '/'>>, PATHFOLD_KEYWORD("by"),
+                    Need<sor<PATHFOLD_KEYWORD("holder"), Issuer>, "'holder' or 'issuer'">> {};
+struct Exercise : seq<Opener<Statement::Kind::exercise, PATHFOLD_KEPT_KEYWORD("exercise")>, Amount,
+                      opt<sor<PaidOn, PaidAfter>>, opt<ByWhom>> {};
 struct AnyStatement : sor<Mark<';'>, If, Pay, Stop, Exercise, Assignment> {};
 
 // The top level.
@@ -243,9 +248,10 @@ struct AnyBlock : seq<sor<OnBlock, seq<BlockStart, opt<BlockSchedule>>>, Body> {
 struct SameName : peg::success {};
 struct ReportLine : seq<PATHFOLD_KEYWORD("report"), Need<Name, "the name of the output">,
                         sor<seq<Equals, Operand<AnyExpression>>, SameName>> {};
-struct Stray : Refuse<sor<TAO_PEGTL_KEYWORD("pay"), TAO_PEGTL_KEYWORD("stop"), TAO_PEGTL_KEYWORD("if")>,
+struct Stray : Refuse<sor<TAO_PEGTL_KEYWORD("pay"), TAO_PEGTL_KEYWORD("stop"), TAO_PEGTL_KEYWORD("if"),
+                          TAO_PEGTL_KEYWORD("exercise")>,
                       "this statement needs a date; put it in a block such as `on maturity { }`"> {};
-struct WholeScript : seq<Gap, star<sor<Mark<';'>, AnyBlock, ReportLine, Exercise, Stray, Assignment>>,
+struct WholeScript : seq<Gap, star<sor<Mark<';'>, AnyBlock, ReportLine, Stray, Assignment>>,
                          Need<peg::eof, "an assignment, 'on', 'throughout' or 'report'">> {};
 struct WholeExpression : seq<Gap, Operand<AnyExpression>, Need<peg::eof, "an operator or the end of the text">> {};
 
@@ -304,6 +310,7 @@ void on(Opener<Kind, Keyword>*, Tree& tree) {
 void on(Amount*, Tree& tree) { tree.statement().value = tree.take_expression(); }
 void on(PaidOn*, Tree& tree) { tree.statement().paid_on = Tree::pop(tree.words); }
 void on(PaidAfter*, Tree& tree) { tree.statement().paid_after = tree.take_expression(); }
+void on(Issuer*, Tree& tree) { tree.statement().by_issuer = true; }
 void on(Condition*, Tree& tree) { tree.statement().branches.push_back({tree.take_expression()}); }
 void on(Otherwise*, Tree& tree) { tree.statement().branches.emplace_back(); }
 void on(OpenBrace*, Tree& tree) { tree.bodies.emplace_back(); }

@@ -175,6 +175,7 @@ class Resolver {
     for (const Statement& statement : body) {
       resolve_expression(statement.value, site);
       if (statement.kind == Statement::Kind::pay) resolve_payment(statement, site, stops);
+      if (statement.kind == Statement::Kind::exercise) resolve_exercise(statement, site);
       if (statement.kind == Statement::Kind::assign && site.kind == Site::Kind::continuous)
         refuse_running_total(statement);
       for (const Branch& branch : statement.branches) {
@@ -197,6 +198,14 @@ class Resolver {
         std::ranges::any_of(root.args, is_target)) {
       fail(root.word, "in `throughout` this would depend on the number of time steps; expected it on a schedule");
     }
+  }
+
+  void resolve_exercise(const Statement& exercise, const Site& site) {
+    script_.has_stop = true;
+    script_.has_exercise = true;
+    if (site.kind != Site::Kind::continuous) return resolve_payment(exercise, site, true);
+    pays_ = true;
+    fail(exercise.word, "`exercise` needs dates; expected it in an `on` block, with a schedule as fine as you need");
   }
 
   void resolve_payment(const Statement& pay, const Site& site, bool stops) {

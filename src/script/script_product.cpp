@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "products/exercisable.hpp"
 #include "script/moment.hpp"
 #include "script/parser.hpp"
 
@@ -41,16 +42,17 @@ void shorten_steps_for_joint_extremes(const CheckedScript& script, Contract& con
   }
 }
 
-Contract make_contract(CheckedScript checked) {
+Contract make_contract(CheckedScript checked, ExerciseRights rights) {
   const auto bound = std::make_shared<BoundScript>(BoundScript{std::move(checked)});
   const CheckedScript& script = bound->script;
-  Contract contract{.assets = script.assets};
+  Contract contract{.assets = script.assets, .exercise = std::move(rights)};
   for (const ScriptVariable& variable : script.variables) {
     // Only `alive` is read before the script sets it.
     const std::vector<double> ones(variable.is_array ? script.assets.size() : 1, 1.0);
     bound->storage.push_back(variable.is_carried ? contract.variable(ones) : Variable{});
   }
   for (const std::vector<double>& times : script.payments) bound->payments.push_back(contract.payment(times));
+  if (script.has_exercise) bound->exercise = plan_exercise(script, contract.exercise);
 
   for (const Observation& observation : script.observations) {
     contract.on({observation.time},
@@ -93,7 +95,15 @@ Contract read_script(Fields& fields, std::span<const AssetName> assets) {
   script::CheckedScript checked = script::resolve(std::move(*syntax), terms, fields, *source);
   script::check_flow(checked, *source);
   if (!terms.assets.empty()) script::infer_shapes(checked, *source);
-  return fields.is_good() ? script::make_contract(std::move(checked)) : Contract{};
+  ExerciseRights settings;
+  if (checked.has_exercise) read_training_keys(fields, settings);
+  if (!fields.is_good()) return {};
+  Contract contract = script::make_contract(std::move(checked), std::move(settings));
+  const std::vector<Party>& parties = contract.exercise.parties;
+  if (contract.exercise.dual && std::ranges::count(parties, parties[0]) != std::ssize(parties)) {
+    fields.problem("dual_bound", "needs one party to hold every right, but both holder and issuer can `exercise`");
+  }
+  return contract;
 }
 
 }  // namespace pathfold

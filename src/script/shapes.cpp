@@ -151,6 +151,8 @@ class Shapes {
     constexpr std::string_view kReductions = "min, max, sum, mean or product";
     const auto check = [&](const Statement& statement) {
       if (statement.kind == Statement::Kind::pay) expect_number(statement.value, "a payment", kReductions);
+      if (statement.kind == Statement::Kind::exercise)
+        expect_number(statement.value, "an exercise amount", kReductions);
       for (const Branch& branch : statement.branches) {
         if (branch.condition) expect_number(*branch.condition, "the condition of an `if` block", "any or all");
       }

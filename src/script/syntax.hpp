@@ -45,14 +45,15 @@ struct Branch {
 };
 
 struct Statement {
-  enum class Kind { assign, choose, pay, stop };
+  enum class Kind { assign, choose, pay, stop, exercise };
 
   Kind kind = Kind::assign;
   Word word;         // the variable that is assigned, or else the keyword
-  Expression value;  // of `assign` and `pay`
+  Expression value;  // of `assign`, `pay` and `exercise`
   std::vector<Branch> branches;
   std::optional<Word> paid_on;
   std::optional<Expression> paid_after;
+  bool by_issuer = false;
 };
 
 struct Block {

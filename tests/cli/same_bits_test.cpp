@@ -62,6 +62,14 @@ TEST_P(SameBits, ForABookOnAnyRanks) {
   expect_same_bits({"--set", "simulation.paths=400001", "--set", "simulation.precision=single"}, {{3, 1}});
 }
 
+TEST_P(SameBits, WithEarlyExercise) {
+  const Words settings{"--set", "trade.call.option=put",
+                       "--set", "trade.call.exercise=6",
+                       "--set", "trade.call.dual_bound={paths = 600, inner_paths = 64}"};
+  expect_same_bits(settings, {{1, 3}, {3, 1}});
+  EXPECT_EQ(stored().trades.at(0).exercise_rule.size(), 5 * 9);
+}
+
 INSTANTIATE_TEST_SUITE_P(Backends, SameBits, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });
 

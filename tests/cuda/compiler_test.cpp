@@ -9,6 +9,8 @@
 #include "core/files.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/gpu_trees.hpp"
+#include "cuda/sweep_source.hpp"
+#include "engine/exercise_basis.hpp"
 #include "process/process.hpp"
 #include "support/mixed_book.hpp"
 #include "support/pricing.hpp"
@@ -67,6 +69,14 @@ TEST(Compiler, BuildsTheTreeKernel) {
   const int oldest = std::max(find_compiler().architectures.front(), 70);
   EXPECT_THAT(compile_cuda(tree_kernel_source(Precision::double_), {oldest}, KernelCache()).cubin,
               testing::StartsWith("\177ELF"));
+}
+
+TEST(Compiler, BuildsTheSweepForTheSmallestAndLargestBasis) {
+  for (const ExerciseBasis& basis :
+       {ExerciseBasis(1, 0), ExerciseBasis(ExerciseBasis::kMostRegressors, ExerciseBasis::kMostMoves)}) {
+    EXPECT_THAT(compile_cuda(sweep_source(basis.design(), Precision::single), {90}, KernelCache()).log,
+                HasSubstr(" 0 bytes spill stores"));
+  }
 }
 
 TEST(Compiler, TheBenchmarkKernelsStayInRegisters) {

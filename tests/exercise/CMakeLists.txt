@@ -1,0 +1,1 @@
+pathfold_tests(exercise pathfold_test_support)

@@ -1,0 +1,187 @@
+// Bermudan and American options against a tree, published values, and what must hold without any simulation.
+#include "tests/exercise/options.hpp"
+
+#include <gmock/gmock.h>
+
+#include <array>
+#include <random>
+
+#include "engine/exercise_dual.hpp"
+
+namespace pathfold::test {
+namespace {
+
+const std::string kAmerican = "exercise = 'american'";
+
+TEST_P(Exercise, RandomOptionsAgreeWithATree) {
+  std::mt19937_64 random(4);
+  const auto between = [&](double low, double high) {
+    return low + (high - low) * std::ldexp(static_cast<double>(random() >> 11), -53);
+  };
+  for (int i = 0; i < 8; ++i) {
+    const Option option{i % 3 == 0 ? 1.0 : -1.0, between(80, 120), 100, between(0.1, 1.5), between(-0.02, 0.1),
+                        between(0, 0.1),         between(0.1, 0.6)};
+    const int dates = std::array{0, 2, 0, 5, 0, 12, 0, 24}[i];
+    const std::string job = option.job(dates == 0 ? kAmerican : fmt::format("exercise = {}", dates));
+    const double expected = tree_price(option, dates);
+    EXPECT_TRUE(agrees(priced(job, {i < 4 ? "simulation.precision=double" : "simulation.precision=single"}).price,
+                       expected, 1e-3 * expected))
+        << job;
+  }
+}
+
+// Exercise on the dates alone would be 2% low here.
+TEST_P(Exercise, AmericanMeansContinuous) {
+  const Option option{.spot = 40, .maturity = 2, .rate = 0.2, .vol = 0.1};
+  constexpr double kPerpetual = 40.0 / 41 * 0.3724306236978047;  // K / (1 + g) (g / (1 + g))^g with g = 2 r / vol^2
+  EXPECT_TRUE(agrees(priced(option.job(kAmerican), {"simulation.paths=1e6"}).price, kPerpetual, 1e-3 * kPerpetual));
+}
+
+TEST_P(Exercise, StartsAtExerciseFrom) {
+  const Option option;
+  EXPECT_TRUE(agrees(priced(option.job(kAmerican + "\nexercise_from = 0.5")).price, tree_price(option, 0, 600), 2e-3));
+  EXPECT_EQ(priced(option.job("exercise = 4\nexercise_from = 0.5")).price.mean,
+            priced(option.job("exercise = [0.5, 0.75]")).price.mean);
+  EXPECT_EQ(priced(option.job(kAmerican + "\nexercise_from = 1")).price.mean, priced(option.job("")).price.mean);
+}
+
+TEST_P(Exercise, OnlyAnAmericanIsExercisedToday) {
+  const Option deep{.spot = 10};
+  const Estimate now = priced(deep.job(kAmerican, "history = {times = [0], values = [11]}")).price;
+  EXPECT_EQ(now.mean, 30);
+  EXPECT_EQ(now.std_error, 0);
+  EXPECT_TRUE(agrees(priced(deep.job("exercise = [0, 0.5, 1]")).price, 40 * std::exp(-0.03) - 10));
+  EXPECT_NEAR(priced(deep.job(kAmerican + "\npayment = 1.5")).price.mean, 30 * std::exp(-0.03), 1e-12);
+}
+
+// A dividend that takes nearly everything leaves a European call that ends just before it, even at maturity.
+TEST_P(Exercise, ACallIsExercisedJustBeforeADividend) {
+  for (const double time : {0.3, 1.0}) {
+    const Option call{.sign = 1, .spot = 40};
+    const Option until_then{.sign = 1, .spot = 40, .maturity = time};
+    const std::string dividend = fmt::format("dividends = {{times = [{}], amounts = [25]}}", time);
+    EXPECT_TRUE(agrees(priced(call.job(kAmerican, dividend)).price, tree_price(until_then, 1), 2e-3)) << time;
+  }
+}
+
+TEST_P(Exercise, NoPathInTheMoneyGivesNothing) {
+  const TradeResult result = priced(Option{.strike = 1}.job("exercise = 4"));
+  EXPECT_EQ(result.price.mean, 0);
+  for (const RuleEntry& entry : result.exercise_rule) EXPECT_TRUE(std::isfinite(entry.value)) << entry.name;
+}
+
+TEST_P(Exercise, WithoutVolatilityTheBestDateIsFound) {
+  // The discounted payoff 40 exp(-r t) - 30 exp(-q t) peaks inside the option's life.
+  const Option option{.spot = 30, .maturity = 10, .rate = 0.05, .yield = 0.1, .vol = 0};
+  const double best = std::log(1.5) / 0.05;
+  for (const std::string precision : {"double", "single"}) {
+    const std::vector<std::string> settings{"simulation.paths=4", "simulation.precision=" + precision};
+    EXPECT_NEAR(priced(option.job(kAmerican + "\ntraining_paths = 1024"), settings).price.mean,
+                40 * std::exp(-0.05 * best) - 30 * std::exp(-0.1 * best), 2e-4);
+    EXPECT_NEAR(priced(option.job("exercise = 5"), settings).price.mean, 40 * std::exp(-0.4) - 30 * std::exp(-0.8),
+                2e-5);
+  }
+}
+
+TEST_P(Exercise, ShortAndPastMaturitiesAreValid) {
+  for (const std::string& keys : {kAmerican, std::string("exercise = 1")}) {
+    for (const double maturity : {0.0, 1e-8, 1e-6}) {
+      EXPECT_TRUE(agrees(priced(Option{.maturity = maturity}.job(keys)).price, 4, 1e-5)) << maturity;
+    }
+  }
+  EXPECT_EQ(priced(Option{.maturity = -1}.job(kAmerican)).price.mean, 0);
+}
+
+TEST_P(Exercise, ASeasonedOptionNeedsNoHistory) {
+  const Option option;
+  EXPECT_EQ(priced(option.job("exercise = [-0.5, 0.5, 1]")).price.mean, priced(option.job("exercise = 2")).price.mean);
+}
+
+TEST_P(Exercise, CashFlowsAddUpToThePrice) {
+  const TradeResult result = priced(Option().job(kAmerican), {"simulation.cash_flows=true", "simulation.paths=4096"});
+  double total = 0;
+  for (const CashFlow& flow : result.cash_flows) total += flow.amount * flow.discount_factor;
+  EXPECT_NEAR(total, result.price.mean, 1e-10);
+}
+
+// Each model is set to be Black-Scholes in disguise.
+TEST_P(Exercise, WorksUnderEveryModel) {
+  const Option option;
+  const double expected = tree_price(option, 6);
+  for (const std::string model : {
+           "model = 'heston'\nv0 = 0.04\nkappa = 1\ntheta = 0.04\nxi = 0.001\nrho = 0",
+           "model = 'merton'\nvol = 0.2\njump_intensity = 1\njump_mean = 0\njump_vol = 0.001",
+           "model = 'sabr'\nalpha = 0.2\nbeta = 1\nrho = 0\nnu = 0.001",
+           "model = 'local_vol'\nsurface = {times = [1], strikes = [20, 40, 60], vols = [[0.2, 0.2, 0.2]]}",
+           "model = 'custom'\nstate.S = {drift = 'rate * S', diffusion = '0.2 * S', scheme = 'log_euler'}",
+       }) {
+    const std::string job = "[simulation]\npaths = 65536\nsteps_per_year = 12\n[market]\nrate = 0.06\n" +
+                            ("[asset.A]\nspot = 36\n" + model) + "\n" + option.trade("exercise = 6");
+    EXPECT_TRUE(agrees(priced(job).price, expected, 2e-3)) << model;
+  }
+}
+
+std::string job_on_two_assets(const std::string& correlation, const std::string& trade) {
+  const std::string asset = "model = 'black_scholes'\nspot = 100\nvol = 0.2\ndividend_yield = 0.1\n";
+  return "[simulation]\npaths = 262144\n[market]\nrate = 0.05\ncorrelation = " + correlation + "\n[asset.A]\n" + asset +
+         "[asset.B]\n" + asset + "[[trade]]\nid = 't'\nassets = ['A', 'B']\noption = 'call'\nmaturity = 3\n" + trade;
+}
+
+TEST_P(Exercise, AssetsThatMoveAsOneActAsOne) {
+  const double expected = tree_price({1, 100, 100, 3, 0.05, 0.1, 0.2}, 6);
+  for (const std::string type : {"'best_of'", "'worst_of'", "'basket'\nweights = [0.25, 0.75]"}) {
+    const std::string job = job_on_two_assets("1", "strike = 100\nexercise = 6\ntype = " + type);
+    EXPECT_TRUE(agrees(priced(job).price, expected, 5e-3)) << type;
+  }
+}
+
+// In units of the second asset, it is a call on their ratio, with that asset's yield for a rate.
+TEST_P(Exercise, AnExchangeOptionIsAVanillaOnTheRatio) {
+  const std::string job = job_on_two_assets("0.5", "strike = 0\nexercise = 6\ntype = 'basket'\nweights = [1, -1]");
+  EXPECT_TRUE(agrees(priced(job).price, tree_price({1, 100, 100, 3, 0.1, 0.1, 0.2}, 6), 1e-2));
+}
+
+// Andersen and Broadie's call on the higher of two assets.
+TEST_P(Exercise, TheDualBoundClosesInOnAPublishedPrice) {
+  const TradeResult result =
+      priced(job_on_two_assets("0", "strike = 100\nexercise = 9\ntype = 'best_of'\ndual_bound = {paths = 300}"));
+  EXPECT_TRUE(agrees(result.price, 13.902));
+  const Estimate gap = output_named(result, "duality_gap");
+  EXPECT_GT(gap.mean, 0);
+  EXPECT_LT(gap.mean, 0.003 * 13.902);
+  const Estimate upper = output_named(result, "upper_bound");
+  EXPECT_EQ(upper.mean, result.price.mean + gap.mean);
+  EXPECT_GT(upper.std_error, result.price.std_error);
+}
+
+TEST_P(Exercise, TheDualBoundShowsWhatAPoorRuleLoses) {
+  const Option option;
+  Job job = job_of(option.job("exercise = 4\ndual_bound = {paths = 1000}"));
+  job.trades[0].contract.exercise.policy = {{}};  // never exercises
+  Solo solo;
+  const double loss = tree_price(option, 4) - tree_price(option, 1);
+  const Estimate gap = duality_gap(job, this_backend(), solo);
+  EXPECT_GT(gap.mean, loss - 4 * gap.std_error);
+  EXPECT_LT(gap.mean, 1.3 * loss);
+}
+
+TEST_P(Exercise, ARuleDependsOnNeitherOtherTradesNorPaths) {
+  const Option option;
+  const Option other{.sign = 1, .maturity = 0.77};
+  const TradeResult alone = priced(option.job("exercise = 5"));
+  const TradeResult in_company =
+      priced(option.job("exercise = 5") + other.trade("exercise = 3", "other"), {"simulation.paths=100"});
+  ASSERT_EQ(alone.exercise_rule.size(), 4 * 9);
+  EXPECT_TRUE(
+      std::ranges::equal(alone.exercise_rule, in_company.exercise_rule, {}, &RuleEntry::value, &RuleEntry::value));
+}
+
+TEST_P(Exercise, TooManyTrainingStatesAreRefused) {
+  EXPECT_THAT([] { priced(Option().job("exercise = 1000\ntraining_paths = 1e7")); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("training_paths")));
+}
+
+PATHFOLD_ON_EACH_BACKEND(Exercise);
+
+}  // namespace
+}  // namespace pathfold::test
