@@ -53,6 +53,7 @@ class StoreInPrecision final : public PathStore {
     SweepArguments<Real> arguments{recorded_.data(), values_.data(), sums_.data(), paths_,
                                    later == nullptr ? value_ : -1};
     std::ranges::copy(date.outputs, arguments.outputs);
+    std::ranges::copy(date.focus, arguments.focus);
     if (later != nullptr) {
       std::ranges::copy(later->outputs, arguments.later_outputs);
       std::ranges::copy(later->coefficients, arguments.later_coefficients);

@@ -17,6 +17,7 @@ struct SweepArguments {
   u64 paths;
   int first_value;  // on the first date of a sweep, the output that the values start as; else -1
   int outputs[kMostSweepInputs];
+  double focus[kMostSweepTerms];
   int later_outputs[kMostSweepInputs];
   double later_coefficients[kMostSweepTerms];
 };

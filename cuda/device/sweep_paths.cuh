@@ -39,6 +39,21 @@ PATHFOLD_INLINE double settled_value(const SweepArguments<Real>& arguments, u64 
   return gain > 0 ? inputs[kStopValue] : arguments.values[path] - rest;
 }
 
+PATHFOLD_INLINE double focused_weight(const SweepArguments<Real>& arguments, const double (&inputs)[kInputs]) {
+  double terms[kTerms];
+  make_terms(terms, inputs, inputs[kWeight]);
+  double distance = 0;
+#pragma unroll
+  for (int term = 0; term < kDecidingTerms; ++term) distance = fma(arguments.focus[term], terms[term], distance);
+  return inputs[kWeight] / (1 + fabs(distance));
+}
+
+PATHFOLD_INLINE void add_moment(const SweepArguments<Real>& arguments, int row, int column, double total) {
+  auto* words = reinterpret_cast<unsigned long long*>(arguments.sums + (row * (row + 1) / 2 + column) * kSumWords);
+  add_exactly(total,
+              [words](int word, i64 amount) { atomicAdd(words + word, static_cast<unsigned long long>(amount)); });
+}
+
 extern "C" __global__ void __launch_bounds__(kBlockThreads)
     sweep_paths(const __grid_constant__ SweepArguments<Real> arguments) {
   // The odd length spreads the columns over the banks.
@@ -51,6 +66,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
   for (int column = kRowSize; column < kSquaresAcross * kSquareSide; ++column) columns[column][threadIdx.x] = 0;
 
   double sums[kSquareSide][kSquareSide] = {};
+  int count = 0;
 #pragma unroll 1
   for (int tile = 0; tile < kLanes; ++tile) {
     const u64 path = (static_cast<u64>(blockIdx.x) * kLanes + tile) * kBlockThreads + threadIdx.x;
@@ -59,11 +75,12 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
     read_inputs(inputs, arguments, arguments.outputs, path);
     const double value = settled_value(arguments, path);
     arguments.values[path] = value;
-    make_terms(terms, inputs, inputs[kWeight]);
-    __syncthreads();
+    const double weight = focused_weight(arguments, inputs);
+    make_terms(terms, inputs, weight);
+    count += __syncthreads_count(terms[0] != 0);
 #pragma unroll
     for (int term = 0; term < kTerms; ++term) columns[term][threadIdx.x] = terms[term];
-    columns[kTerms][threadIdx.x] = inputs[kWeight] * (value - inputs[kStopValue]);
+    columns[kTerms][threadIdx.x] = weight * (value - inputs[kStopValue]);
     __syncthreads();
 #pragma unroll 8
     for (int at = share; at < kBlockThreads; at += kShares) {
@@ -86,11 +103,10 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
       const int row = down * kSquareSide + i;
       const int column = across * kSquareSide + j;
       if (!has_square || share != (i * kSquareSide + j) % kShares || row >= kRowSize || column > row) continue;
-      auto* words = reinterpret_cast<unsigned long long*>(arguments.sums + (row * (row + 1) / 2 + column) * kSumWords);
-      add_exactly(total,
-                  [words](int word, i64 amount) { atomicAdd(words + word, static_cast<unsigned long long>(amount)); });
+      add_moment(arguments, row, column, total);
     }
   }
+  if (threadIdx.x == 0) add_moment(arguments, kRowSize, 0, count);
 }
 
 }  // namespace pathfold

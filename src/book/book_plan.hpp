@@ -28,6 +28,7 @@ struct BookPlan {
   std::vector<LatticeTask> lattice_tasks;  // of those
   std::vector<double> times;               // the grid with the most steps
   bool exact = true;
+  std::vector<std::size_t> untrained;  // trades whose exercise policy is still all zeros
   int shared_markets = 0;
   int shared_loops = 0;
   double cost_per_path = 0;

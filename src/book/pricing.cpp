@@ -11,7 +11,12 @@ JobPlan plan_job(const Job& job, int threads) {
 
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
                                  const std::function<void(const Progress&)>& on_progress) {
-  if (const auto* book = std::get_if<BookPlan>(&plan)) return simulate_book(job, *book, backend, ranks, on_progress);
+  if (const auto* book = std::get_if<BookPlan>(&plan)) {
+    if (!book->untrained.empty()) {
+      throw InputError(job.simulation.place, "in a book, early exercise needs method = \"binomial\" in this version");
+    }
+    return simulate_book(job, *book, backend, ranks, on_progress);
+  }
   return simulate(job, std::get<Plan>(plan), backend, ranks, on_progress);
 }
 

@@ -37,6 +37,7 @@ struct TracedRow {
   TimeGrid grid;
   std::unique_ptr<MarketRequest> request;
   std::optional<LatticeTask> lattice;
+  bool needs_training = false;
 };
 
 struct MarketDemand {
@@ -109,6 +110,7 @@ class RowTracer {
     plan_.trades[index] = {
         .id = trade.id, .type = trade.type, .quantity = trade.quantity, .magnitude = magnitude_of(job, trade)};
     row.netting_set = trade.netting_set;
+    row.needs_training = trade.contract.exercise.need_training();
     if (trade.lattice) {
       row.lattice = lattice_task_of(job, trade);
       return;
@@ -153,6 +155,7 @@ class RowTracer {
       if (is_new) plan_.netting_sets.push_back(row.netting_set);
       trade.total = known->second;
     }
+    if (row.needs_training) plan_.untrained.push_back(index);
     if (row.lattice) {
       plan_.lattice_trades.push_back(index);
       plan_.lattice_tasks.push_back(*std::move(row.lattice));

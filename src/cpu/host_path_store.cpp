@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <mutex>
 
 #include "cpu/workers.hpp"
@@ -63,15 +64,15 @@ class RoundSweeper {
 
   void add_moments(const StoredRound& round, const StoredDate& date, Sums& sums) {
     read_inputs(round, date);
-    make_terms(inputs_[Design::kWeight]);
+    const RoundColumn weights = focused_weights(date);
+    make_terms(weights);
     RoundColumn excess = round.values;
     add_multiple(excess, -1, inputs_[Design::kStopValue]);
-    multiply_columns(row_.back(), inputs_[Design::kWeight], excess);
+    multiply_columns(row_.back(), weights, excess);
+    const auto add = [&](int moment, double term) { sums.add(moment / kMoments, moment % kMoments + 1, term); };
+    add(design_.count_moment(), static_cast<double>(kRoundPaths - std::ranges::count(row_[0], 0.0)));
     for (int i = 0; i < design_.row_size(); ++i) {
-      for (int j = 0; j <= i; ++j) {
-        const int moment = Design::moment_of(i, j);
-        sums.add(moment / kMoments, moment % kMoments + 1, dot_product(row_[i], row_[j]));
-      }
+      for (int j = 0; j <= i; ++j) add(Design::moment_of(i, j), dot_product(row_[i], row_[j]));
     }
   }
 
@@ -80,6 +81,15 @@ class RoundSweeper {
     for (int input = 0; input < design_.inputs; ++input) {
       std::copy_n(&round.outputs[date.outputs[input] * kRoundPaths], kRoundPaths, inputs_[input].begin());
     }
+  }
+
+  RoundColumn focused_weights(const StoredDate& date) {
+    RoundColumn weights = inputs_[Design::kWeight];
+    make_terms(weights);
+    RoundColumn distance{};
+    for (int term = 0; term < design_.deciding_terms; ++term) add_multiple(distance, date.focus[term], row_[term]);
+    for (u64 path = 0; path < kRoundPaths; ++path) weights[path] /= 1 + std::abs(distance[path]);
+    return weights;
   }
 
   void make_terms(const RoundColumn& root) {

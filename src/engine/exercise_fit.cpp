@@ -21,7 +21,7 @@ std::optional<std::vector<double>> fit_terms(const Design& design, const Sums& m
     lower[moment] = static_cast<double>(moments.total(moment / kMoments, moment % kMoments + 1));
   }
   const auto at = [&](int row, int column) -> double& { return lower[Design::moment_of(row, column)]; };
-  const double with_choice = std::round(at(0, 0));
+  const double with_choice = lower[design.count_moment()];
   const double supported = with_choice < kFewestPathsWithChoice ? 0 : with_choice / kPathsPerTerm;
 
   const int target = design.row_size() - 1;
@@ -46,6 +46,18 @@ std::optional<std::vector<double>> fit_terms(const Design& design, const Sums& m
     for (auto later = kept.rbegin(); later != term; ++later) rest -= at(*later, *term) * coefficients[*later];
     coefficients[*term] = rest / at(*term, *term);
   }
+  return coefficients;
+}
+
+std::vector<double> focus_from(const Design& design, std::vector<double> coefficients) {
+  constexpr double kRegressorVariance = 0.12;  // roughly, once squashed
+  constexpr double kShareAtHalfWeight = 0.3;   // of the typical gain
+  double typical_square = coefficients[0] * coefficients[0];
+  for (int term = 1; term < design.deciding_terms && design.terms[term].parent == 0; ++term) {
+    typical_square += kRegressorVariance * coefficients[term] * coefficients[term];
+  }
+  const double scale = typical_square > 0 ? 1 / (kShareAtHalfWeight * std::sqrt(typical_square)) : 0;
+  for (double& coefficient : coefficients) coefficient *= scale;
   return coefficients;
 }
 

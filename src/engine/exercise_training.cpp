@@ -110,8 +110,8 @@ std::pair<ExercisePolicy, double> agree_on_scaling(const Job& job, const Recorde
 // More terms need more paths, as does a fit without hedges, or one on the few paths that come into the money.
 u64 default_training_paths(const Design& design, bool is_hedged, double share_with_choice, double numbers_per_path) {
   constexpr double kPathsPerDecidingTerm = 4096;
-  const double wanted =
-      kPathsPerDecidingTerm * design.deciding_terms * (is_hedged ? 1 : 8) / std::clamp(3 * share_with_choice, 0.125, 1.0);
+  const double wanted = kPathsPerDecidingTerm * design.deciding_terms * (is_hedged ? 1 : 8) /
+                        std::clamp(3 * share_with_choice, 0.125, 1.0);
   return std::max(static_cast<u64>(std::min(wanted, kDefaultStoredNumbers / numbers_per_path)), kFewestDefaultPaths);
 }
 
@@ -140,8 +140,9 @@ std::vector<double> agree_on_fit(const Trade& trade, const Design& design, Sums 
 void sweep_back(const Trade& trade, const RecordedPaths& paths, const Design& design, PathStore& store,
                 Communicator& ranks, ExercisePolicy& policy) {
   std::optional<StoredDate> later;
+  std::vector focus(policy.size(), std::vector<double>(design.deciding_terms));  // by right
   for (auto run = paths.runs.rbegin(); run != paths.runs.rend(); ++run) {
-    StoredDate date{run->outputs};
+    StoredDate date{run->outputs, focus[run->right]};
     date.coefficients = agree_on_fit(trade, design, store.step_back(later ? &*later : nullptr, date), ranks);
     // The fit is of what carrying on adds to the holder's value.
     const auto deciding = std::span(date.coefficients).first(design.deciding_terms);
@@ -151,6 +152,7 @@ void sweep_back(const Trade& trade, const RecordedPaths& paths, const Design& de
     // The constant of the idle paths, which follows, is no hedge: it must stay in their values.
     date.coefficients[design.deciding_terms] = 0;
     policy[run->right][run->index].coefficients.assign(deciding.begin(), deciding.end());
+    focus[run->right] = focus_from(design, policy[run->right][run->index].coefficients);
     later = std::move(date);
   }
 }

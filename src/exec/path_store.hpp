@@ -25,15 +25,19 @@ struct Design {
   std::vector<Term> terms;
   int deciding_terms = 0;  // the first ones
 
-  // A path's row is weight * (terms, value - stop value). The moments are the lower triangle of row times row.
+  // A path's row is weight * (terms, value - stop value). The moments are the lower triangle of row times row, and
+  // then the number of rows whose first term is not 0.
   int row_size() const { return static_cast<int>(terms.size()) + 1; }
-  int moments() const { return row_size() * (row_size() + 1) / 2; }
+  int count_moment() const { return moment_of(row_size(), 0); }
+  int moments() const { return count_moment() + 1; }
   static int moment_of(int row, int column) { return row * (row + 1) / 2 + column; }
 };
 
 // A date of the sweep.
 struct StoredDate {
-  std::vector<int> outputs;          // of the kernel, by input
+  std::vector<int> outputs;  // of the kernel, by input
+  // By deciding term. A row is divided by 1 + |the sum of its deciding terms, each times this|.
+  std::vector<double> focus;
   std::vector<double> coefficients;  // by term, once it is fitted
 };
 
