@@ -30,6 +30,7 @@ class CudaExecutable final : public Executable {
         summing_(load(KernelUse::sum)),
         constants_(std::vector<Real>(kernel.constants.begin(), kernel.constants.end())),
         table_(std::vector<Real>(kernel.table.begin(), kernel.table.end())),
+        sobol_table_(kernel.sobol_table),
         centring_(kernel.outputs) {}
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
@@ -76,6 +77,7 @@ class CudaExecutable final : public Executable {
     LaunchArguments<Real> arguments = launch_arguments<Real>(kernel_, stream, range);
     arguments.constants = constants_.data();
     arguments.table = table_.data();
+    arguments.sobol_table = sobol_table_.data();
     arguments.math = gpu_.math_tables();
     arguments.centring = centring_.data();
     return arguments;
@@ -88,6 +90,7 @@ class CudaExecutable final : public Executable {
   std::optional<GpuFunction> sampling_;
   DeviceBuffer<Real> constants_;
   DeviceBuffer<Real> table_;
+  DeviceBuffer<u32> sobol_table_;
   DeviceBuffer<ScaledCentring<Real>> centring_;
   DeviceBuffer<i64> sums_{0};
 };

@@ -98,6 +98,8 @@ class SectionWriter {
       case Op::normal:
       case Op::uniform:
         return fmt::format("draws.{}({}, {}{})", name_of(node.op), step_, node.detail, node.width == 1 ? "" : " + i");
+      case Op::sobol:
+        return fmt::format("draws.sobol(int({}){})", element(first), node.width == 1 ? "" : " + i");
       case Op::read: return fmt::format("arguments.read(int({}))", element(first));
       case Op::gather:
         return element(first, node.width == 1 ? std::to_string(kernel_.index_lists[node.detail][0])

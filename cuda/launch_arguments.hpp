@@ -51,6 +51,7 @@ struct LaunchArguments {
   const Real* constants;
   const Real* table;
   const MathTables* math;
+  const u32* sobol_table;
   const ScaledCentring<Real>* centring;
   i64* sums;     // [output][power][word]
   Real* values;  // [output][path], when sampling

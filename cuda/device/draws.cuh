@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/device/ops.cuh"
+#include "random/sobol.hpp"
 // It includes nothing of what it needs, so it comes last.
 #include <curand_philox4x32_x.h>
 
@@ -12,6 +13,7 @@ class Draws {
   // A chunk never straddles a multiple of 2^32 calls, so the counter's top word is the same for the whole block.
   PATHFOLD_INLINE Draws(const Arguments& arguments, u64 first_of_chunk, int first_factor = 0)
       : keys_(arguments.keys),
+        sobol_table_(arguments.sobol_table),
         first_factor_word_(arguments.first_factor_word + first_factor),
         call_low_(static_cast<u32>(first_of_chunk / kPathsPerCall) + threadIdx.x),
         call_high_(static_cast<u32>(first_of_chunk / kPathsPerCall >> 32)) {}
@@ -36,6 +38,18 @@ class Draws {
     return z;
   }
 
+  PATHFOLD_INLINE Lanes sobol(int dimension) const {
+    const u64 seed = u64{keys_[0].high} << 32 | keys_[0].low;
+    const u64 key = scramble_key(seed, first_factor_word_, u64{call_high_} << 32 | call_low_, dimension);
+    const u32* sums = sobol_table_ + dimension * kSobolWords;
+    u32 of_call = 0;
+#pragma unroll
+    for (int digit = 0; digit < kSobolDigits; ++digit) of_call ^= __ldg(sums + sobol_slot(call_low_, digit));
+    const uint4 of_path = __ldg(reinterpret_cast<const uint4*>(sums));
+    const auto on = [&](u32 word) { return scrambled<Real>(of_call ^ word, key); };
+    return {on(0), on(of_path.y), on(of_path.z), on(of_path.w)};
+  }
+
  private:
   PATHFOLD_INLINE uint4 words(int step, int factor) const {
     uint4 counter{static_cast<u32>(step), first_factor_word_ + factor, call_low_, call_high_};
@@ -47,6 +61,7 @@ class Draws {
   }
 
   const PhiloxKey* keys_;
+  const u32* sobol_table_;
   u32 first_factor_word_;
   u32 call_low_;
   u32 call_high_;

@@ -19,6 +19,8 @@ constexpr double kGroupCost = 2048;
 constexpr double kRowChunkCost = 4096;
 constexpr double kMostChunkBytes = 1 << 28;
 constexpr int kMostBookOutputs = 1 << 23;
+// One kernel takes a few seconds to compile for so many trades.
+constexpr std::size_t kMostTunedTrades = 256;
 
 enum Stage { draws_and_markets, loops, sums };
 
@@ -61,16 +63,30 @@ u64 row_chunk_paths(const StagedSets& staged, const RowProgram& program, Precisi
   return kRoundPaths * std::bit_floor(static_cast<u64>(std::max(rounds, 1.0)));
 }
 
+const char* setting_that_rows_lack(const VarianceSettings& settings) {
+  if (settings.sampling.is_sobol()) return R"(sampler = "sobol")";
+  if (settings.sampling.is_antithetic()) return "antithetic = true";
+  if (settings.control_variate) return "control_variate = true";
+  return settings.shifting == Shifting::always ? "importance_sampling = true" : nullptr;
+}
+
 }  // namespace
 
 bool is_book(const Job& job) {
-  return job.book || (job.trades.size() > kMostFusedTrades && job.simulation.sample_paths == 0);
+  const bool must_fuse = job.simulation.sample_paths > 0 ||
+                         (setting_that_rows_lack(job.simulation.variance) != nullptr && job.trades.size() <= kMostTunedTrades);
+  return job.book || (job.trades.size() > kMostFusedTrades && !must_fuse);
 }
 
 BookPlan plan_book(const Job& job, int threads) {
   const Simulation& settings = job.simulation;
   if (settings.sample_paths > 0) {
     throw InputError(settings.place, "sample_paths cannot be used with a [book], whose trades have no common grid");
+  }
+  if (const char* setting = setting_that_rows_lack(settings.variance)) {
+    throw InputError(settings.place, fmt::format("{} cannot be used with a [book] or with more than {} trades; leave it "
+                                                 "out, or price these trades as [[trade]] tables in smaller jobs",
+                                                 setting, kMostTunedTrades));
   }
   BookPlan plan{.times = {0}};
   RowProgram& program = plan.program;

@@ -10,6 +10,8 @@
 #include "engine/batches.hpp"
 #include "engine/estimates.hpp"
 #include "engine/rank_reports.hpp"
+#include "engine/error_warnings.hpp"
+#include "variance/stopping.hpp"
 
 namespace pathfold {
 namespace {
@@ -57,6 +59,19 @@ class BookRun {
 
   bool has_failed() const { return !is_summable(totals_, 0); }
 
+  // Every rank calls it, and the root gets the simulated trades' prices after these paths.
+  std::vector<Estimate> prices(const BookPlan& plan, u64 paths) {
+    collect_rows();
+    Sums sums = rows_;
+    ranks_.reduce_sum(sums.words());
+    std::vector<Estimate> prices;
+    for (const BookTrade& trade : plan.trades) {
+      if (trade.first_output < 0 || !ranks_.is_root()) continue;
+      prices.push_back(estimate(sums, trade.first_output, scaling_.centring[trade.first_output], paths));
+    }
+    return prices;
+  }
+
   // Complete on the root.
   Accumulators finish() && {
     collect_rows();
@@ -100,10 +115,10 @@ class BookRun {
   u64 uncollected_chunks_ = 0;
 };
 
-// Returns the paths done, which are fewer than asked for if a value could not be summed.
+// Returns the paths done, which are fewer than asked for if they met the target or a value could not be summed.
 u64 run_book_batches(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks, RankReport& mine,
                      Results& results, const std::function<void(const Progress&)>& on_progress) {
-  const u64 paths = job.simulation.paths;
+  u64 paths = job.simulation.paths;
   const u64 chunk_paths = plan.program.chunk_paths;
   const Stopwatch compiling;
   const std::unique_ptr<RowExecutable> executable = backend.load_rows(plan.program, job.simulation.precision);
@@ -114,14 +129,22 @@ u64 run_book_batches(const Job& job, const BookPlan& plan, Backend& backend, Com
   std::size_t groups = 0;
   for (const RowSet& set : plan.program.sets) groups += set.stores ? 0 : set.groups.size();
   BatchSizer sizer(backend, ranks.size(), chunk_paths, plan.cost_per_path, static_cast<double>(groups));
+  StoppingRule stopping(job.simulation.variance, chunk_paths, {});
   const Stopwatch whole_run;
   u64 done = 0;
   while (done < paths) {
     const Stopwatch this_batch;
-    const u64 size = ByteReader(ranks.broadcast(pack(run.has_failed() ? 0 : sizer.next_size()))).next<u64>();
+    u64 size = run.has_failed() ? 0 : sizer.next_size();
+    u64 next_look = stopping.next_look();
+    ByteReader(ranks.broadcast(pack(size, next_look))).read(size, next_look);
     if (size == 0) break;
-    const PathRange batch{done, std::min(done + size, paths)};
-    for (const auto& [count, portfolio] : run.run_batch(batch, mine)) {
+    const PathRange batch{done, std::min({done + size, next_look, paths})};
+    const std::vector<std::pair<u64, Estimate>> portfolios = run.run_batch(batch, mine);
+    if (batch.end == next_look) {
+      const std::vector<Estimate> prices = run.prices(plan, batch.end);
+      if (ByteReader(ranks.broadcast(pack(ranks.is_root() && stopping.look(prices)))).next<bool>()) paths = batch.end;
+    }
+    for (const auto& [count, portfolio] : portfolios) {
       if (is_milestone(count, chunk_paths) || count == paths)
         results.convergence.push_back({count, portfolio.mean, portfolio.std_error});
       if (count == batch.end && on_progress) on_progress({count, paths, whole_run.seconds(), portfolio});
@@ -160,6 +183,7 @@ std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backe
   if (!ranks.is_root()) return std::nullopt;
   for (ConvergencePoint& point : results.convergence) point.portfolio_price += certain;
   add_book_estimates(job, plan, lattice, results);
+  judge_errors(results, job.simulation.variance);
   return results;
 }
 

@@ -41,6 +41,10 @@ void print_omissions(const BookOmissions& omissions, bool is_quiet) {
 }
 
 void print_report(const RunRecord& record, ReportFormat format) {
+  // The table holds them itself.
+  if (format != ReportFormat::table) {
+    for (const std::string& warning : record.results.warnings) print_message(warning);
+  }
   switch (format) {
     case ReportFormat::table: return print_result(table_report(record));
     case ReportFormat::json: return print_result(json_report(record));

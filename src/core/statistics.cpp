@@ -11,19 +11,6 @@ namespace {
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 constexpr double kRounding = 1e-5;  // of single precision, generously
 
-double student_quantile_975(u64 degrees) {
-  // Every output of a run asks for the same count.
-  thread_local u64 known_degrees = 0;
-  thread_local double known_quantile = kUnknown;
-  if (degrees != known_degrees) {
-    using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-    known_quantile =
-        quantile(boost::math::students_t_distribution<double, InDouble>(static_cast<double>(degrees)), 0.975);
-    known_degrees = degrees;
-  }
-  return known_quantile;
-}
-
 Centring centring_for(double mean, double lowest, double highest, double magnitude, Precision precision) {
   if (!std::isfinite(mean + highest - lowest)) return {};  // the run itself will report it
 
@@ -41,6 +28,19 @@ Centring centring_for(double mean, double lowest, double highest, double magnitu
 }
 
 }  // namespace
+
+double student_quantile_975(u64 degrees) {
+  // Every output of a run asks for the same count.
+  thread_local u64 known_degrees = 0;
+  thread_local double known_quantile = kUnknown;
+  if (degrees != known_degrees) {
+    using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    known_quantile =
+        quantile(boost::math::students_t_distribution<double, InDouble>(static_cast<double>(degrees)), 0.975);
+    known_degrees = degrees;
+  }
+  return known_quantile;
+}
 
 Centring choose_centring(std::span<const double> sample, double magnitude, Precision precision) {
   const auto [lowest, highest] = std::ranges::minmax(sample);

@@ -35,6 +35,8 @@ struct Estimate {
 // The same from the estimate of a pilot run.
 Centring choose_centring(const Estimate& pilot, double magnitude, Precision precision);
 
+double student_quantile_975(u64 degrees);
+
 // False if a path gave a value that is not finite, or one too large to sum.
 bool is_summable(const Sums& sums, std::size_t output);
 

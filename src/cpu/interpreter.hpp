@@ -127,6 +127,8 @@ class Interpreter {
     switch (instruction.op) {
       case Op::normal: return draw(loops_.normal, instruction.detail + i, out);
       case Op::uniform: return draw(loops_.uniform, instruction.detail + i, out);
+      case Op::sobol:
+        return loops_.sobol(out, counter(0), loaded_.kernel.sobol_table.data(), static_cast<int>(*read(a)) + i);
       case Op::read: return read_slot(static_cast<int>(*read(a, i)), out);
       case Op::store: return copy(a, i, out);
       case Op::guard: return a.is_tile() ? map(Op::select, instruction, i) : copy(*read(a, i) != 0 ? b : c, i, out);

@@ -134,6 +134,7 @@ struct Loops {
     return {.map = {PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_MAPS)},
             .normal = VectorDraws<Real>::normal,
             .uniform = VectorDraws<Real>::uniform,
+            .sobol = VectorDraws<Real>::sobol,
             .any = any,
             .combine = combine,
             .add_scaled = add_scaled,

@@ -33,6 +33,7 @@ struct TileLoops {
   std::array<std::array<Map, 8>, static_cast<int>(Op::literal)> map{};
   void (*normal)(Real* out, const TileCounter& counter) = nullptr;
   void (*uniform)(Real* out, const TileCounter& counter) = nullptr;
+  void (*sobol)(Real* out, const TileCounter& counter, const u32* table, int dimension) = nullptr;
   bool (*any)(const Real* condition) = nullptr;
   // out = the sum over `count` consecutive tiles, each times its weight.
   void (*combine)(Real* out, const Real* weights, const Real* tiles, int count) = nullptr;

@@ -10,6 +10,7 @@
 
 #include "cpu/simd.hpp"
 #include "cpu/simd_math-inl.hpp"
+#include "random/sobol.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pathfold::HWY_NAMESPACE {
@@ -127,6 +128,20 @@ struct VectorDraws {
     const V below_one = Math::all(1 - std::numeric_limits<Real>::epsilon() / 2);
     for (int i = 0; i < kTilePaths; i += kLanes) {
       hn::Store(hn::Min(fraction(hn::Load(Narrow(), &words[i])), below_one), D(), out + i);
+    }
+  }
+
+  // A tile is one value of every digit but the lowest. The compiler vectorises the inner loop.
+  static void sobol(Real* HWY_RESTRICT out, const TileCounter& counter, const u32* HWY_RESTRICT table, int dimension) {
+    static_assert(kTileCalls == 1 << kSobolDigitBits);
+    const u64 call = counter.first_path / kPathsPerCall;
+    const u64 key = scramble_key(counter.seed, counter.factor_word, call, dimension);
+    const u32* sums = table + static_cast<std::size_t>(dimension) * kSobolWords;
+    u32 of_tile = 0;
+    for (int digit = 1; digit < kSobolDigits; ++digit) of_tile ^= sums[sobol_slot(static_cast<u32>(call), digit)];
+    for (int path = 0; path < kPathsPerCall; ++path, out += kTileCalls) {
+      const u32 of_path = of_tile ^ sums[path];
+      for (int i = 0; i < kTileCalls; ++i) out[i] = scrambled<Real>(of_path ^ sums[kPathsPerCall + i], key);
     }
   }
 

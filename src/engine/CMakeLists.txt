@@ -1,1 +1,2 @@
-pathfold_module(engine PUBLIC pathfold_exec pathfold_lattice pathfold_models pathfold_products PRIVATE pathfold_cpu)
+pathfold_module(engine PUBLIC pathfold_exec pathfold_lattice pathfold_models pathfold_products pathfold_variance
+  PRIVATE pathfold_cpu)

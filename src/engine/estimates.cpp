@@ -1,4 +1,5 @@
 #include "engine/estimates.hpp"
+#include "variance/sampling.hpp"
 
 #include <fmt/core.h>
 
@@ -33,6 +34,12 @@ Estimates::Estimates(const Job& job, const Plan& plan, const Accumulators& accum
 Estimate Estimates::portfolio() const {
   return plan_.portfolio ? outputs_.of(*plan_.portfolio)
                          : times_quantity(outputs_.of(plan_.trades[0].price), job_.trades[0].quantity);
+}
+
+std::vector<Estimate> Estimates::prices() const {
+  std::vector<Estimate> prices;
+  for (const PlannedTrade& trade : plan_.trades) prices.push_back(outputs_.of(trade.price));
+  return prices;
 }
 
 ConvergencePoint Estimates::convergence_point() const {
@@ -89,11 +96,11 @@ void OutputReader::require_summable(const std::string& id, const PlannedTrade& p
 }
 
 Estimate OutputReader::of(int output) const {
-  return estimate(accumulators_.sums, output, accumulators_.centring[output], paths_);
+  return estimate(accumulators_.sums, output, accumulators_.centring[output], paths_, job_.simulation.variance.sampling);
 }
 
 void OutputReader::require_summable(int output, const std::string& subject) const {
-  if (is_summable(accumulators_.sums, output)) return;
+  if (is_summable(accumulators_.sums, output, job_.simulation.variance.sampling)) return;
   const bool is_single = job_.simulation.precision == Precision::single;
   throw RunError(
       fmt::format("{} is not a number, infinite or too large to sum on some of the first {} paths. Look for a "

@@ -31,6 +31,7 @@ class Estimates {
   Estimates(const Job& job, const Plan& plan, const Accumulators& accumulators, u64 paths);
 
   Estimate portfolio() const;
+  std::vector<Estimate> prices() const;
   ConvergencePoint convergence_point() const;
   std::vector<TradeResult> trades() const;
   std::vector<NamedEstimate> netting_sets() const;

@@ -12,6 +12,7 @@
 #include "market/correlation.hpp"
 #include "models/model.hpp"
 #include "products/contract.hpp"
+#include "variance/settings.hpp"
 
 namespace pathfold {
 
@@ -27,6 +28,7 @@ struct Simulation {
   std::optional<double> steps_per_year;
   bool cash_flows = false;  // report each trade's expected flows by date
   u64 sample_paths = 0;     // store the spots of this many paths
+  VarianceSettings variance;
   Place place;              // of the [simulation] table
   std::vector<std::string> greeks;
 };

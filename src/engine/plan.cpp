@@ -10,6 +10,8 @@
 #include "engine/lattice_trades.hpp"
 #include "engine/traced_trade.hpp"
 #include "exec/backend.hpp"
+#include "engine/variance_plan.hpp"
+#include "variance/sampling.hpp"
 
 namespace pathfold {
 namespace {
@@ -49,7 +51,9 @@ Kernel trace_spots(const Job& job, const std::vector<int>& assets, const TimeGri
     builder.output(market.spot(Phase::today, {&asset, 1}));
     if (!steps.empty()) builder.output_on_steps(market.spot(Phase::step, {&asset, 1}), steps);
   }
-  return lower(std::move(builder).finish());
+  // Of an antithetic pair, this is the first path.
+  const Sampling unpaired{.scrambles = job.simulation.variance.sampling.scrambles};
+  return lower(with_sampling(std::move(builder).finish(), unpaired, grid.times, job.simulation.precision));
 }
 
 }  // namespace
@@ -98,10 +102,10 @@ Plan make_plan(const Job& job) {
   if (job.trades.size() != 1) plan.portfolio = output_of(portfolio);
   for (const Total& total : netting_sets) plan.netting_sets.emplace_back(total.name, output_of(total));
 
-  const Program program = std::move(builder).finish();
-  plan.factors = program.factors;
-  plan.kernel = lower(program);
-  plan.chunk_paths = chunk_paths_for(plan.kernel);
+  plan.subject = std::make_shared<Subject>(finish_subject({builder, job, grid, market}, plan));
+  plan.factors = plan.subject->program.factors;
+  plan.kernel = lower_as_sampled(job, plan.subject->program, plan.times);
+  plan.chunk_paths = chunk_paths_for(plan.kernel) * job.simulation.variance.sampling.unit();
   if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, grid);
   return plan;
 }

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/statistics.hpp"
 #include "exec/backend.hpp"
+#include "variance/settings.hpp"
+#include "variance/tuning.hpp"
 
 namespace pathfold {
 
@@ -46,6 +49,7 @@ struct TradeResult {
   // An estimate of the size of the error that steps add to the price; NaN if there is none.
   double bias = std::numeric_limits<double>::quiet_NaN();
   std::vector<NamedEstimate> greeks;  // per unit, with names such as delta:SPX and theta
+  int doubtful = 0;  // 1 if too few paths carry the price for its error to be trusted
 };
 
 // The estimates after the first `paths` paths. These counts do not depend on the ranks.
@@ -75,8 +79,9 @@ struct PathSample {
 // What a restart needs.
 struct Accumulators {
   u64 chunk_paths = 0;
-  std::vector<Centring> centring;  // by output
+  std::vector<Centring> centring;  // by output; for Sobol points [scramble][output], like the sums
   Sums sums;
+  Tuning tuning;
 };
 
 struct Results {
@@ -93,6 +98,9 @@ struct Results {
   Accumulators accumulators;
   std::vector<RankReport> ranks;
   double simulate_seconds = 0;  // on the root, from the first batch to the last reduction
+  Sampling sampling;
+  std::optional<bool> target_met;  // absent without a target error
+  std::vector<std::string> warnings;
 };
 
 }  // namespace pathfold

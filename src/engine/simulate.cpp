@@ -11,6 +11,10 @@
 #include "engine/lattice_trades.hpp"
 #include "engine/exercise_run.hpp"
 #include "engine/rank_reports.hpp"
+#include "engine/error_warnings.hpp"
+#include "engine/variance_plan.hpp"
+#include "variance/sampling.hpp"
+#include "variance/stopping.hpp"
 
 namespace pathfold {
 namespace {
@@ -33,6 +37,9 @@ std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Commun
       centring.push_back(
           choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
     }
+    const std::vector<Centring> of_scramble = centring;
+    for (int i = 1; i < job.simulation.variance.sampling.scrambles; ++i)
+      centring.insert(centring.end(), of_scramble.begin(), of_scramble.end());
   }
   return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
 }
@@ -69,15 +76,18 @@ std::optional<Results> results_without_paths(const Job& job, const LatticeTrades
 
 }  // namespace
 
-std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
+std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& backend, Communicator& ranks,
                                 const std::function<void(const Progress&)>& on_progress) {
   if (needs_training(job)) return train_and_simulate(job, backend, ranks, on_progress);
   const Simulation& settings = job.simulation;
   const LatticeTrades lattice(job, backend, ranks);
   RankReport mine{.host = host_name(), .device = backend.device(), .simulate_seconds = lattice.seconds()};
   if (is_lattice_only(job)) return results_without_paths(job, lattice, mine, ranks);
+  const Tuning tuning = agree_on_tuning(job, untuned, backend, ranks);
+  const std::optional<Plan> tuned = tuned_plan(job, untuned, tuning);
+  const Plan& plan = tuned ? *tuned : untuned;
   const Stopwatch compiling;
-  const std::unique_ptr<Executable> executable = backend.load(plan.kernel, settings.precision);
+  const std::unique_ptr<Executable> executable = in_run_paths(backend.load(plan.kernel, settings.precision), settings.variance.sampling);
   mine.compile_seconds = compiling.seconds();
 
   Results results{.paths = settings.paths,
@@ -86,14 +96,17 @@ std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backe
                   .times = plan.times,
                   .exact = plan.exact};
   Accumulators& accumulators = results.accumulators;
-  accumulators = {plan.chunk_paths, agree_on_centring(job, plan, ranks), Sums(plan.kernel.outputs)};
+  accumulators = {plan.chunk_paths, agree_on_centring(job, plan, ranks), {}, tuning};
+  accumulators.sums = Sums(accumulators.centring.size());
+  StoppingRule stopping(settings.variance, plan.chunk_paths, tuning.paths_needed);
 
   BatchSizer sizer(backend, ranks.size(), plan.chunk_paths, cost_per_path(plan.kernel));
   const Stopwatch whole_run;
   for (u64 done = 0; done < settings.paths;) {
     const Stopwatch this_batch;
-    const u64 size = ByteReader(ranks.broadcast(pack(sizer.next_size()))).next<u64>();
-    const PathRange batch{done, std::min(done + size, settings.paths)};
+    const u64 end = std::min({done + sizer.next_size(), stopping.next_look(), results.paths});
+    const PathRange batch{done, ByteReader(ranks.broadcast(pack(end))).next<u64>()};
+    if (batch.size() == 0) break;
     const std::vector<PathRange> ranges = split_at_milestones(batch, plan.chunk_paths);
     std::vector<PathRange> shares;
     for (const PathRange& range : ranges) {
@@ -110,7 +123,9 @@ std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backe
     results.simulate_seconds = whole_run.seconds();
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       accumulators.sums += sums[i];
-      if (is_milestone(ranges[i].end, plan.chunk_paths) || ranges[i].end == settings.paths) {
+      if (ranges[i].end == stopping.next_look() && stopping.look(Estimates(job, plan, accumulators, done).prices()))
+        results.paths = done;
+      if (is_milestone(ranges[i].end, plan.chunk_paths) || ranges[i].end == results.paths) {
         results.convergence.push_back(Estimates(job, plan, accumulators, ranges[i].end).convergence_point());
       }
     }
@@ -120,8 +135,9 @@ std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backe
 
   results.ranks = gather_reports(mine, ranks);
   if (!ranks.is_root()) return std::nullopt;
-  results.trades = Estimates(job, plan, accumulators, settings.paths).trades();
-  results.netting_sets = Estimates(job, plan, accumulators, settings.paths).netting_sets();
+  results.trades = Estimates(job, plan, accumulators, results.paths).trades();
+  results.netting_sets = Estimates(job, plan, accumulators, results.paths).netting_sets();
+  judge_errors(results, settings.variance);
   results.sample = sample_spots(job, plan);
   lattice.add_to(results);
   return results;

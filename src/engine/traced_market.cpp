@@ -68,8 +68,11 @@ TracedMarket::TracedMarket(Builder& builder, const Job& job, std::span<const int
   const Correlation correlation = job.correlation.among(assets);
   std::optional<Value> correlated;
   if (grid.steps() > 0 && !correlation.is_identity()) {
-    correlated = triangular_product(builder.parameter(correlation.lower_factor()),
-                                    builder.normal(static_cast<int>(assets.size())));
+    const Value normals = builder.normal(static_cast<int>(assets.size()));
+    // The first dimensions of Sobol points are the evenest, so they go to the largest principal components.
+    correlated = job.simulation.variance.sampling.is_sobol()
+                     ? matrix_product(builder.parameter(correlation.principal_factor()), normals)
+                     : triangular_product(builder.parameter(correlation.lower_factor()), normals);
   }
   for (const std::vector<int>& family : members) {
     std::vector<const Asset*> group_assets;
@@ -97,6 +100,7 @@ void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
     Step step = model.advance(group, current);
     family.bridge = {current[0], step.state[0], step.variance, limited_skew(step)};
     family.bound = step.bound;
+    family.spot_normal = group.spot_normal();
     const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
     step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
     family.may_be_ruined = is_logarithmic && std::ranges::any_of(group.assets(), may_be_ruined);
@@ -172,6 +176,10 @@ Bridge TracedMarket::bridge(Assets assets) {
     return collect(assets, [&](const Members& m) { return m.of(m.family->bridge.*field); });
   };
   return {part(&Bridge::from), part(&Bridge::to), part(&Bridge::variance), part(&Bridge::skew)};
+}
+
+Value TracedMarket::spot_normal(Assets assets) {
+  return collect(assets, [](const Members& m) { return m.of(m.family->spot_normal); });
 }
 
 // Inverts the law of the extreme of a Brownian bridge. A jump or dividend at the step's end may go further.

@@ -33,6 +33,8 @@ class TracedMarket {
   virtual Bridge bridge(Assets assets);
   // A draw of the step's lowest (side -1) or highest (side 1) position.
   virtual Value extreme_position(int side, Assets assets);
+  // The standard normals that drive the spots in the current step; 0 for a model without one.
+  Value spot_normal(Assets assets);
 
  private:
   // The assets that share a family of models.
@@ -43,6 +45,7 @@ class TracedMarket {
     bool may_be_ruined = false;  // a dividend can take all of a logarithmic spot
     std::map<Phase, std::vector<Value>> state;
     Bridge bridge;
+    Value spot_normal;
     std::optional<Value> bound;
     std::map<int, Value> extreme_draws;  // by side
   };

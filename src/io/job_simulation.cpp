@@ -28,15 +28,8 @@ u64 read_seed(Fields& fields) {
 }
 
 void refuse_unsupported_keys(Fields& fields) {
-  if (fields.choice("sampler", {"philox", "sobol"}, "philox") != "philox") {
-    fields.problem("sampler", R"("sobol" is not supported by this version; expected "philox")");
-  }
-  for (const std::string_view key : {"antithetic", "control_variate"}) {
-    if (fields.flag(key, false)) fields.problem(key, "true is not supported by this version; expected false");
-  }
-  for (const std::string_view key : {"target_error", "checkpoint_seconds"}) {
-    if (fields.has(key)) fields.problem(key, "is not supported by this version; leave it out");
-  }
+  if (fields.has("checkpoint_seconds"))
+    fields.problem("checkpoint_seconds", "is not supported by this version; leave it out");
 }
 
 }  // namespace
@@ -61,6 +54,7 @@ Simulation read_simulation(Fields& top, BinomialTables binomial) {
   }
   simulation.greeks = read_greeks(fields, binomial);
   refuse_what_needs_paths(fields, simulation, binomial);
+  read_variance(fields, simulation);
   refuse_unsupported_keys(fields);
   fields.refuse_unknown_keys();
   return simulation;

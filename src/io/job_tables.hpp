@@ -19,6 +19,8 @@ constexpr std::size_t kMaxJobFileBytes = std::size_t{32} << 20;
 enum class BinomialTables { none, some, all };
 BinomialTables find_binomial_tables(Fields& top, std::size_t binomial_rows, std::size_t simulated_rows);
 Simulation read_simulation(Fields& top, BinomialTables binomial);
+// Also rounds `paths` up to whole antithetic pairs and whole sets of scrambles.
+void read_variance(Fields& fields, Simulation& simulation);
 // These two take the [simulation] table.
 std::vector<std::string> read_greeks(Fields& simulation, BinomialTables binomial);
 void refuse_what_needs_paths(Fields& fields, const Simulation& simulation, BinomialTables binomial);

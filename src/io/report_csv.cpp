@@ -25,10 +25,12 @@ std::string csv_text(std::string_view raw) {
 
 std::string csv_number(double number) { return std::isfinite(number) ? fmt::format("{}", number) : ""; }
 
+// A doubtful price has no interval.
 std::string trade_cells(const TradeResult& trade) {
+  const auto bound = [&](double number) { return trade.doubtful != 0 ? "" : csv_number(number); };
   return fmt::format("{},{},{},{},{},{},{}", csv_text(trade.id), csv_text(trade.type), csv_number(trade.quantity),
-                     csv_number(trade.price.mean), csv_number(trade.price.std_error), csv_number(trade.price.low),
-                     csv_number(trade.price.high));
+                     csv_number(trade.price.mean), csv_number(trade.price.std_error), bound(trade.price.low),
+                     bound(trade.price.high));
 }
 
 // The columns that only some jobs have: the bias, and two for each Greek of any trade.

@@ -52,6 +52,7 @@ std::string trade_json(const TradeResult& trade) {
   std::string text =
       fmt::format(R"({{"id": {}, "type": {}, "quantity": {}, {})", json_text(trade.id), json_text(trade.type),
                   json_number(trade.quantity), estimate_members("price", trade.price));
+  if (trade.doubtful != 0) text += R"(, "doubtful": true)";
   if (!trade.netting_set.empty()) text += R"(, "netting_set": )" + json_text(trade.netting_set);
   if (!std::isnan(trade.bias)) text += ", \"bias\": " + json_number(trade.bias);
   if (!trade.greeks.empty()) {
@@ -74,6 +75,16 @@ std::string left_out_json(const LeftOutRow& row) {
   return fmt::format(R"({{"line": {}, "id": {}, "reason": {}}})", row.line, json_text(row.id), json_text(row.reason));
 }
 
+std::string warning_json(const std::string& warning) { return json_text(warning); }
+
+std::string sampling_members(const Results& results) {
+  const Tuning& tuning = results.accumulators.tuning;
+  return fmt::format(R"("sampler": "{}", "antithetic": {}, "control_variates": {}, "importance_sampled_trades": {}{})",
+                     results.sampling.is_sobol() ? "sobol" : "philox", results.sampling.is_antithetic(),
+                     tuning.control_trades.size(), tuning.shifted_trades.size(),
+                     results.target_met ? fmt::format(R"(, "target_met": {})", *results.target_met) : "");
+}
+
 // A member of the top object, with an item on each line.
 template <class Item>
 void append_list(std::string& text, std::string_view name, const std::vector<Item>& items,
@@ -89,11 +100,11 @@ std::string run_json(const RunRecord& record) {
   const Results& results = record.results;
   return fmt::format(
       R"({{"paths": {}, "resumed_paths": {}, "ranks": {}, "backend": {}, "device": {}, )"
-      R"("precision": "{}", "seed": {}, "steps": {}, "exact": {}, )"
+      R"("precision": "{}", "seed": {}, "steps": {}, "exact": {}, {}, )"
       R"("compile_seconds": {}, "simulate_seconds": {}, "total_seconds": {}, "version": {}, "commit": {}}})",
       results.paths, record.resumed_paths, results.ranks.size(), json_text(record.backend()),
       json_text(results.ranks.front().device.name), name_of(results.precision), results.seed, results.times.size() - 1,
-      results.exact, json_number(results.ranks.front().compile_seconds), json_number(results.simulate_seconds),
+      results.exact, sampling_members(results), json_number(results.ranks.front().compile_seconds), json_number(results.simulate_seconds),
       json_number(record.total_seconds), json_text(record.version), json_text(record.commit));
 }
 
@@ -105,6 +116,7 @@ std::string json_report(const RunRecord& record) {
   append_list(text, "trades", results.trades, trade_json);
   if (!results.netting_sets.empty()) append_list(text, "netting_sets", results.netting_sets, netting_set_json);
   if (!record.left_out.empty()) append_list(text, "left_out", record.left_out, left_out_json);
+  if (!results.warnings.empty()) append_list(text, "warnings", results.warnings, warning_json);
   text += "\"portfolio\": {" + estimate_members("price", results.portfolio) + "},\n";
   text += " \"run\": " + run_json(record) + "}\n";
   return text;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "io/report.hpp"
+#include "io/results_variance.hpp"
 #include "io/text_format.hpp"
 
 namespace pathfold {
@@ -47,12 +48,9 @@ std::string cut_note(const std::vector<Row>& rows, std::string_view noun) {
 
 std::string price_table(const Results& results) {
   const bool has_sets = !results.netting_sets.empty();
-  std::vector<TextTable::Column> columns{{"trade"},
-                                         {"type"},
-                                         {"quantity", kFlushRight},
-                                         {"price", kFlushRight},
-                                         {"std error", kFlushRight},
-                                         {"95% interval"}};
+  std::vector<TextTable::Column> columns{
+      {"trade"},       {"type"}, {"quantity", kFlushRight}, {"price", kFlushRight}, {"std error", kFlushRight},
+      {"95% interval"}};
   if (has_sets) columns.push_back({"netting set"});
   TextTable table(columns);
   const auto add = [&](std::vector<std::string> row, const std::string& netting_set) {
@@ -61,8 +59,10 @@ std::string price_table(const Results& results) {
   };
   const std::span<const TradeResult> shown = shown_rows(results.trades);
   for (const TradeResult& trade : shown) {
-    add(with_price({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price, trade.bias, results.precision),
-        trade.netting_set);
+    std::vector<std::string> row = with_price({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price,
+                                              trade.bias, results.precision);
+    if (trade.doubtful != 0) row.back() = "doubtful";
+    add(std::move(row), trade.netting_set);
   }
   if (shown.size() < results.trades.size()) add({"...", "", "", "", "", ""}, "");
   if (results.trades.size() != 1 || results.trades.front().quantity != 1) {
@@ -123,6 +123,9 @@ std::string run_summary(const RunRecord& record) {
                   counted(results.paths, "path"), counted(results.times.size() - 1, "step"), name_of(results.precision),
                   results.seed, printable(record.backend()), counted(results.ranks.size(), "rank"),
                   duration_text(results.simulate_seconds), duration_text(record.total_seconds));
+  if (const std::string methods = methods_text(results); !methods.empty()) text += "Used " + methods + ".\n";
+  if (results.target_met.value_or(false)) text += "Every price meets target_error.\n";
+  for (const std::string& warning : results.warnings) text += printable(warning) + "\n";
   if (results.paths == 1) text += "One path gives no standard error.\n";
   if (!results.exact) {
     text += "The time grid adds a step bias that these errors leave out. Raise steps_per_year to see its size.\n";
@@ -143,7 +146,9 @@ std::string left_out_report(const std::vector<LeftOutRow>& rows) {
 std::string table_report(const RunRecord& record) {
   const Results& results = record.results;
   // No Greek is good to more digits than single precision shows.
-  return price_table(results) + netting_set_table(results) + list_table(results, "greek", &TradeResult::greeks, Precision::single) + list_table(results, "output", &TradeResult::outputs, results.precision) + cash_flow_table(results) +
+  return price_table(results) + netting_set_table(results) +
+         list_table(results, "greek", &TradeResult::greeks, Precision::single) +
+         list_table(results, "output", &TradeResult::outputs, results.precision) + cash_flow_table(results) +
          (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) + run_summary(record);
 }
 

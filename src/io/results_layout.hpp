@@ -44,6 +44,7 @@ inline constexpr auto kTrade = [](auto& trade, auto& field) {
   field("netting_set", trade.netting_set);
   estimate_fields(trade.price, "price", field);
   field("bias", trade.bias);
+  field("doubtful", trade.doubtful);
 };
 
 inline constexpr auto kNettingSet = [](auto& set, auto& field) {

@@ -11,6 +11,7 @@
 #include "io/hdf5_file.hpp"
 #include "io/results_file.hpp"
 #include "io/results_layout.hpp"
+#include "io/results_variance.hpp"
 
 namespace pathfold {
 namespace {
@@ -57,6 +58,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   const bool is_single = file.attribute<std::string>("/run", "precision") == name_of(Precision::single);
   results.precision = is_single ? Precision::single : Precision::double_;
   results.exact = file.attribute<int>("/run", "exact") != 0;
+  read_variance(file, results);
   results.times = file.read<double>("/run/time");
   expect_stored(!results.times.empty(), "/run/time");
   results.trades = read_table<TradeResult>(file, "/trades", layout::kTrade);
@@ -95,13 +97,11 @@ void read_sample(const Hdf5File& file, Results& results) {
   expect_stored(sample.spots.size() == sample.paths * results.times.size() * sample.assets.size(), "/sample/spot");
 }
 
-Accumulators read_accumulators(const Hdf5File& file) {
-  Accumulators accumulators;
+void read_accumulators(const Hdf5File& file, Accumulators& accumulators) {
   accumulators.chunk_paths = file.attribute<u64>("/accumulators", "chunk_paths");
   accumulators.centring = read_table<Centring>(file, "/accumulators", layout::kCentring);
   accumulators.sums = Sums(accumulators.centring.size());
   file.read_into("/accumulators/sums", accumulators.sums.words());
-  return accumulators;
 }
 
 JobInput read_input(const Hdf5File& file) {
@@ -167,7 +167,7 @@ RunRecord read_results(const std::filesystem::path& path, ResultsPart part) {
       read_convergence(file, record.results);
       read_sample(file, record.results);
       read_lists(file, "/exercise", record.results.trades, &TradeResult::exercise_rule, layout::kRuleEntry);
-      record.results.accumulators = read_accumulators(file);
+      read_accumulators(file, record.results.accumulators);
       record.input = read_input(file);
     }
     file.close();

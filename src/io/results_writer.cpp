@@ -4,6 +4,7 @@
 #include "io/hdf5_file.hpp"
 #include "io/results_file.hpp"
 #include "io/results_layout.hpp"
+#include "io/results_variance.hpp"
 
 namespace pathfold {
 namespace {
@@ -123,6 +124,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   file.add_group("/run");
   file.write_axis<double>("/run/time", results.times);
   file.set_attribute("/run", "precision", std::string(name_of(results.precision)));
+  write_variance(file, results);
   file.set_attribute("/run", "exact", static_cast<int>(results.exact));
   record.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   write_attributes(file, "/run", record, layout::kRun);

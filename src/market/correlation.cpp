@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "core/errors.hpp"
@@ -43,6 +44,14 @@ Rows pivoted_columns(const Correlation& matrix) {
   return columns;
 }
 
+void rotate(std::vector<double>& kept, std::vector<double>& other, double cosine, double sine, std::size_t first_row) {
+  for (std::size_t row = first_row; row < kept.size(); ++row) {
+    const double turned = cosine * kept[row] + sine * other[row];
+    other[row] = cosine * other[row] - sine * kept[row];
+    kept[row] = turned;
+  }
+}
+
 // Givens rotations of the columns, which keep B B', until column j is zero above row j.
 void rotate_to_lower(Rows& columns) {
   for (std::size_t j = 0; j < columns.size(); ++j) {
@@ -51,16 +60,43 @@ void rotate_to_lower(Rows& columns) {
       std::vector<double>& cleared = columns[other];
       if (cleared[j] == 0) continue;
       const double length = std::hypot(kept[j], cleared[j]);
-      const double cosine = kept[j] / length;
-      const double sine = cleared[j] / length;
-      for (std::size_t row = j; row < kept.size(); ++row) {
-        const double turned = cosine * kept[row] + sine * cleared[row];
-        cleared[row] = cosine * cleared[row] - sine * kept[row];
-        kept[row] = turned;
-      }
+      rotate(kept, cleared, kept[j] / length, cleared[j] / length, j);
     }
     if (kept[j] < 0) std::ranges::transform(kept, kept.begin(), std::negate<>());
   }
+}
+
+// Jacobi's rotations, which keep B B' and make the columns orthogonal, each longer than the later ones. Only the
+// leading columns matter to Sobol points, so the work is bounded.
+void rotate_to_principal(Rows& columns) {
+  constexpr std::size_t kLeading = 16;
+  constexpr int kSweeps = 12;
+  const auto dot = [](const std::vector<double>& a, const std::vector<double>& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    for (std::size_t j = 0; j < std::min(kLeading, columns.size()); ++j) {
+      std::vector<double>& longer = columns[j];
+      for (std::size_t other = j + 1; other < columns.size(); ++other) {
+        std::vector<double>& shorter = columns[other];
+        const double overlap = 2 * dot(longer, shorter);
+        const double lead = dot(longer, longer) - dot(shorter, shorter);
+        const double length = std::sqrt(overlap * overlap + lead * lead);
+        if (length - lead < 1e-14) continue;
+        const double cosine = std::sqrt(0.5 + 0.5 * lead / length);
+        const double sine = std::copysign(std::sqrt(0.5 - 0.5 * lead / length), overlap);
+        rotate(longer, shorter, cosine, sine, 0);
+      }
+    }
+  }
+}
+
+std::vector<double> square_of(const Rows& columns, std::size_t size, bool is_lower) {
+  std::vector<double> factor(size * size, 0.0);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    for (std::size_t row = is_lower ? column : 0; row < size; ++row) factor[row * size + column] = columns[column][row];
+  }
+  return factor;
 }
 
 }  // namespace
@@ -95,11 +131,13 @@ Correlation Correlation::among(std::span<const int> members) const {
 std::vector<double> Correlation::lower_factor() const {
   Rows columns = pivoted_columns(*this);
   rotate_to_lower(columns);
-  std::vector<double> factor(size_ * size_, 0.0);
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    for (std::size_t row = column; row < size_; ++row) factor[row * size_ + column] = columns[column][row];
-  }
-  return factor;
+  return square_of(columns, size_, true);
+}
+
+std::vector<double> Correlation::principal_factor() const {
+  Rows columns = pivoted_columns(*this);
+  rotate_to_principal(columns);
+  return square_of(columns, size_, false);
 }
 
 }  // namespace pathfold

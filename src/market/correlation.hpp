@@ -28,6 +28,8 @@ class Correlation {
   Correlation among(std::span<const int> members) const;
   // A lower-triangular L with L L' equal to the matrix, as a full square, row by row. The matrix may be singular.
   std::vector<double> lower_factor() const;
+  // The same, but full, and with the principal components as its columns, the largest first.
+  std::vector<double> principal_factor() const;
 
  private:
   std::size_t size_ = 0;

@@ -10,6 +10,7 @@ AssetGroup::AssetGroup(Builder& builder, std::vector<const Asset*> assets, const
       times_(times),
       is_correlated_(brownian.has_value()),
       brownian_(brownian),
+      spot_normal_(std::make_shared<Value>(brownian.value_or(0))),
       initial_spot_(parameter([](const Asset& asset) { return asset.underlying.spot; })) {}
 
 Value AssetGroup::time() {
@@ -38,15 +39,19 @@ AssetGroup AssetGroup::with_drift(Value drift) {
 }
 
 Value AssetGroup::brownian() {
-  if (!brownian_) brownian_ = normal();
+  if (!brownian_) brownian_ = *spot_normal_ = normal();
   return *brownian_;
 }
 
 std::pair<Value, Value> AssetGroup::brownian_pair(Value rho) {
   const Value own = normal();
-  if (!is_correlated_) return {own, normal()};
-  // A rotation keeps the two independent, and any correlation between spots possible.
   const Value rest = sqrt(1 - rho * rho);
+  if (!is_correlated_) {
+    const Value across = normal();
+    *spot_normal_ = rho * own + rest * across;
+    return {own, across};
+  }
+  // A rotation keeps the two independent, and any correlation between spots possible.
   return {rho * brownian() + rest * own, rest * brownian() + (-rho) * own};
 }
 

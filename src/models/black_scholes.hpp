@@ -13,6 +13,8 @@ class BlackScholes : public Model {
 
   std::string family() const override { return "black_scholes"; }
   StepNeeds needs() const override;
+  bool keeps_forward() const override { return true; }
+  double typical_variance(double from, double to) const override { return variance_.integral(from, to); }
   std::vector<Value> start(AssetGroup& group) const override;
   Step advance(AssetGroup& group, std::span<const Value> state) const override;
 

@@ -71,6 +71,10 @@ StepNeeds Heston::needs() const {
           .longest_step = longest};
 }
 
+double Heston::typical_variance(double from, double to) const {
+  return theta_ * (to - from) - (v0_ - theta_) * std::exp(-kappa_ * from) * std::expm1(-kappa_ * (to - from)) / kappa_;
+}
+
 std::vector<Value> Heston::start(AssetGroup& group) const { return {0, group.parameter(&Heston::v0_)}; }
 
 Step Heston::advance(AssetGroup& group, std::span<const Value> state) const {

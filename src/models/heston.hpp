@@ -12,6 +12,8 @@ class Heston : public Model {
   std::string family() const override { return "heston"; }
   std::vector<std::string> state_names() const override { return {"", "variance"}; }
   StepNeeds needs() const override;
+  bool keeps_forward() const override { return true; }
+  double typical_variance(double from, double to) const override;
   std::vector<Value> start(AssetGroup& group) const override;
   Step advance(AssetGroup& group, std::span<const Value> state) const override;
 

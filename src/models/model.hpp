@@ -52,6 +52,8 @@ class AssetGroup {
   // Two independent standard normals {along, across} such that the spot's is rho along + sqrt(1 - rho^2) across.
   // Use this or `brownian`, not both.
   std::pair<Value, Value> brownian_pair(Value rho);
+  // The spot's normal as either of those gave it, or 0 if the model asked for neither.
+  Value spot_normal() const { return *spot_normal_; }
   // Fresh draws, independent of all others.
   Value normal() { return builder_->normal(width()); }
   Value uniform() { return builder_->uniform(width()); }
@@ -76,6 +78,7 @@ class AssetGroup {
   std::span<const double> times_;
   bool is_correlated_;
   std::optional<Value> brownian_;
+  std::shared_ptr<Value> spot_normal_;  // shared with copies that have more drift
   Value initial_spot_;
   std::optional<Value> time_;
   std::optional<Value> dt_;
@@ -123,6 +126,10 @@ class Model {
   // The names by which a script reads the state variables; an empty name hides one.
   virtual std::vector<std::string> state_names() const { return {""}; }
   virtual StepNeeds needs() const = 0;
+  // For control variates: true if the mean of the simulated spot is exactly its forward, on any grid.
+  virtual bool keeps_forward() const { return false; }
+  // And roughly the variance of the log of the spot between two times. A poor guess costs only efficiency.
+  virtual double typical_variance(double from, double to) const { return 0.04 * (to - from); }
 
   // These two are called on the group's first model and speak for all of them: take numbers from `group`, not `this`.
   // A starting value of width 1 serves every asset.

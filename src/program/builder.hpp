@@ -39,6 +39,8 @@ class Builder {
   // Each call takes factors of its own, so no draw is ever used twice.
   Value normal(int width = 1) { return draw(Op::normal, width); }
   Value uniform(int width = 1) { return draw(Op::uniform, width); }
+  // `first_dimension` is the same on all paths, and the program's `sobol_table` must cover the rest.
+  Value sobol(Value first_dimension, int width) { return make(Op::sobol, width, {first_dimension}); }
 
   // Later draws pass through `filter`, which also gets their first factor.
   void filter_draws(std::function<Value(Value, int)> filter) { draw_filter_ = std::move(filter); }
@@ -68,14 +70,18 @@ class Builder {
   static const Node* node_of(const Value& value);
   static Value operand(const Value& value, int position);
 
+  // Its node in the finished program.
+  int index_of(Value value);
+
  private:
+  friend class Rewriter;
+
   static Builder& owner_of(std::span<const Value> values);
   Value make(Op op, int width, std::array<Value, 3> operands, int detail = 0);
   Value pick(Value array, std::vector<int> indices);
   Value join(std::span<const Value> parts);
   int& entry_for(const Node& node);
   Value add(Node node);
-  int index_of(Value value);
   Value value_of(int index);
   Value add_data(Op op, std::vector<double> values, int width);
   Value draw(Op op, int width);

@@ -16,6 +16,7 @@ double code_cost(const Kernel::Code& code) {
     switch (node.op) {
       case Op::normal:
       case Op::uniform:
+      case Op::sobol:
       case Op::tally: cost += 16.0 * node.width; break;
       case Op::triangular: cost += 0.5 * node.width * node.width; break;
       case Op::reduce: cost += code[node.args[0]].width; break;

@@ -25,6 +25,7 @@ struct Kernel {
   int steps = 0;
   std::vector<double> constants;  // single numbers first, then arrays
   std::vector<double> table;      // [step][row_size]
+  std::vector<std::uint32_t> sobol_table;
 };
 
 // Drops what no output needs, moves what no path changes into tables, and orders the rest into regions.

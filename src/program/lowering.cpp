@@ -21,7 +21,7 @@ Lowering::Lowering(const Program& traced) : hoister_(fuse_multiply_adds(drop_con
              .row_size = hoister_.row_size(),
              .steps = program.steps,
              .constants = std::move(tables.constants),
-             .table = std::move(tables.table)};
+             .table = std::move(tables.table), .sobol_table = traced.sobol_table};
 
   // Only the states and index lists in use are kept, and numbered anew.
   const std::vector<bool> live = live_nodes(program);
@@ -49,7 +49,7 @@ Lowering::Lowering(const Program& traced) : hoister_(fuse_multiply_adds(drop_con
   kernel_.init = schedule(program.nodes, initial, {});
   kernel_.step = schedule(program.nodes, next, program.step_tallies);
   kernel_.finish = schedule(program.nodes, {}, program.final_tallies);
-  require(program.steps == 1 || !uses(kernel_.finish, {Op::column, Op::normal, Op::uniform}),
+  require(program.steps == 1 || !uses(kernel_.finish, {Op::column, Op::normal, Op::uniform, Op::sobol}),
           "a step's value is read after the last step");
 }
 

@@ -43,6 +43,7 @@
   ROW(column,     0, "data that is the same for every path")                                                  \
   ROW(normal,     0, "standard normal draws of the factors from `detail` on")                                 \
   ROW(uniform,    0, "uniform draws of the factors from `detail` on")                                         \
+  ROW(sobol,      1, "the coordinates of the path's Sobol point from dimension a on, as random/sobol.hpp folds them") \
   ROW(state,      0, "state `detail` at the start of the step")                                               \
   ROW(last_state, 0, "state `detail` after the last step")                                                    \
   ROW(guard,      3, "select, where b is computed only if some path nearby needs it")                         \
@@ -72,7 +73,7 @@ constexpr bool is_read_in_place(Op op) {
 }
 
 // These differ from path to path even if their operands do not.
-constexpr bool always_varies(Op op) { return op == Op::tally || op == Op::read; }
+constexpr bool always_varies(Op op) { return op == Op::tally || op == Op::read || op == Op::sobol; }
 
 std::string_view name_of(Op op);
 int operand_count(Op op);

@@ -39,6 +39,7 @@ struct Program {
   std::vector<int> final_tallies;
   std::vector<std::vector<double>> data;  // of parameters, [element], and of columns, [step][element]
   std::vector<std::vector<int>> index_lists;
+  std::vector<std::uint32_t> sobol_table;
 };
 
 }  // namespace pathfold

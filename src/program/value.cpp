@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "core/errors.hpp"
@@ -130,6 +131,19 @@ Value triangular_product(Value matrix, Value vector) {
   require(matrix.width() == vector.width() * vector.width(), "the matrix does not fit the vector");
   require_same_on_all_paths(matrix);
   return vector.width() == 1 ? matrix * vector : Builder::combine(Op::triangular, vector.width(), {matrix, vector});
+}
+
+// The upper triangle is the lower one of the matrix with its rows and columns reversed. Both hold the diagonal.
+Value matrix_product(Value matrix, Value vector) {
+  const auto reversed = [](Value array) {
+    std::vector<int> indices(array.width());
+    std::iota(indices.rbegin(), indices.rend(), 0);
+    return gather(array, indices);
+  };
+  std::vector<int> diagonal;
+  for (int i = 0; i < matrix.width(); i += vector.width() + 1) diagonal.push_back(i);
+  const Value upper = reversed(triangular_product(reversed(matrix), reversed(vector)));
+  return -gather(matrix, diagonal) * vector + (triangular_product(matrix, vector) + upper);
 }
 
 Value lookup(Value table, Value index) {

@@ -87,6 +87,8 @@ Value concat(std::span<const Value> parts);
 Value stretch(Value value, int width);
 // `matrix` is a full square, row by row, that no path changes; only its lower triangle is read.
 Value triangular_product(Value matrix, Value vector);
+// The same for all of the matrix.
+Value matrix_product(Value matrix, Value vector);
 // table[index] for a table that no path changes. The index is a whole number, and is clamped to the table.
 Value lookup(Value table, Value index);
 

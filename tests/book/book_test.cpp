@@ -53,7 +53,8 @@ TEST_P(Books, ARowOnASharedMarketAgreesWithItsOwnRun) {
   SoloJob solo(job);
   for (std::size_t row = 0; row < job.book->size(); ++row) {
     const Estimate& found = results.trades[row].price;
-    EXPECT_TRUE(agrees(price(solo.of(row)).trades[0].price, found.mean, 0, 4 * std::sqrt(2.0))) << row;
+    const Estimate alone = price(solo.of(row)).trades[0].price;
+    EXPECT_NEAR(found.mean, alone.mean, 4 * std::hypot(found.std_error, alone.std_error)) << row;
   }
 }
 

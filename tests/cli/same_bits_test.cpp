@@ -49,6 +49,19 @@ TEST_P(SameBits, OnAnyRanksAndThreads) {
 
 TEST_P(SameBits, InSinglePrecision) { expect_same_bits({"--set", "simulation.precision=single"}, {{1, 3}, {3, 1}}); }
 
+TEST_P(SameBits, WithEveryWayToLessVariance) {
+  expect_same_bits({"--set", "simulation.sampler=sobol", "--set", "simulation.antithetic=true", "--set",
+                    "simulation.control_variate=true", "--set", "simulation.importance_sampling=true"},
+                   {{3, 2}});
+  EXPECT_TRUE(stored().accumulators.tuning.changes_kernel());
+}
+
+TEST_P(SameBits, WhenATargetErrorStopsTheRun) {
+  expect_same_bits({"--set", "simulation.paths=1e9", "--set", "simulation.target_error={relative=0.01}"}, {{3, 2}});
+  EXPECT_LT(stored().paths, 1e7);
+  EXPECT_EQ(stored().target_met, true);
+}
+
 TEST_P(SameBits, WithFewerPathsThanRanks) { expect_same_bits({"--set", "simulation.paths=2"}, {{3, 2}}); }
 
 // With few paths the ranks share out the rows, and with many the paths.

@@ -43,6 +43,7 @@ class HostExecutable final : public Executable {
     LaunchArguments<Real> arguments = launch_arguments<Real>(kernel_, stream, range);
     arguments.constants = constants.data();
     arguments.table = table.data();
+    arguments.sobol_table = kernel_.sobol_table.data();
     arguments.math = &math;
     arguments.values = values.data();
     launch_(arguments, static_cast<unsigned>(chunks_in(range.size(), kRoundPaths)));

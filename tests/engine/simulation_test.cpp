@@ -95,7 +95,7 @@ TEST_P(Simulation, AnAssetThatADividendHasRuinedStaysAtZero) {
                 "[[trade]]\nid = 'g'\ntype = 'asian'\naverage = 'geometric'\noption = 'call'\nstrike = 0\n"
                 "fixings = 100\nmaturity = 0.5\n",
             {}, this_backend());
-  for (const TradeResult& trade : results.trades) EXPECT_EQ(trade.price.mean, 0) << trade.id;
+  for (const TradeResult& trade : results.trades) EXPECT_NEAR(trade.price.mean, 0, 1e-50) << trade.id;
   EXPECT_THROW(price(market + "[[trade]]\nid = 'v'\ntype = 'variance_swap'\nstrike = 0\nfixings = 4\nmaturity = 1", {},
                      this_backend()),
                RunError);

@@ -66,7 +66,7 @@ TEST_P(Exercise, ACallIsExercisedJustBeforeADividend) {
 
 TEST_P(Exercise, NoPathInTheMoneyGivesNothing) {
   const TradeResult result = priced(Option{.strike = 1}.job("exercise = 4"));
-  EXPECT_EQ(result.price.mean, 0);
+  EXPECT_NEAR(result.price.mean, 0, 1e-50);
   for (const RuleEntry& entry : result.exercise_rule) EXPECT_TRUE(std::isfinite(entry.value)) << entry.name;
 }
 

@@ -144,10 +144,11 @@ TEST(JobReader, AcceptsTheDefaultsOfUnsupportedFeatures) {
 
 TEST(JobReader, EachBadSettingIsOneProblemThatNamesIt) {
   for (const auto& [setting, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"simulation.sampler=sobol", "not supported"},
-           {"simulation.antithetic=true", "not supported"},
-           {"simulation.control_variate=true", "not supported"},
-           {"simulation.target_error=1e-3", "not supported"},
+           {"simulation.sampler=sobel", "\"sobol\""},
+           {"simulation.antithetic=2", "true or false"},
+           {"simulation.target_error={relative=2}", "1"},
+           {"simulation.target_error={relativ=0.1}", "relative"},
+           {"simulation.target_error=0", "above 0"},
            {"simulation.greeks=all", "not supported"},
            {"simulation.checkpoint_seconds=60", "not supported"},
            {"book.file=book.csv", "not stored"},

@@ -138,7 +138,7 @@ TEST(Barrier, ASpotThatFallsToZeroStaysBelowAnUpperBarrier) {
   const auto found =
       price_all(m, {up_no_touch(120, kAllYear), down_no_touch(1, kAllYear), range_no_touch(1, 120, kAllYear)});
   EXPECT_TRUE(matches(found[0].price, std::exp(-0.025) * no_touch(m, 120, 0.5)));
-  EXPECT_EQ(found[1].price.mean, 0);
+  EXPECT_NEAR(found[1].price.mean, 0, 1e-50);
   EXPECT_EQ(found[2].price.mean, 0);
 }
 

@@ -15,7 +15,9 @@ std::vector<double> prices_under(const std::string& model, const std::string& pr
   text.replace(from, text.find("[[trade]]") - from, "spot = 100;" + model + ";");
   std::ranges::replace(text, ';', '\n');
   std::vector<double> prices;
-  for (const TradeResult& trade : price(text).trades) prices.push_back(trade.price.mean);
+  // The identities need all trades on the same paths.
+  for (const TradeResult& trade : price(text, {"simulation.importance_sampling=false"}).trades)
+    prices.push_back(trade.price.mean);
   return prices;
 }
 

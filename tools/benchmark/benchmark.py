@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import lattice
+import variance
 
 import books
 
@@ -182,6 +183,22 @@ def whole_books(bench: Bench) -> None:
         print_row(*row)
 
 
+def less_variance(bench: Bench) -> None:
+    print_table("Plain variance over each method's, at 2^20 paths", variance.RATIO_HEADER)
+    for row in variance.ratios(bench.program):
+        print_row(*row)
+    if bench.has_gpu():
+        print_table("Time to a target error with Sobol points and controls, on one GPU", variance.TIME_HEADER)
+        for row in variance.times_to_target(bench.program):
+            print_row(*row)
+
+
+def interval_coverage(bench: Bench) -> None:
+    print_table("Of 400 intervals, the percentage that covers the price", variance.COVERAGE_HEADER)
+    for row in variance.coverage(bench.program):
+        print_row(*row)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "curand": against_curand,
     "frameworks": against_frameworks,
@@ -191,6 +208,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "baskets": wide_baskets,
     "books": whole_books,
     "lattice": lattices,
+    "variance": less_variance,
+    "coverage": interval_coverage,
 }
 
 

@@ -1,0 +1,70 @@
+#include "engine/error_warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "variance/stopping.hpp"
+
+namespace pathfold {
+namespace {
+
+std::string and_other_trades(std::size_t count) {
+  return count < 2 ? "" : fmt::format(" and {} other trade{}", count - 1, count == 2 ? "" : "s");
+}
+
+void mark_doubtful_trades(Results& results, const VarianceSettings& settings) {
+  const std::vector<double>& needed = results.accumulators.tuning.paths_needed;
+  const u64 samples = results.paths / settings.sampling.paths_per_sample;
+  std::vector<const TradeResult*> doubtful;
+  for (std::size_t i = 0; i < results.trades.size(); ++i) {
+    TradeResult& trade = results.trades[i];
+    const bool needs_more = i < needed.size() && static_cast<double>(results.paths) < needed[i];
+    trade.doubtful = static_cast<int>(needs_more || rests_on_few_samples(trade.price, samples));
+    if (trade.doubtful != 0) doubtful.push_back(&trade);
+  }
+  if (doubtful.empty()) return;
+  results.warnings.push_back(fmt::format(
+      "Do not trust the price or the error of trade '{}'{}: it rests on rare paths, and this run has too few of them. {}",
+      doubtful[0]->id, and_other_trades(doubtful.size()),
+      settings.shifting == Shifting::never ? "Leave out `importance_sampling = false`, or raise `paths`."
+      : needed.empty()                     ? "Raise `paths`, or price it in a job of its own, where it gets importance sampling."
+                                           : "Raise `paths`."));
+}
+
+void judge_target(Results& results, ErrorTarget target) {
+  std::size_t missed = 0;
+  const TradeResult* worst = nullptr;
+  double worst_excess = 0;
+  for (const TradeResult& trade : results.trades) {
+    const double allowed = allowed_error(trade.price, target);
+    if (trade.price.std_error <= allowed && trade.doubtful == 0) continue;
+    const double excess = trade.price.std_error / allowed;
+    if (missed++ > 0 && !(excess > worst_excess)) continue;
+    worst = &trade;
+    worst_excess = excess;
+  }
+  results.target_met = missed == 0;
+  if (worst == nullptr) return;
+  std::string text = fmt::format("target_error was not met within the cap of {} paths by trade '{}'{}", results.paths,
+                                 worst->id, and_other_trades(missed));
+  if (worst_excess > 1 && std::isfinite(worst_excess)) {
+    text += fmt::format(": its standard error is {:.3g}, and {:.3g} was asked for. {} {:.2g} paths would meet it.",
+                        worst->price.std_error, allowed_error(worst->price, target),
+                        results.sampling.is_sobol() ? "At most" : "About",
+                        static_cast<double>(results.paths) * worst_excess * worst_excess);
+  } else {
+    text += ": its error is not known well enough. Raise `paths`.";
+  }
+  results.warnings.push_back(std::move(text));
+}
+
+}  // namespace
+
+void judge_errors(Results& results, const VarianceSettings& settings) {
+  results.sampling = settings.sampling;
+  mark_doubtful_trades(results, settings);
+  if (settings.target.is_set()) judge_target(results, settings.target);
+}
+
+}  // namespace pathfold

@@ -1,0 +1,145 @@
+#include "engine/variance_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/bytes.hpp"
+#include "core/threads.hpp"
+#include "variance/controls.hpp"
+#include "variance/sampling.hpp"
+#include "variance/shifts.hpp"
+
+namespace pathfold {
+namespace {
+
+std::vector<int> steps_of_event(const Event& event, const TimeGrid& grid) {
+  std::vector<int> steps;
+  if (event.continuous) {
+    for (int step = grid.point_of(event.times.front()); step < grid.point_of(event.times.back()); ++step) {
+      steps.push_back(step);
+    }
+    return steps;
+  }
+  for (const double time : event.times) {
+    if (grid.point_of(time) > 0) steps.push_back(grid.point_of(time) - 1);
+  }
+  return steps;
+}
+
+Drivers describe_drivers(const Tracing& tracing, const std::vector<int>& assets, std::vector<int> dates) {
+  const std::vector<double>& times = tracing.grid.times;
+  const Job& job = tracing.job;
+  Drivers drivers{.normals = tracing.builder.index_of(tracing.market.spot_normal(assets)),
+                  .spots = tracing.builder.index_of(tracing.market.spot(Phase::step, assets)),
+                  .correlation = job.correlation.among(assets),
+                  .dates = std::move(dates)};
+  const bool has_forwards = std::ranges::all_of(assets, [&](int asset) {
+    return job.assets[asset].model->keeps_forward() && job.assets[asset].underlying.dividends.empty();
+  });
+  for (std::size_t point = 1; point < times.size(); ++point) {
+    for (const int& index : assets) {
+      const auto& [underlying, model] = job.assets[index];
+      const bool has_normal = !tracing.market.spot_normal({&index, 1}).literal();
+      const double variance = has_normal ? model->typical_variance(times[point - 1], times[point]) : 0;
+      drivers.deviations.push_back(std::sqrt(std::max(variance, 0.0)));
+      const double carry = job.rate.integral(times[point]) - underlying.dividend_yield.integral(times[point]);
+      if (has_forwards) drivers.forwards.push_back(underlying.spot * std::exp(carry));
+    }
+  }
+  return drivers;
+}
+
+Subject under_controls(Subject subject, const Tuning& tuning) {
+  if (!tuning.control_trades.empty()) subject.program = with_controls(subject, tuning);
+  return subject;
+}
+
+std::vector<SubjectTrade> describe_trades(const Tracing& tracing, const Plan& plan) {
+  std::vector<SubjectTrade> described;
+  for (std::size_t i = 0; i < plan.trades.size(); ++i) {
+    const Contract& contract = tracing.job.trades[i].contract;
+    SubjectTrade& trade = described.emplace_back();
+    trade.price = plan.trades[i].price;
+    trade.quantity = tracing.job.trades[i].quantity;
+    for (const PlannedFlow& flow : plan.trades[i].flows) trade.flows.push_back(flow.output);
+    for (const auto& [name, output] : plan.trades[i].reports) trade.reports.push_back(output);
+    if (!is_live(contract) || contract.assets.empty()) continue;
+
+    std::vector<int> dates;
+    for (const Event& event : contract.events) {
+      std::vector<int> steps = steps_of_event(event, tracing.grid);
+      if (!steps.empty()) trade.last_step = std::max(trade.last_step, steps.back());
+      if (steps.size() > dates.size()) dates = std::move(steps);
+    }
+    if (tracing.job.simulation.variance.control_variate && !dates.empty()) {
+      trade.drivers = describe_drivers(tracing, contract.assets, std::move(dates));
+    }
+  }
+  return described;
+}
+
+}  // namespace
+
+Subject finish_subject(const Tracing& tracing, const Plan& plan) {
+  Subject subject{.times = plan.times, .trades = describe_trades(tracing, plan)};
+  for (int i = 0; i < std::ssize(plan.trades); ++i) {
+    if (plan.portfolio) subject.totals[*plan.portfolio].push_back(i);
+    for (const auto& [name, output] : plan.netting_sets) {
+      if (name == tracing.job.trades[i].netting_set) subject.totals[output].push_back(i);
+    }
+  }
+  subject.program = std::move(tracing.builder).finish();
+  return subject;
+}
+
+Kernel lower_as_sampled(const Job& job, const Program& program, std::span<const double> times) {
+  const Sampling sampling = job.simulation.variance.sampling;
+  if (sampling.is_sobol() && program.outputs > kMaxSobolOutputs) {
+    throw InputError(job.simulation.place,
+                     fmt::format(R"(the job has {} prices, outputs and cash flows; expected at most {} with "sobol")",
+                                 program.outputs, kMaxSobolOutputs));
+  }
+  return sampling.unit() == 1 ? lower(program) : lower(with_sampling(program, sampling, times, job.simulation.precision));
+}
+
+Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks) {
+  Tuning tuning;
+  std::string bytes;
+  if (ranks.is_root()) {
+    const VarianceSettings& settings = job.simulation.variance;
+    const int threads = backend.device().threads > 0 ? backend.device().threads : default_thread_count(ranks.local_size());
+    if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
+    // The search sees what the controls leave, which may be a rare event where the price is not.
+    find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);
+    tuning_fields(tuning, [&](const char* /*name*/, const auto& values) { pack_into(bytes, values); });
+  }
+  ByteReader reader(ranks.broadcast(std::move(bytes)));
+  tuning_fields(tuning, [&](const char* /*name*/, auto& values) { reader.read(values); });
+  return tuning;
+}
+
+std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning& tuning) {
+  if (!tuning.changes_kernel()) return std::nullopt;
+  Plan plan = untuned;
+  Subject subject = under_controls(*plan.subject, tuning);
+  if (!tuning.shifted_trades.empty()) subject.program = with_shifts(subject, tuning);
+  plan.kernel = lower_as_sampled(job, subject.program, plan.times);
+
+  // A price of 1e-30 must not be summed on the scale of its spot.
+  for (std::size_t i = 0; i < tuning.shifted_trades.size(); ++i) {
+    const SubjectTrade& trade = subject.trades[tuning.shifted_trades[i]];
+    const double size = std::abs(tuning.shifted_levels[i]) + tuning.shifted_sizes[i];
+    plan.magnitudes[trade.price] = size;
+    for (const int output : trade.flows) plan.magnitudes[output] = size;
+    for (const int output : trade.reports) plan.magnitudes[output] = std::max(size, 1e-6);
+  }
+  for (const auto& [output, trades] : subject.totals) {
+    double& total = plan.magnitudes[output] = 0;
+    for (const int i : trades) total += std::abs(subject.trades[i].quantity) * plan.magnitudes[subject.trades[i].price];
+  }
+  return plan;
+}
+
+}  // namespace pathfold

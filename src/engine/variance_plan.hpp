@@ -1,0 +1,25 @@
+// Joins a plan to src/variance: what its pilots need to know, and the kernel that their decisions give.
+#pragma once
+
+#include "engine/event_scene.hpp"
+#include "engine/plan.hpp"
+#include "exec/communicator.hpp"
+#include "variance/subject.hpp"
+#include "variance/tuning.hpp"
+
+namespace pathfold {
+
+// Call it once the plan has all its outputs. It finishes the builder's program.
+Subject finish_subject(const Tracing& tracing, const Plan& plan);
+
+// With the job's antithetic pairs and Sobol points. Throws InputError for more outputs than they allow.
+Kernel lower_as_sampled(const Job& job, const Program& program, std::span<const double> times);
+
+// The root runs the pilots and decides for all, since the ranks' processors may round differently.
+Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks);
+
+// The plan with the controls and shifts in its kernel. Its outputs and chunks stay as they are.
+// Nothing if there are neither.
+std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning& tuning);
+
+}  // namespace pathfold

@@ -1,0 +1,111 @@
+#include "variance/mixture.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <tuple>
+
+namespace pathfold {
+namespace {
+
+constexpr double kWeakestMembership = 1e-3;
+constexpr double kSmallestShare = 1e-6;
+// Closer than this, squared, one component serves as well as two.
+constexpr double kSameDrift = 1.5;
+constexpr double kEffectivePoints = 200;
+
+double squared_distance(const Component& a, const Component& b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.drift.size(); ++i) sum += (a.drift[i] - b.drift[i]) * (a.drift[i] - b.drift[i]);
+  return sum;
+}
+
+// Raises the masses to the highest power, up to 1, that leaves enough points with a say. Otherwise the one heaviest
+// point of an early round would decide alone.
+std::vector<double> tempered(const std::vector<long double>& masses) {
+  const long double largest = std::ranges::max(masses);
+  std::vector<double> logs;
+  for (const long double mass : masses) logs.push_back(static_cast<double>(std::log(mass / largest)));
+  const auto with_mass = static_cast<double>(std::ranges::count_if(masses, [](long double mass) { return mass > 0; }));
+  std::vector<double> result(masses.size());
+  for (double power = 1;; power *= 0.7) {
+    std::ranges::transform(logs, result.begin(), [&](double logarithm) { return std::exp(power * logarithm); });
+    const double total = std::accumulate(result.begin(), result.end(), 0.0);
+    const double squares = std::inner_product(result.begin(), result.end(), result.begin(), 0.0);
+    if (!(total * total < squares * std::min(kEffectivePoints, 0.5 * with_mass))) return result;
+  }
+}
+
+}  // namespace
+
+void blend(Mixture& into, Mixture part, double total_share) {
+  double total = 0;
+  for (const Component& component : part) total += component.share;
+  for (Component& component : part) into.emplace_back(std::move(component)).share *= total_share / total;
+}
+
+Mixture merged(Mixture mixture, std::size_t most) {
+  while (mixture.size() > 1) {
+    std::tuple nearest(std::numeric_limits<double>::infinity(), 0, 1);
+    for (int i = 0; i < std::ssize(mixture); ++i) {
+      for (int j = i + 1; j < std::ssize(mixture); ++j) {
+        const double gap = squared_distance(mixture[i], mixture[j]) - 1.5 * (mixture[i].noise + mixture[j].noise);
+        nearest = std::min(nearest, {gap, i, j});
+      }
+    }
+    const auto [gap, first, second] = nearest;
+    if (gap > kSameDrift && mixture.size() <= most) break;
+    Component& kept = mixture[first];
+    const Component& gone = mixture[second];
+    kept.share += gone.share;
+    const double part = gone.share / kept.share;
+    for (std::size_t i = 0; i < kept.drift.size(); ++i) kept.drift[i] += part * (gone.drift[i] - kept.drift[i]);
+    kept.noise = (1 - part) * (1 - part) * kept.noise + part * part * gone.noise;
+    mixture.erase(mixture.begin() + second);
+  }
+  return mixture;
+}
+
+MixtureSample::MixtureSample(const Mixture& mixture, std::vector<std::span<const double>> coordinates)
+    : coordinates_(std::move(coordinates)), members_(mixture.size()) {
+  std::vector<double> log_shares;
+  for (const Component& component : mixture) log_shares.push_back(std::log(component.share));
+  for (std::size_t point = 0; point < coordinates_[0].size(); ++point) {
+    std::vector<double> terms = log_shares;
+    for (std::size_t j = 0; j < terms.size(); ++j) {
+      const std::vector<double>& drift = mixture[j].drift;
+      for (std::size_t i = 0; i < drift.size(); ++i) terms[j] += drift[i] * (coordinates_[i][point] - 0.5 * drift[i]);
+    }
+    const double largest = std::ranges::max(terms);
+    double total = 0;
+    for (double& term : terms) total += term = std::exp(term - largest);
+    weights_.push_back(std::exp(static_cast<long double>(-largest)) / total);
+    for (std::size_t j = 0; j < terms.size(); ++j) {
+      if (terms[j] > kWeakestMembership * total) members_[j].push_back({point, terms[j] / total});
+    }
+  }
+}
+
+Mixture MixtureSample::refit(const std::vector<long double>& raw_masses) const {
+  const std::vector<double> masses = tempered(raw_masses);
+  const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
+  Mixture fitted;
+  for (const std::vector<Membership>& members : members_) {
+    Component component{.drift = std::vector<double>(coordinates_.size())};
+    double squares = 0;
+    for (const auto& [point, strength] : members) {
+      const double mass = strength * masses[point] / total;
+      component.share += mass;
+      squares += mass * mass;
+      for (std::size_t i = 0; i < coordinates_.size(); ++i) component.drift[i] += mass * coordinates_[i][point];
+    }
+    if (!(component.share > kSmallestShare)) continue;
+    for (double& drift : component.drift) drift /= component.share;
+    component.noise = static_cast<double>(coordinates_.size()) * squares / (component.share * component.share);
+    fitted.push_back(std::move(component));
+  }
+  return fitted;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,30 @@
+// Cutting the time grid into segments, and numbering the normal draws of a step.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "program/program.hpp"
+
+namespace pathfold {
+
+// The grid point between two others that is nearest to their middle in time. They are at least two steps apart.
+inline int middle_point(std::span<const double> times, int from, int to) {
+  const double middle = 0.5 * (times[from] + times[to]);
+  const auto above = static_cast<int>(std::lower_bound(&times[from + 1], &times[to - 1], middle) - times.data());
+  return above > from + 1 && middle - times[above - 1] < times[above] - middle ? above - 1 : above;
+}
+
+struct NormalFactors {
+  int count = 0;
+  std::map<int, int> offsets;  // among the normals, by a draw's first factor
+
+  explicit NormalFactors(const Program& program) {
+    for (const Node& node : program.nodes) {
+      if (node.op == Op::normal && offsets.try_emplace(node.detail, count).second) count += node.width;
+    }
+  }
+};
+
+}  // namespace pathfold

@@ -1,0 +1,266 @@
+// Finds drifts by the cross-entropy method. A probe far into the tails comes first, since plain paths cannot show
+// what they miss.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "variance/mixture.hpp"
+#include "variance/segments.hpp"
+#include "variance/shifts.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr int kMostSegments = 6;
+constexpr int kIncrementsWanted = 24;
+constexpr std::size_t kMostProbes = 96;
+constexpr std::array kNearProbes{3.0, 6.0, 9.0};  // standard deviations
+constexpr std::array kFarProbes{13.0, 19.0, 26.0};
+constexpr u64 kProbePaths = 1024;
+constexpr u64 kSearchPaths = 4096;
+constexpr int kSearchRounds = 5;
+constexpr u64 kFirstSearchPath = 1 << 20;  // past the other pilots
+// Plain paths in the mixture bound the weights by the inverse of their share.
+constexpr double kPlainShare = 0.125;
+constexpr double kProbeShare = 0.25;
+// A mode that seemed small in the pilot still gets paths.
+constexpr double kLeastModeShare = 0.01;
+constexpr std::size_t kMostModes = 16;
+constexpr std::size_t kMostComponents = 48;
+// Rarity is the mean square of a price's distance from its median over the squared mean distance: about one over the
+// chance of the paths that carry it.
+constexpr double kRare = 500;
+constexpr double kCarryingPathsNeeded = 30;
+
+// The ends of trades, so that no trade has to pay for drift after its end, and then the middles of long segments.
+std::vector<int> choose_knots(const Subject& subject, const std::vector<int>& ends, int factors) {
+  const auto segments = static_cast<std::size_t>(std::clamp(kIncrementsWanted / factors, 1, kMostSegments));
+  std::set<int> knots{0, subject.program.steps};
+  for (std::size_t i = 0; i + 1 < segments; ++i) knots.insert(ends[i * ends.size() / (segments - 1)]);
+  while (knots.size() <= std::min<std::size_t>(segments, subject.program.steps)) {
+    std::pair longest(0.0, 0);
+    for (auto from = knots.begin(), to = std::next(from); to != knots.end(); from = to++) {
+      if (*to - *from < 2) continue;
+      longest = std::max(longest, {subject.times[*to] - subject.times[*from], middle_point(subject.times, *from, *to)});
+    }
+    knots.insert(longest.second);
+  }
+  return {knots.begin(), knots.end()};
+}
+
+// One pilot run under a mixture.
+struct ShiftedSample {
+  PilotSample outputs;  // the prices, then the increments
+  MixtureSample points;
+
+  static std::vector<std::span<const double>> from(const PilotSample& outputs, std::size_t first, std::size_t count) {
+    std::vector<std::span<const double>> columns;
+    while (columns.size() < count) columns.push_back(outputs[first + columns.size()]);
+    return columns;
+  }
+
+  ShiftedSample(PilotSample sample, std::size_t trades, const Mixture& mixture)
+      : outputs(std::move(sample)), points(mixture, from(outputs, trades, mixture[0].drift.size())) {}
+
+  // The value that splits the plain law in half, and the chance of that very value.
+  std::pair<double, double> median(int trade) const {
+    std::map<double, long double> chances;
+    long double total = 0;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (!std::isfinite(outputs[trade][i])) continue;
+      chances[outputs[trade][i]] += points.weights()[i];
+      total += points.weights()[i];
+    }
+    long double below = 0;
+    for (const auto& [value, chance] : chances) {
+      if ((below += chance) >= total / 2) return {value, static_cast<double>(chance / total)};
+    }
+    return {0, 0};
+  }
+
+  // Each path's part in the mean distance from the level. A model may break down far out; such paths count as none.
+  std::vector<long double> masses(int trade, double level) const {
+    std::vector<long double> masses = points.weights();
+    for (std::size_t i = 0; i < masses.size(); ++i) {
+      masses[i] *= std::isfinite(outputs[trade][i]) ? std::abs(outputs[trade][i] - level) : 0;
+    }
+    return masses;
+  }
+
+  double size(int trade, double level) const {
+    const std::vector<long double> all = masses(trade, level);
+    return static_cast<double>(std::accumulate(all.begin(), all.end(), 0.0L) / all.size());
+  }
+
+  // For plain paths, or for those of this mixture. 0 if the price never left the level.
+  double rarity(int trade, double level, bool of_plain_paths) const {
+    const std::vector<long double> all = masses(trade, level);
+    const long double total = std::accumulate(all.begin(), all.end(), 0.0L);
+    long double squares = 0;
+    for (std::size_t i = 0; i < all.size(); ++i) squares += all[i] * all[i] / (of_plain_paths ? points.weights()[i] : 1);
+    return total > 0 ? static_cast<double>(std::min(all.size() * squares / (total * total), 1e300L)) : 0;
+  }
+};
+
+class ShiftSearch {
+ public:
+  ShiftSearch(const Subject& subject, std::vector<int> ends, int factors, u64 seed, int threads)
+      : subject_(subject),
+        ends_(std::move(ends)),
+        factors_(factors),
+        knots_(choose_knots(subject, ends_, factors)),
+        seed_(seed),
+        threads_(threads) {}
+
+  void run(std::vector<int> trades, Shifting shifting, Tuning& tuning) {
+    tuning.paths_needed.resize(subject_.trades.size());
+    for (const std::array<double, 3>& distances : {kNearProbes, kFarProbes}) {
+      if (!trades.empty()) trades = probe(trades, probes_at(distances), shifting, tuning);
+    }
+    if (targets_.empty()) return;
+    for (int round = 0; round < kSearchRounds; ++round) {
+      const ShiftedSample sample = draw(proposal(kProbeShare), kSearchPaths);
+      for (Target& target : targets_) refit(target, sample);
+    }
+    conclude(tuning);
+  }
+
+ private:
+  struct Target {
+    int trade = 0;
+    double level = 0;
+    double plain_rarity = 0;
+    Mixture modes;
+  };
+
+  Mixture plain() const { return {{1, std::vector<double>((knots_.size() - 1) * factors_)}}; }
+
+  // Steady drifts up and down, of each factor and of all together, until the end of each trade.
+  Mixture probes_at(std::span<const double> distances) const {
+    const std::vector<double>& times = subject_.times;
+    std::set<int> horizons;
+    for (const int end : ends_) horizons.insert(*std::ranges::lower_bound(knots_, end));
+    Mixture probes;
+    for (int direction = factors_ > 1 ? -1 : 0; direction < factors_ && probes.size() < kMostProbes; ++direction) {
+      for (const int horizon : horizons) {
+        std::vector<double> unit = plain()[0].drift;
+        for (std::size_t segment = 0; knots_[segment] < horizon; ++segment) {
+          const double share = (times[knots_[segment + 1]] - times[knots_[segment]]) / times[horizon];
+          const int count = direction < 0 ? factors_ : 1;
+          std::fill_n(&unit[segment * factors_ + std::max(direction, 0)], count, std::sqrt(share / count));
+        }
+        for (const double distance : distances) {
+          for (const double sign : {-1.0, 1.0}) {
+            for (double& drift : probes.emplace_back(Component{1, unit}).drift) drift *= sign * distance;
+          }
+        }
+      }
+    }
+    return probes;
+  }
+
+  // Returns the trades whose prices did not move.
+  std::vector<int> probe(const std::vector<int>& trades, const Mixture& probes, Shifting shifting, Tuning& tuning) {
+    Mixture mixture;
+    blend(mixture, plain(), 0.25);
+    blend(mixture, probes, 0.75);
+    const ShiftedSample sample = draw(mixture, kProbePaths);
+    std::vector<int> unmoved;
+    const std::size_t known = targets_.size();
+    for (const int trade : trades) {
+      const auto [median, chance] = sample.median(trade);
+      const double rarity = sample.rarity(trade, median, true);
+      if (rarity == 0) unmoved.push_back(trade);
+      if (rarity > kRare) tuning.paths_needed[trade] = kCarryingPathsNeeded * rarity;
+      if (rarity == 0 || shifting == Shifting::never || (rarity <= kRare && shifting != Shifting::always)) continue;
+      const double level = rarity > kRare || chance > 0.5 ? median : 0;
+      refit(targets_.emplace_back(Target{trade, level, rarity}), sample);
+    }
+    if (targets_.size() > known) probes_.insert(probes_.end(), probes.begin(), probes.end());
+    return unmoved;
+  }
+
+  void refit(Target& target, const ShiftedSample& sample) const {
+    if (sample.rarity(target.trade, target.level, false) == 0) return;
+    target.modes = merged(sample.points.refit(sample.masses(target.trade, target.level)), kMostModes);
+  }
+
+  // The search keeps its probes, which may yet find another mode.
+  Mixture proposal(double probe_share) const {
+    Mixture modes;
+    for (const Target& target : targets_) blend(modes, target.modes, 1);
+    for (Component& mode : modes) mode = {std::max(mode.share, kLeastModeShare), std::move(mode.drift)};
+    Mixture mixture;
+    blend(mixture, plain(), kPlainShare);
+    blend(mixture, merged(std::move(modes), kMostComponents), 1 - kPlainShare - probe_share);
+    if (probe_share > 0) blend(mixture, probes_, probe_share);
+    return mixture;
+  }
+
+  // A last run tries the mixture. A trade that it does not help, or that breaks down under it, keeps plain paths.
+  void conclude(Tuning& tuning) {
+    const Mixture mixture = proposal(0);
+    const ShiftedSample trial = draw(mixture, kSearchPaths);
+    for (const auto& [trade, level, plain_rarity, modes] : targets_) {
+      const double rarity = trial.rarity(trade, level, false);
+      const bool is_finite = std::ranges::all_of(trial.outputs[trade], [](double x) { return std::isfinite(x); });
+      if (!is_finite || rarity == 0 || rarity > std::max(plain_rarity, kRare)) continue;
+      tuning.shifted_trades.push_back(trade);
+      tuning.shifted_levels.push_back(level);
+      tuning.shifted_sizes.push_back(trial.size(trade, level));
+      // A trial that a few paths carry shows only that the mixture has missed what the probe saw.
+      if (rarity < kRare) tuning.paths_needed[trade] = kCarryingPathsNeeded * rarity;
+    }
+    if (tuning.shifted_trades.empty()) return;
+    tuning.shift_knots = knots_;
+    flatten(mixture, tuning);
+  }
+
+  static void flatten(const Mixture& mixture, Tuning& tuning) {
+    for (const Component& component : mixture) {
+      tuning.shift_shares.push_back(component.share);
+      tuning.shift_drifts.insert(tuning.shift_drifts.end(), component.drift.begin(), component.drift.end());
+    }
+  }
+
+  ShiftedSample draw(const Mixture& mixture, u64 paths) {
+    Tuning flat;
+    flatten(mixture, flat);
+    Rewriter rewriter(subject_.program);
+    rewriter.drop_outputs();
+    ShiftedCopy copy(rewriter, subject_, knots_, flat.shift_shares, flat.shift_drifts);
+    for (const Value& price : prices_in(rewriter, copy.values(), subject_)) rewriter.builder().output(price);
+    for (const Value& increment : copy.increments()) rewriter.builder().output(increment);
+    next_path_ += paths;
+    return {PilotSample(lower(std::move(rewriter).finish()), seed_, {next_path_ - paths, next_path_}, threads_),
+            subject_.trades.size(), mixture};
+  }
+
+  const Subject& subject_;
+  std::vector<int> ends_;  // of the trades, as grid points
+  int factors_;
+  std::vector<int> knots_;
+  u64 seed_;
+  int threads_;
+  u64 next_path_ = kFirstSearchPath;
+  Mixture probes_;
+  std::vector<Target> targets_;
+};
+
+}  // namespace
+
+void find_shifts(const Subject& subject, Shifting shifting, u64 seed, int threads, Tuning& tuning) {
+  std::vector<int> trades;
+  std::set<int> ends;
+  for (int i = 0; i < std::ssize(subject.trades); ++i) {
+    if (subject.trades[i].last_step < 0) continue;
+    trades.push_back(i);
+    ends.insert(subject.trades[i].last_step + 1);
+  }
+  const int factors = NormalFactors(subject.program).count;
+  if (trades.empty() || factors == 0) return;
+  ShiftSearch(subject, {ends.begin(), ends.end()}, factors, seed, threads).run(std::move(trades), shifting, tuning);
+}
+
+}  // namespace pathfold

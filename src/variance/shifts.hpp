@@ -1,0 +1,50 @@
+// Importance sampling: each path takes a drift from a mixture, and its values a weight that undoes it.
+#pragma once
+
+#include "variance/settings.hpp"
+#include "variance/subject.hpp"
+#include "variance/tuning.hpp"
+
+namespace pathfold {
+
+// A copy of a program on paths with drifts. The arguments are those of Tuning, and must outlive it.
+class ShiftedCopy {
+ public:
+  ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<const int> knots, std::span<const double> shares,
+              std::span<const double> drifts);
+
+  const Rewriter::Copy& values() const { return values_; }
+  // [segment][normal factor]: each segment's Brownian increment over its standard deviation.
+  std::vector<Value> increments();
+  // The plain density over the mixture's, for the whole path or up to the end of the current step.
+  Value weight(bool is_in_step);
+
+ private:
+  // One normal draw's increments in one segment.
+  struct Part {
+    std::size_t segment = 0;
+    std::size_t first = 0;  // among all increments
+    Builder::State sum;
+    Value so_far;
+  };
+
+  Value draw_component();
+  std::vector<double> elapsed_in(std::size_t segment) const;
+
+  Builder& builder_;
+  std::span<const double> times_;
+  std::span<const int> knots_;
+  std::span<const double> shares_;
+  std::span<const double> drifts_;
+  std::size_t increment_count_;
+  std::vector<Part> parts_;
+  Rewriter::Copy values_;
+};
+
+// The other trades keep their own plain paths.
+Program with_shifts(const Subject& subject, const Tuning& tuning);
+
+// Probes the tails for prices that rare paths carry, and finds drifts for them.
+void find_shifts(const Subject& subject, Shifting shifting, u64 seed, int threads, Tuning& tuning);
+
+}  // namespace pathfold

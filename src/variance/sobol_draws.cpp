@@ -1,0 +1,212 @@
+#include "variance/sobol_draws.hpp"
+
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "program/rewriter.hpp"
+#include "variance/segments.hpp"
+#include "variance/sobol_table.hpp"
+
+namespace pathfold {
+namespace {
+
+// Each halving holds one value per normal factor in a register. Finer ones would lower the variance very little.
+constexpr int kMostHalvings = 4;
+constexpr int kNoDraw = -1;
+
+// One level of the bridge deals out the Brownian increment of each segment of the level above, part by part.
+struct BridgeLevel {
+  std::vector<int> opens;      // the steps that begin such a segment
+  std::vector<int> draws;      // those that begin a part other than its last
+  std::vector<double> share;   // by step: the part's mean over what is left of the segment's increment
+  std::vector<double> spread;  // and its standard deviation
+  std::vector<int> rank;       // by step: the place of its draw among all of a path's, most important first
+};
+
+BridgeLevel level_between(const std::vector<int>& coarse, const std::vector<int>& fine, std::span<const double> times,
+                          int& ranks) {
+  const std::size_t steps = times.size() - 1;
+  BridgeLevel level{.opens = {coarse.begin(), coarse.end() - 1},
+                    .share = std::vector(steps, 1.0),
+                    .spread = std::vector(steps, 0.0),
+                    .rank = std::vector(steps, kNoDraw)};
+  for (std::size_t i = 0; i + 1 < fine.size(); ++i) {
+    const int step = fine[i];
+    const int end = *std::ranges::upper_bound(coarse, step);
+    if (fine[i + 1] == end) continue;
+    level.draws.push_back(step);
+    level.share[step] = (times[fine[i + 1]] - times[step]) / (times[end] - times[step]);
+    level.spread[step] = std::sqrt(level.share[step] * (times[end] - times[fine[i + 1]]));
+    level.rank[step] = ranks++;
+  }
+  return level;
+}
+
+std::vector<int> halved(const std::vector<int>& points, std::span<const double> times) {
+  std::vector<int> finer{0};
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    if (points[i] - points[i - 1] > 1) finer.push_back(middle_point(times, points[i - 1], points[i]));
+    finer.push_back(points[i]);
+  }
+  return finer;
+}
+
+// The whole increment is drawn first and then halved, depth first, as the steps reach each half. Within the smallest
+// halves the bridge goes forward, step by step.
+class SobolPass {
+ public:
+  SobolPass(const Program& program, std::span<const double> times, Precision precision)
+      : rewriter_(program), builder_(rewriter_.builder()), normals_(program), times_(times), precision_(precision) {
+    std::vector<int> points{0, program.steps};
+    int ranks = 1;
+    for (int depth = 0; depth < kMostHalvings && 2 * ranks * normals_.count <= kSobolDimensions; ++depth) {
+      if (std::ssize(points) > program.steps) break;
+      const std::vector<int> coarse = std::exchange(points, halved(points, times));
+      halvings_.push_back(level_between(coarse, points, times, ranks));
+    }
+    std::vector<int> every_point(times.size());
+    for (std::size_t i = 0; i < every_point.size(); ++i) every_point[i] = static_cast<int>(i);
+    forward_ = level_between(points, every_point, times, ranks);
+    next_dimension_ = static_cast<i64>(ranks) * normals_.count;
+  }
+
+  Program run() && {
+    const Rewriter::Copy copy = rewriter_.copy([this](const Node& node, Value drawn) {
+      return node.op == Op::normal ? bridged(node, drawn) : uniform(drawn);
+    });
+    for (const Rewriter::Tally& tally : rewriter_.tallies()) rewriter_.keep(tally, copy, copy[tally.value]);
+    Program program = std::move(rewriter_).finish();
+    program.sobol_table = sobol_table(dimensions_);
+    return program;
+  }
+
+ private:
+  // Takes a Sobol draw from each step's first dimension on, or `drawn` where the dimensions have run out.
+  Value draw(const std::vector<i64>& first_dimensions, Value drawn, const std::function<Value(Value)>& convert) {
+    std::vector<double> firsts(first_dimensions.size());
+    std::vector<int> within;
+    std::vector<int> beyond;
+    for (int step = 0; step < std::ssize(firsts); ++step) {
+      const i64 first = first_dimensions[step];
+      if (first == kNoDraw) continue;
+      const bool fits = first + drawn.width() <= kSobolDimensions;
+      (fits ? within : beyond).push_back(step);
+      if (fits) firsts[step] = static_cast<double>(first);
+    }
+    if (within.empty()) return drawn;
+    dimensions_ = std::max(dimensions_, static_cast<int>(std::ranges::max(firsts)) + drawn.width());
+    const Value point = convert(builder_.sobol(builder_.column(std::move(firsts)), drawn.width()));
+    if (beyond.empty()) return point;
+    return guard(builder_.on_steps(within), point, guard(builder_.on_steps(beyond), drawn, 0));
+  }
+
+  Value uniform(Value drawn) {
+    std::vector<i64> firsts(builder_.steps());
+    for (i64& first : firsts) first = std::exchange(next_dimension_, next_dimension_ + drawn.width());
+    return draw(firsts, drawn, [&](Value folded) { return kept_below_one(0.5 * folded + (folded < 0), precision_); });
+  }
+
+  Value normal(const std::vector<int>& ranks, const Node& node, Value drawn) {
+    std::vector<i64> firsts;
+    for (const i64 rank : ranks) {
+      firsts.push_back(rank == kNoDraw ? kNoDraw : rank * normals_.count + normals_.offsets.at(node.detail));
+    }
+    return draw(firsts, drawn, [&](Value folded) { return normal_of_sobol(folded, precision_); });
+  }
+
+  Value bridged(const Node& node, Value drawn) {
+    // Too many factors leave no dimensions for a bridge, and then only the first step has Sobol draws.
+    if (halvings_.empty()) {
+      std::vector<int> ranks(builder_.steps(), kSobolDimensions);
+      ranks[0] = 0;
+      return normal(ranks, node, drawn);
+    }
+    const auto part_of = [&](const BridgeLevel& level, Value rest) {
+      return builder_.column(level.spread) * normal(level.rank, node, drawn) + builder_.column(level.share) * rest;
+    };
+    const Value zero = builder_.stretch(0, node.width);
+    Value increment = guard(
+        builder_.on_steps(std::array{0}),
+        builder_.parameter(std::sqrt(times_.back())) * normal(std::vector(builder_.steps(), 0), node, drawn), zero);
+    std::vector<std::pair<Builder::State, Value>> second_halves;
+    for (const BridgeLevel& level : halvings_) {
+      const Builder::State kept = builder_.carry(zero);
+      const Value first_half = part_of(level, increment);
+      const Value second_half = increment - first_half;
+      const Value otherwise = select(builder_.on_steps(level.opens), increment, builder_.current(kept));
+      const Value splits = builder_.on_steps(level.draws);
+      second_halves.emplace_back(kept, guard(splits, second_half, builder_.current(kept)));
+      increment = guard(splits, first_half, otherwise);
+    }
+    // One region holds all the halvings, so that most steps skip them with one test.
+    const Value opens = builder_.on_steps(forward_.opens);
+    for (const auto& [kept, value] : second_halves) builder_.advance(kept, guard(opens, value, builder_.current(kept)));
+    if (!forward_.draws.empty()) {
+      const Builder::State left = builder_.carry(zero);
+      const Value rest = guard(opens, increment, builder_.current(left));
+      increment = part_of(forward_, rest);
+      builder_.advance(left, rest - increment);
+    }
+    std::vector<double> scales;
+    for (std::size_t i = 1; i < times_.size(); ++i) scales.push_back(1 / std::sqrt(times_[i] - times_[i - 1]));
+    return increment * builder_.column(std::move(scales));
+  }
+
+  Rewriter rewriter_;
+  Builder& builder_;
+  NormalFactors normals_;
+  std::span<const double> times_;
+  Precision precision_;
+  std::vector<BridgeLevel> halvings_;
+  BridgeLevel forward_;
+  i64 next_dimension_ = 0;  // for uniforms, which follow the normals
+  int dimensions_ = 0;      // in use
+};
+
+// Giles's form of the normal quantile: z / x, with x = 2u - 1, is smooth in w = -log(1 - x^2). These are Chebyshev
+// fits, lowest power first, in w - 3.125 up to w = 6.25, and in sqrt(w) - 3.55 beyond.
+constexpr std::array kQuantileCentreSingle{2.338620710026593,       0.33963495712162156,    -0.008532916546056164,
+                                           -0.0010475061592133792,  0.00026411767951630365, -1.9639211597275098e-05,
+                                           -1.9515783487871654e-06, 6.019780914818225e-07,  -3.6278646195396985e-08,
+                                           -6.516196180268572e-09,  9.876416004034884e-10};
+constexpr std::array kQuantileCentreDouble{2.338620710026593,       0.3396349586916338,     -0.00853289917473268,
+                                           -0.0010475115228974965,  0.0002640820370496496,  -1.96329191883679e-05,
+                                           -1.9310470072456245e-06, 5.989316382701294e-07,  -4.112346626546485e-08,
+                                           -5.830252698394645e-09,  1.4907248714722204e-09, -7.395425878184639e-11,
+                                           -1.9164233405585982e-11, 3.455844374229206e-12,  -2.0893021970505095e-14,
+                                           -4.465937359082972e-14,  3.3063709463285557e-15};
+constexpr std::array kQuantileTailSingle{4.788332109974866,     1.425076410669138,       0.004219321477499523,
+                                         -0.002625251009126488, 0.0013164526702632517,   -0.00080949098115788,
+                                         0.0005426510876954439, -0.00026994716558617675, 6.28226598694724e-05};
+constexpr std::array kQuantileTailDouble{4.788332100200539,       1.4250769166254094,      0.004218571088340567,
+                                         -0.0026310584831825507,  0.001327531138670312,    -0.0007948043094806089,
+                                         0.000505364365378808,    -0.0002742332933829825,  0.00010576443729939622,
+                                         -1.7009580032819643e-05, -1.2530820755648297e-05, 1.268767095137812e-05,
+                                         -3.948364023514668e-06,  -8.938310107993876e-07,  6.380550957496437e-07};
+
+Value horner(Value x, std::span<const double> coefficients) {
+  Value sum = coefficients.back();
+  for (std::size_t i = coefficients.size() - 1; i-- > 0;) sum = sum * x + coefficients[i];
+  return sum;
+}
+
+}  // namespace
+
+Value normal_of_sobol(Value folded, Precision precision) {
+  const Value size = abs(folded);
+  const Value minus_w = log(size * (2 - size));
+  const auto fit = [&](Value x, std::span<const double> in_single, std::span<const double> in_double) {
+    return horner(x, precision == Precision::single ? in_single : in_double);
+  };
+  const Value centre = fit(-3.125 - minus_w, kQuantileCentreSingle, kQuantileCentreDouble);
+  const Value tail = fit(sqrt(-minus_w) - 3.55, kQuantileTailSingle, kQuantileTailDouble);
+  return guard(minus_w < -6.25, tail, centre) * (folded + select(folded < 0, 1, -1));
+}
+
+Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision) {
+  return program.steps == 0 ? program : SobolPass(program, times, precision).run();
+}
+
+}  // namespace pathfold

@@ -1,0 +1,24 @@
+// Replaces a program's draws by scrambled Sobol points, with a Brownian bridge for the normals.
+#pragma once
+
+#include <span>
+
+#include "core/precision.hpp"
+#include "program/program.hpp"
+#include "program/value.hpp"
+
+namespace pathfold {
+
+// Draws past the last dimension stay as they are, so the law of a path is the same however many it has.
+Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision);
+
+// From the value of a `sobol` operation. The error is 2e-8 in single precision and 3e-12 in double, and ten times that
+// beyond 3.3 standard deviations. The tail ends at 6.34.
+Value normal_of_sobol(Value folded, Precision precision);
+
+// For a uniform that single precision may have rounded up to 1.
+inline Value kept_below_one(Value uniform, Precision precision) {
+  return precision == Precision::single ? min(uniform, 1 - 0x1p-24) : uniform;
+}
+
+}  // namespace pathfold
