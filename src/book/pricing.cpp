@@ -1,12 +1,15 @@
 #include "book/pricing.hpp"
 
 #include "book/simulate_book.hpp"
+#include "engine/exercise_run.hpp"
 
 namespace pathfold {
 
 JobPlan plan_job(const Job& job, int threads) {
   if (is_book(job)) return plan_book(job, threads);
-  return make_plan(job);
+  Plan plan = make_plan(job);
+  check_exercise(job);
+  return plan;
 }
 
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,

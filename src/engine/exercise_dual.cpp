@@ -112,23 +112,28 @@ class InnerPaths final : public DecisionObserver {
   Value last_fork_;
 };
 
+void refuse_if_unfit(const OuterPaths& outer, const TimeGrid& grid, const Trade& trade) {
+  const u64 draws = grid.steps() * outer.draws.size();
+  if (draws * kRoundPaths > kMostTableEntries) {
+    throw InputError(trade.place, fmt::format("dual_bound: a path has {} draws; expected at most {}", draws,
+                                              kMostTableEntries / kRoundPaths));
+  }
+  if (std::ranges::count(outer.runs, -1, &DecisionRun::step) > 1) {
+    throw InputError(trade.place, "dual_bound: several `exercise` statements run today; expected at most one");
+  }
+}
+
 class NestedSimulation {
  public:
   NestedSimulation(const Job& job, Backend& backend)
       : job_(job),
         backend_(backend),
         grid_(make_time_grid(job)),
-        trade_(without_correction(job.trades[0])),
+        trade_(job.trades[0]),
         sizes_(trade_.contract.exercise.dual.value()),
         outer_(job, grid_, trade_),
         draws_per_path_(grid_.steps() * outer_.draws.size()) {
-    if (draws_per_path_ * kRoundPaths > kMostTableEntries) {
-      throw InputError(trade_.place, fmt::format("dual_bound: a path has {} draws; expected at most {}",
-                                                 draws_per_path_, kMostTableEntries / kRoundPaths));
-    }
-    if (std::ranges::count(outer_.runs, -1, &DecisionRun::step) > 1) {
-      throw InputError(trade_.place, "dual_bound: several `exercise` statements run today; expected at most one");
-    }
+    refuse_if_unfit(outer_, grid_, trade_);
     const u64 fitting = std::min(kBatchInnerPaths / (std::max<u64>(outer_.runs.size(), 1) * sizes_.inner),
                                  kBatchDraws / std::max<u64>(draws_per_path_, 1));
     batch_paths_ = std::bit_floor(std::clamp<u64>(fitting, 1, kRoundPaths));
@@ -155,13 +160,6 @@ class NestedSimulation {
   }
 
  private:
-  // The correction for the gaps between dates is no part of the stopping problem.
-  static Trade without_correction(Trade trade) {
-    const std::optional<std::size_t> event = trade.contract.exercise.correcting_event;
-    if (event) trade.contract.events[*event].body = [](Scene& /*scene*/) {};
-    return trade;
-  }
-
   double outer_value(int output, u64 path) const { return sample_[output * kRoundPaths + path % kRoundPaths]; }
   bool has_choice(const DecisionRun& run, u64 path) const {
     return outer_value(run.outputs[kOuterHasChoice], path) != 0;
@@ -227,7 +225,7 @@ class NestedSimulation {
   const Job& job_;
   Backend& backend_;
   TimeGrid grid_;
-  Trade trade_;
+  const Trade& trade_;
   DualPaths sizes_;
   OuterPaths outer_;
   u64 draws_per_path_;
@@ -238,6 +236,11 @@ class NestedSimulation {
 };
 
 }  // namespace
+
+void check_dual(const Job& job) {
+  const TimeGrid grid = make_time_grid(job);
+  refuse_if_unfit(OuterPaths(job, grid, job.trades.at(0)), grid, job.trades[0]);
+}
 
 Estimate duality_gap(const Job& job, Backend& backend, Communicator& ranks) {
   const Trade& trade = job.trades.at(0);

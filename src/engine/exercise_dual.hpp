@@ -8,6 +8,9 @@
 
 namespace pathfold {
 
+// Throws the InputError that duality_gap would.
+void check_dual(const Job& job);
+
 // `job` has one trade, with a policy, `dual` paths, and the rights of only one party. The true price lies between the
 // policy's and that plus the gap (for the issuer, minus it). Every rank calls it; only the root's result is valid.
 Estimate duality_gap(const Job& job, Backend& backend, Communicator& ranks);

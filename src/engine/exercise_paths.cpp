@@ -125,8 +125,10 @@ class TrainingObserver final : public DecisionObserver {
 
 }  // namespace
 
-int trace_observed(Builder& builder, const Job& job, const TimeGrid& grid, const Trade& trade,
-                   DecisionObserver& observer) {
+int trace_observed(Builder& builder, const Job& job, const TimeGrid& grid, Trade trade, DecisionObserver& observer) {
+  for (const std::size_t event : trade.contract.exercise.correcting_events) {
+    trade.contract.events[event].body = [](Scene& /*scene*/) {};
+  }
   TracedMarket market(builder, job, assets_in_use(job), grid);
   std::vector<Problem> problems;
   const TracedTrade traced = trace_trade({builder, job, grid, market, &observer}, trade, problems);

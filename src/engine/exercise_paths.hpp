@@ -16,9 +16,9 @@ struct RecordedPaths {
   int moves = 0;
 };
 
-// Traces the job's only trade under an observer, and returns the output of its price. `builder` has the grid's steps.
-int trace_observed(Builder& builder, const Job& job, const TimeGrid& grid, const Trade& trade,
-                   DecisionObserver& observer);
+// Traces the job's only trade, or a changed copy, under an observer and without its correcting events, which are no
+// part of the stopping problem. Returns the output of its price. `builder` has the grid's steps.
+int trace_observed(Builder& builder, const Job& job, const TimeGrid& grid, Trade trade, DecisionObserver& observer);
 
 // The outputs of a run are these, and then the regressors.
 enum PilotOutput : u32 { kPilotIsOpen, kPilotAmount, kPilotFlowsSoFar, kPilotRegressors };

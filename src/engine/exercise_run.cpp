@@ -16,13 +16,23 @@ Estimate bound_from(const Estimate& price, const Estimate& gap, Party party) {
   constexpr double kNoFigure = std::numeric_limits<double>::quiet_NaN();
   const double mean = price.mean + (party == Party::holder ? gap.mean : -gap.mean);
   const double reach = std::hypot(price.high - price.mean, gap.high - gap.mean);
-  return {mean, std::hypot(price.std_error, gap.std_error), mean - reach, mean + reach, kNoFigure, kNoFigure, kNoFigure};
+  return {mean,     std::hypot(price.std_error, gap.std_error), mean - reach, mean + reach, kNoFigure, kNoFigure,
+          kNoFigure};
 }
 
 }  // namespace
 
 bool needs_training(const Job& job) {
   return std::ranges::any_of(job.trades, [](const Trade& trade) { return trade.contract.exercise.need_training(); });
+}
+
+void check_exercise(const Job& job) {
+  for (const Trade& trade : job.trades) {
+    if (!trade.contract.exercise.need_training()) continue;
+    const Job one = job_of_one(job, trade);
+    check_training(one);
+    if (trade.contract.exercise.dual) check_dual(one);
+  }
 }
 
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,

@@ -6,6 +6,8 @@
 namespace pathfold {
 
 bool needs_training(const Job& job);
+// Throws InputError for a trade that is too large to train or to bound.
+void check_exercise(const Job& job);
 
 // As `simulate`, which calls it for a job that needs training.
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,

@@ -115,7 +115,14 @@ u64 default_training_paths(const Design& design, bool is_hedged, double share_wi
   return std::max(static_cast<u64>(std::min(wanted, kDefaultStoredNumbers / numbers_per_path)), kFewestDefaultPaths);
 }
 
-void refuse_if_too_much_to_store(const Trade& trade, u64 paths, double numbers_per_path) {
+double numbers_per_path_of(const RecordedPaths& pilot) {
+  return static_cast<double>(pilot.runs.size() * ExerciseBasis(pilot.regressors, pilot.moves).design().inputs);
+}
+
+void refuse_if_too_much_to_store(const Trade& trade, const RecordedPaths& pilot) {
+  const u64 asked = trade.contract.exercise.training_paths;
+  const u64 paths = asked > 0 ? asked : kFewestDefaultPaths;
+  const double numbers_per_path = numbers_per_path_of(pilot);
   if (static_cast<double>(paths) * numbers_per_path <= kMostStoredNumbers) return;
   throw InputError(trade.place,
                    fmt::format("training would keep {:.0f} numbers for each of {} paths; expected at most {:.0f} in "
@@ -157,9 +164,7 @@ void sweep_back(const Trade& trade, const RecordedPaths& paths, const Design& de
   }
 }
 
-}  // namespace
-
-Training train_exercise(const Job& job, Backend& backend, Communicator& ranks) {
+Training train_own_rights(const Job& job, Backend& backend, Communicator& ranks) {
   require(job.trades.size() == 1 && !job.simulation.cash_flows, "training takes a job from job_of_one");
   const Trade& trade = job.trades[0];
   const ExerciseRights& rights = trade.contract.exercise;
@@ -169,14 +174,12 @@ Training train_exercise(const Job& job, Backend& backend, Communicator& ranks) {
   if (pilot.runs.empty()) return {ExercisePolicy(rights.parties.size())};
   const ExerciseBasis basis(pilot.regressors, pilot.moves);
   const Design& design = basis.design();
-  const auto numbers_per_path = static_cast<double>(pilot.runs.size() * design.inputs);
-  refuse_if_too_much_to_store(trade, rights.training_paths > 0 ? rights.training_paths : kFewestDefaultPaths,
-                              numbers_per_path);
+  refuse_if_too_much_to_store(trade, pilot);
 
   auto [policy, share_with_choice] = agree_on_scaling(job, pilot, ranks);
-  const u64 wanted = rights.training_paths > 0
-                         ? rights.training_paths
-                         : default_training_paths(design, pilot.moves > 0, share_with_choice, numbers_per_path);
+  const u64 wanted = rights.training_paths > 0 ? rights.training_paths
+                                               : default_training_paths(design, pilot.moves > 0, share_with_choice,
+                                                                        numbers_per_path_of(pilot));
   Training training{.policy = std::move(policy), .paths = chunks_in(wanted, kRoundPaths) * kRoundPaths};
   const RecordedPaths paths = trace_training(job, grid, pilot, training.policy);
   const std::unique_ptr<PathStore> on_host = backend.path_store() == nullptr ? make_host_path_store(backend) : nullptr;
@@ -192,23 +195,15 @@ Training train_exercise(const Job& job, Backend& backend, Communicator& ranks) {
   return training;
 }
 
-Job job_of_one(const Job& job, const Trade& trade) {
-  Job one{job.simulation, job.clock, job.rate, job.correlation, job.assets, {trade}};
-  one.simulation.cash_flows = false;
-  one.simulation.sample_paths = 0;
-  return one;
-}
-
-std::vector<RuleEntry> rule_entries(const Job& job) {
-  const ExercisePolicy& policy = job.trades.at(0).contract.exercise.policy;
+// The job's rights are those of the policy from `first_right` on.
+void add_entries(const Job& job, const ExercisePolicy& policy, int first_right, std::vector<RuleEntry>& entries) {
   const RecordedPaths pilot = trace_pilot(job, make_time_grid(job));
-  std::vector<RuleEntry> entries;
-  if (pilot.runs.empty()) return entries;
+  if (pilot.runs.empty()) return;
   const ExerciseBasis basis(pilot.regressors, 0);
   for (const DecisionRun& run : pilot.runs) {
-    const ExerciseRule& rule = policy.at(run.right).at(run.index);
+    const ExerciseRule& rule = policy.at(first_right + run.right).at(run.index);
     const auto add = [&](std::string name, double value) {
-      entries.push_back({run.right, run.time, std::move(name), value});
+      entries.push_back({first_right + run.right, run.time, std::move(name), value});
     };
     add("needs_positive_amount", rule.needs_positive_amount ? 1 : 0);
     for (int i = 0; i < pilot.regressors; ++i) {
@@ -219,6 +214,46 @@ std::vector<RuleEntry> rule_entries(const Job& job) {
       add(basis.name_of_term(term), rule.coefficients[term]);
     }
   }
+}
+
+Job job_of_coarser(Job job) {
+  Contract& contract = job.trades[0].contract;
+  Contract coarser = *contract.exercise.coarser;
+  coarser.assets = contract.assets;
+  coarser.exercise.training_paths = contract.exercise.training_paths;
+  contract = std::move(coarser);
+  return job;
+}
+
+}  // namespace
+
+void check_training(const Job& job) {
+  const RecordedPaths pilot = trace_pilot(job, make_time_grid(job));
+  if (!pilot.runs.empty()) refuse_if_too_much_to_store(job.trades[0], pilot);
+}
+
+Training train_exercise(const Job& job, Backend& backend, Communicator& ranks) {
+  Training training = train_own_rights(job, backend, ranks);
+  if (!job.trades[0].contract.exercise.coarser) return training;
+  const Training coarser = train_own_rights(job_of_coarser(job), backend, ranks);
+  training.policy.insert(training.policy.end(), coarser.policy.begin(), coarser.policy.end());
+  training.compile_seconds += coarser.compile_seconds;
+  training.simulate_seconds += coarser.simulate_seconds;
+  return training;
+}
+
+Job job_of_one(const Job& job, const Trade& trade) {
+  Job one{job.simulation, job.clock, job.rate, job.correlation, job.assets, {trade}};
+  one.simulation.cash_flows = false;
+  one.simulation.sample_paths = 0;
+  return one;
+}
+
+std::vector<RuleEntry> rule_entries(const Job& job) {
+  const ExerciseRights& rights = job.trades.at(0).contract.exercise;
+  std::vector<RuleEntry> entries;
+  add_entries(job, rights.policy, 0, entries);
+  if (rights.coarser) add_entries(job_of_coarser(job), rights.policy, static_cast<int>(rights.parties.size()), entries);
   return entries;
 }
 

@@ -16,6 +16,9 @@ struct Training {
   double simulate_seconds = 0;
 };
 
+// Throws the InputError that train_exercise would, and needs no back end.
+void check_training(const Job& job);
+
 // `job` has one trade. Every rank calls it and gets the same policy, whose bits do not depend on the number of ranks
 // or threads, nor on the job's `paths`. All throw RunError if a path's value is not finite.
 Training train_exercise(const Job& job, Backend& backend, Communicator& ranks);

@@ -18,9 +18,12 @@ double regular_gap(double length) {
   return std::ldexp(1.0, std::ilogb(length / fewest_dates));
 }
 
-// Shorter close to today: where the drift is large beside the volatility, all exercise happens there.
-double gap_at(double time, double regular) {
-  const double parts = time < regular ? 8 : time < 4 * regular ? 4 : time < 16 * regular ? 2 : 1;
+// Shorter at both ends. Where the drift is large beside the volatility, all exercise happens close to today; far out of
+// the money, close to maturity.
+double gap_at(double time, double maturity, double regular) {
+  const double gone = time / regular;
+  const double left = (maturity - time) / regular;
+  const double parts = gone < 1 ? 8 : gone < 4 || left <= 2 ? 4 : gone < 16 || left <= 8 ? 2 : 1;
   return std::max(regular / parts, kShortestGap);
 }
 
@@ -29,7 +32,7 @@ std::set<double> exact_moments(double from, double maturity, std::span<const dou
   std::set<double> moments{from, maturity};
   const auto add = [&](double time) {
     const auto next = moments.lower_bound(time - 4 * kSameTime);
-    if (time > from && time < maturity && *next > time + 4 * kSameTime) moments.insert(time);
+    if (time > from && time<maturity&& * next> time + 4 * kSameTime) moments.insert(time);
   };
   for (const double dividend : dividends) {
     if (dividend > maturity + kSameTime) continue;
@@ -41,14 +44,14 @@ std::set<double> exact_moments(double from, double maturity, std::span<const dou
 
 }  // namespace
 
-AmericanDates american_dates(double from, double maturity, std::span<const double> dividends) {
+AmericanDates american_dates(double from, double maturity, std::span<const double> dividends, int sparseness) {
   const double regular = regular_gap(maturity - from);
   AmericanDates dates;
   std::vector<std::size_t> regular_ones;
   double previous = from;
   for (const double moment : exact_moments(from, maturity, dividends)) {
     for (double time = previous; time < moment;) {
-      const double gap = gap_at(time, regular);
+      const double gap = sparseness * gap_at(time, maturity, regular);
       time = (std::floor(time / gap) + 1) * gap;
       if (time < previous + gap / 2 || time > moment - gap / 2) continue;
       regular_ones.push_back(dates.times.size());

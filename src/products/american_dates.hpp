@@ -14,6 +14,7 @@ struct AmericanDates {
 };
 
 // `dividends` are times in any order. The dates include `from`, and the moments just before and after each dividend.
-AmericanDates american_dates(double from, double maturity, std::span<const double> dividends);
+// `sparseness`, a power of two, widens every gap.
+AmericanDates american_dates(double from, double maturity, std::span<const double> dividends, int sparseness);
 
 }  // namespace pathfold

@@ -18,17 +18,39 @@ constexpr DualPaths kMostDualPaths{u64{1} << 24, u64{1} << 16};
 // Declares the events of an option that ends at its first exercise.
 class EarlyOption {
  public:
-  EarlyOption(Contract& contract, SpotOption option)
+  // Its rights are numbered from `first_right`, and correcting events add `extra` times its value.
+  EarlyOption(Contract& contract, std::shared_ptr<const SpotOption> option, int first_right = 0, double extra = 0)
       : contract_(contract),
-        option_(std::make_shared<const SpotOption>(std::move(option))),
+        option_(std::move(option)),
+        next_right_(first_right),
+        extra_(extra),
         is_alive_(contract.variable(1.0)),
         is_taken_(contract.variable(0.0)),
         amount_(contract.variable(0.0)) {}
 
-  Payment offer_on(std::vector<double> times, std::vector<double> payments, Value (Scene::*spot)() = &Scene::spot) {
-    const Payment payment = contract_.payment(std::move(payments));
+  int end_right() const { return next_right_; }
+
+  void declare_bermudan(ExerciseTerms terms) {
+    offer_on(std::move(terms.dates), contract_.payment(std::move(terms.payments)), &Scene::spot);
+    expire(terms.expiry, 1);
+  }
+
+  void declare_american(const ExerciseTerms& terms, AmericanDates dates) {
+    // At the live spot, even if the day's fixing is known.
+    if (terms.from == 0) offer_and_correct({{0.0}, {0.0}}, terms.payment_delay(), &Scene::spot_today);
+    if (!dates.times.empty()) offer_and_correct(std::move(dates), terms.payment_delay(), &Scene::spot);
+    expire(terms.expiry, 1);
+    if (extra_ == 0) return;
+    contract_.exercise.correcting_events.push_back(contract_.events.size());
+    expire(terms.expiry, extra_);
+  }
+
+ private:
+  using SpotOf = Value (Scene::*)();
+
+  void offer_on(std::vector<double> times, Payment payment, SpotOf spot) {
     contract_.on(std::move(times), [option = option_, is_alive = is_alive_, is_taken = is_taken_, amount = amount_,
-                                    payment, spot, right = contract_.exercise.add(Party::holder)](Scene& scene) {
+                                    payment, spot, right = next_right_++](Scene& scene) {
       const Value spots = (scene.*spot)();
       Offer offer{right, option->payoff(scene, spots), payment, scene[is_alive], scene[is_alive]};
       option->describe(scene, spots, offer);
@@ -37,40 +59,60 @@ class EarlyOption {
       scene[is_alive] -= scene[is_taken];
       scene.pay(scene[is_taken] * offer.amount, payment);
     });
-    return payment;
   }
 
-  void offer_throughout(const ExerciseTerms& terms, std::span<const double> dividends) {
-    // At the live spot, even if the day's fixing is known.
-    if (terms.from == 0) offer_on({0.0}, {terms.payment_delay()}, &Scene::spot_today);
-    AmericanDates dates = american_dates(terms.from, terms.expiry.maturity, dividends);
-    if (dates.times.empty()) return;
+  void offer_and_correct(AmericanDates dates, double payment_delay, SpotOf spot) {
     std::vector<double> payments = dates.times;
-    for (double& payment : payments) payment += terms.payment_delay();
-    const Payment payment = offer_on(dates.times, std::move(payments));
-
-    contract_.exercise.correcting_event = contract_.events.size();
+    for (double& payment : payments) payment += payment_delay;
+    const Payment payment = contract_.payment(std::move(payments));
+    offer_on(dates.times, payment, spot);
+    contract_.exercise.correcting_events.push_back(contract_.events.size());
     contract_.on(std::move(dates.times), [weights = std::move(dates.weights), is_taken = is_taken_, amount = amount_,
-                                          owed = contract_.variable(0.0), payment](Scene& scene) {
-      const Value added = scene.per_date(weights) * scene[is_taken];
-      scene.pay((added - scene[owed]) * scene[amount], payment);
+                                          owed = contract_.variable(0.0), extra = extra_, payment](Scene& scene) {
+      const Value added = ((1 + extra) * scene.per_date(weights)) * scene[is_taken];
+      const Value share = added - scene[owed];
+      scene.pay((extra == 0 ? share : share + extra * scene[is_taken]) * scene[amount], payment);
       scene[owed] = added;
     });
   }
 
-  void expire(Expiry expiry) {
-    pay_at_expiry(contract_, expiry, [option = option_, is_alive = is_alive_](Scene& scene) {
-      return scene[is_alive] * option->payoff(scene, scene.spot());
+  void expire(Expiry expiry, double share) {
+    pay_at_expiry(contract_, expiry, [option = option_, is_alive = is_alive_, share](Scene& scene) {
+      return share * scene[is_alive] * option->payoff(scene, scene.spot());
     });
   }
 
- private:
   Contract& contract_;
   std::shared_ptr<const SpotOption> option_;
+  int next_right_;
+  double extra_;
   Variable is_alive_;
   Variable is_taken_;  // these two are of the latest date
   Variable amount_;
 };
+
+// The holder exercises on the ridge, which dates miss by about the square root of their gap. So the value is twice that
+// on the dates, less that on dates four times as far apart, on the same paths.
+void declare_extrapolated(Contract& contract, const std::shared_ptr<const SpotOption>& option,
+                          const ExerciseTerms& terms, std::span<const double> dividends) {
+  const AmericanDates sparse = american_dates(terms.from, terms.expiry.maturity, dividends, 4);
+  Contract coarser{.assets = contract.assets};
+  EarlyOption on_its_own(coarser, option);
+  on_its_own.declare_american(terms, sparse);
+  coarser.exercise.parties.assign(on_its_own.end_right(), Party::holder);
+
+  EarlyOption fine(contract, option, 0, 1);
+  fine.declare_american(terms, american_dates(terms.from, terms.expiry.maturity, dividends, 1));
+  ExerciseRights& rights = contract.exercise;
+  rights.parties.assign(fine.end_right(), Party::holder);
+  rights.coarser = std::make_shared<const Contract>(std::move(coarser));
+
+  const std::size_t first_coarse = contract.events.size();
+  EarlyOption(contract, option, fine.end_right(), -2).declare_american(terms, sparse);
+  for (std::size_t event = first_coarse; event < contract.events.size(); ++event) {
+    rights.correcting_events.push_back(event);
+  }
+}
 
 std::vector<double> dividend_times_of(const Contract& contract, std::span<const AssetName> assets) {
   std::vector<double> times;
@@ -106,13 +148,17 @@ void add_spot_option(Contract& contract, Fields& fields, std::span<const AssetNa
     return pay_at_expiry(contract, terms.expiry,
                          [payoff = std::move(option.payoff)](Scene& scene) { return payoff(scene, scene.spot()); });
   }
-  EarlyOption early(contract, std::move(option));
-  if (terms.style == ExerciseStyle::american) {
-    early.offer_throughout(terms, dividend_times_of(contract, assets));
+  const auto shared = std::make_shared<const SpotOption>(std::move(option));
+  const bool is_american = terms.style == ExerciseStyle::american;
+  const std::vector<double> dividends = dividend_times_of(contract, assets);
+  if (is_american && shared->has_ridge) return declare_extrapolated(contract, shared, terms, dividends);
+  EarlyOption early(contract, shared);
+  if (is_american) {
+    early.declare_american(terms, american_dates(terms.from, terms.expiry.maturity, dividends, 1));
   } else {
-    early.offer_on(std::move(terms.dates), std::move(terms.payments));
+    early.declare_bermudan(std::move(terms));
   }
-  early.expire(terms.expiry);
+  contract.exercise.parties.assign(early.end_right(), Party::holder);
 }
 
 }  // namespace pathfold

@@ -12,6 +12,7 @@ struct SpotOption {
   std::function<Value(Scene&, Value spot)> payoff;
   // Sets the regressors and exposures of an offer.
   std::function<void(Scene&, Value spot, Offer&)> describe;
+  bool has_ridge = false;  // the payoff peaks along a line, as a call on the lowest spot does where two spots meet
 };
 
 // Reads the expiry and the keys of early exercise, and declares the option's events.

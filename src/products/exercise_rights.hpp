@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "core/portable.hpp"
 
 namespace pathfold {
+
+struct Contract;
 
 // The holder ends the trade when that raises its value, the issuer when that lowers it.
 enum class Party { holder, issuer };
@@ -34,8 +37,10 @@ struct DualPaths {
 struct ExerciseRights {
   // One for each call of Scene::exercise, in the order in which those of one date run.
   std::vector<Party> parties;
-  // An event that only corrects the price for the gaps between exercise dates.
-  std::optional<std::size_t> correcting_event;
+  // The events that only correct the price for the gaps between exercise dates. Training does not run them.
+  std::vector<std::size_t> correcting_events;
+  // The same trade with fewer dates, if those events compare with it. Its rights follow these in the policy.
+  std::shared_ptr<const Contract> coarser;
   u64 training_paths = 0;  // 0 leaves it to the engine
   std::optional<DualPaths> dual;
   ExercisePolicy policy;

@@ -8,7 +8,7 @@
 namespace pathfold {
 namespace {
 
-// The leading spot, how far the next ones trail it, and which asset leads.
+// The leading spot, how far the next ones trail it, and which two assets lead.
 void describe_ranking(Op choose, Scene& scene, Value spot, Offer& offer) {
   constexpr int kRanksDescribed = 4;
   constexpr int kRanksHedged = 3;
@@ -17,7 +17,7 @@ void describe_ranking(Op choose, Scene& scene, Value spot, Offer& offer) {
   std::iota(numbers.begin(), numbers.end(), 1);
   const Value seats = scene.parameter(numbers);
 
-  Value leading_seat;
+  std::vector<Value> ranked_seats;
   for (int rank = 0; rank < std::min(spot.width(), kRanksDescribed); ++rank) {
     const Value level = reduce(choose, spot);
     // Of equal spots, the last ranks first.
@@ -25,12 +25,11 @@ void describe_ranking(Op choose, Scene& scene, Value spot, Offer& offer) {
     const Value is_this = equal(seats, seat);
     offer.regressors.push_back(rank == 0 ? level : level - offer.regressors[0]);
     if (rank < kRanksHedged) offer.exposures.push_back(is_this);
-    if (rank == 0) leading_seat = seat;
+    ranked_seats.push_back(seat);
     spot = select(is_this, out_of_the_race, spot);
   }
-  if (spot.width() > 1) {
-    offer.regressors.insert(offer.regressors.begin() + std::min(spot.width(), kRanksHedged), leading_seat);
-  }
+  if (spot.width() > 1) offer.regressors.insert(offer.regressors.begin() + 2, ranked_seats[0]);
+  if (spot.width() > 2) offer.regressors.insert(offer.regressors.begin() + 4, ranked_seats[1]);
 }
 
 Contract read_rainbow(Fields& fields, std::span<const AssetName> assets, Op choose) {
@@ -43,7 +42,8 @@ Contract read_rainbow(Fields& fields, std::span<const AssetName> assets, Op choo
   const auto describe = [choose](Scene& scene, Value spot, Offer& offer) {
     describe_ranking(choose, scene, spot, offer);
   };
-  add_spot_option(contract, fields, assets, {payoff, describe});
+  add_spot_option(contract, fields, assets,
+                  {payoff, describe, contract.assets.size() > 1 && (choose == Op::min) == (sign > 0)});
   return contract;
 }
 

@@ -135,6 +135,14 @@ TEST_P(Exercise, AssetsThatMoveAsOneActAsOne) {
   }
 }
 
+// Exercise on the dates alone would be over 1% low. The value is from finite differences.
+TEST_P(Exercise, AnAmericanCallOnTheLowestSpotIsContinuousToo) {
+  const std::string job = job_on_two_assets("0.3", "strike = 100\nexercise = 'american'\ntype = 'worst_of'");
+  const Estimate found =
+      priced(job, {"asset.A.dividend_yield=0", "asset.B.dividend_yield=0", "trade.t.maturity=1"}).price;
+  EXPECT_TRUE(agrees(found, 5.2774, 0, 3));
+}
+
 // In units of the second asset, it is a call on their ratio, with that asset's yield for a rate.
 TEST_P(Exercise, AnExchangeOptionIsAVanillaOnTheRatio) {
   const std::string job = job_on_two_assets("0.5", "strike = 0\nexercise = 6\ntype = 'basket'\nweights = [1, -1]");
