@@ -1,6 +1,7 @@
 #include "book/pricing.hpp"
 
 #include "book/simulate_book.hpp"
+#include "book/train_book.hpp"
 #include "engine/exercise_run.hpp"
 
 namespace pathfold {
@@ -15,9 +16,7 @@ JobPlan plan_job(const Job& job, int threads) {
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
                                  const std::function<void(const Progress&)>& on_progress) {
   if (const auto* book = std::get_if<BookPlan>(&plan)) {
-    if (!book->untrained.empty()) {
-      throw InputError(job.simulation.place, "in a book, early exercise needs method = \"binomial\" in this version");
-    }
+    if (!book->untrained.empty()) return train_and_simulate_book(job, *book, backend, ranks, on_progress);
     return simulate_book(job, *book, backend, ranks, on_progress);
   }
   return simulate(job, std::get<Plan>(plan), backend, ranks, on_progress);

@@ -11,6 +11,7 @@
 #include "core/bytes.hpp"
 #include "core/digest.hpp"
 #include "core/threads.hpp"
+#include "engine/exercise_run.hpp"
 #include "engine/traced_trade.hpp"
 
 namespace pathfold {
@@ -111,6 +112,7 @@ class RowTracer {
         .id = trade.id, .type = trade.type, .quantity = trade.quantity, .magnitude = magnitude_of(job, trade)};
     row.netting_set = trade.netting_set;
     row.needs_training = trade.contract.exercise.need_training();
+    check_exercise(job);
     if (trade.lattice) {
       row.lattice = lattice_task_of(job, trade);
       return;

@@ -35,37 +35,43 @@ void check_exercise(const Job& job) {
   }
 }
 
+void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, TradeResult* result) {
+  const ExerciseRights& rights = job.trades.at(0).contract.exercise;
+  if (!rights.dual) return;
+  const Estimate gap = duality_gap(job, backend, ranks);
+  if (result == nullptr) return;
+  const Party party = rights.parties[0];
+  result->outputs.push_back(
+      {party == Party::holder ? "upper_bound" : "lower_bound", bound_from(result->price, gap, party)});
+  result->outputs.push_back({"duality_gap", gap});
+}
+
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
                                           const std::function<void(const Progress&)>& on_progress) {
   Job trained = job;
-  std::vector<Estimate> gaps(job.trades.size());
   double compile_seconds = 0;
-  double simulate_seconds = 0;
-  for (std::size_t i = 0; i < job.trades.size(); ++i) {
-    Trade& trade = trained.trades[i];
+  double training_seconds = 0;
+  for (Trade& trade : trained.trades) {
     if (!trade.contract.exercise.need_training()) continue;
     Training training = train_exercise(job_of_one(job, trade), backend, ranks);
     trade.contract.exercise.policy = std::move(training.policy);
-    const Stopwatch bounding;
-    if (trade.contract.exercise.dual) gaps[i] = duality_gap(job_of_one(job, trade), backend, ranks);
     compile_seconds += training.compile_seconds;
-    simulate_seconds += training.simulate_seconds + bounding.seconds();
+    training_seconds += training.simulate_seconds;
   }
 
   std::optional<Results> results = simulate(trained, make_plan(trained), backend, ranks, on_progress);
-  if (!results) return results;
-  results->simulate_seconds += simulate_seconds;
-  results->ranks[0].compile_seconds += compile_seconds;
+  double bounding_seconds = 0;
   for (std::size_t i = 0; i < job.trades.size(); ++i) {
-    const ExerciseRights& rights = job.trades[i].contract.exercise;
-    TradeResult& result = results->trades[i];
-    if (rights.need_training()) result.exercise_rule = rule_entries(job_of_one(job, trained.trades[i]));
-    if (!rights.need_training() || !rights.dual) continue;
-    const Party party = rights.parties[0];
-    result.outputs.push_back(
-        {party == Party::holder ? "upper_bound" : "lower_bound", bound_from(result.price, gaps[i], party)});
-    result.outputs.push_back({"duality_gap", gaps[i]});
+    if (!job.trades[i].contract.exercise.need_training()) continue;
+    const Job one = job_of_one(job, trained.trades[i]);
+    const Stopwatch bounding;
+    add_dual_bound(one, backend, ranks, results ? &results->trades[i] : nullptr);
+    bounding_seconds += bounding.seconds();
+    if (results) results->trades[i].exercise_rule = rule_entries(one);
   }
+  if (!results) return results;
+  results->simulate_seconds += training_seconds + bounding_seconds;
+  results->ranks[0].compile_seconds += compile_seconds;
   return results;
 }
 

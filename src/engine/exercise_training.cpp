@@ -246,6 +246,7 @@ Job job_of_one(const Job& job, const Trade& trade) {
   Job one{job.simulation, job.clock, job.rate, job.correlation, job.assets, {trade}};
   one.simulation.cash_flows = false;
   one.simulation.sample_paths = 0;
+  one.simulation.variance = {};
   return one;
 }
 

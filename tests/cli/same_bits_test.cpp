@@ -83,6 +83,16 @@ TEST_P(SameBits, WithEarlyExercise) {
   EXPECT_EQ(stored().trades.at(0).exercise_rule.size(), 5 * 9);
 }
 
+// Two ranks train one of these rules each, and share the third.
+TEST_P(SameBits, ForABookWithEarlyExercise) {
+  folder_.write("job.toml", std::string(kJob) + "[book]\nfile = 'book.csv'\n");
+  folder_.write("book.csv",
+                "id,type,option,strike,maturity,exercise\n"
+                "a,vanilla,put,100,1,4\nb,vanilla,put,110,2,3\nc,vanilla,put,105,1,5\n");
+  ranks_share_paths_ = false;
+  expect_same_bits({"--set", "simulation.paths=1500"}, {{2, 1}});
+}
+
 INSTANTIATE_TEST_SUITE_P(Backends, SameBits, testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });
 

@@ -184,6 +184,20 @@ TEST_P(Exercise, ARuleDependsOnNeitherOtherTradesNorPaths) {
       std::ranges::equal(alone.exercise_rule, in_company.exercise_rule, {}, &RuleEntry::value, &RuleEntry::value));
 }
 
+TEST_P(Exercise, ARowOfABookEqualsItsOwnRun) {
+  const std::string csv =
+      "id,type,option,strike,maturity,exercise,spot\n"
+      "a,vanilla,put,40,1,4,\nb,vanilla,put,40,1,,\nc,vanilla,put,40,0.25,american,38\n";
+  const Results book = price(
+      read_job({"job.toml", Option().job("exercise = 3") + "[book]\nfile = 'book.csv'\n", {}, {{"book.csv", csv}}}),
+      this_backend());
+  const std::array jobs{Option().job("exercise = 3"), Option().job("exercise = 4"), Option().job(""),
+                        Option{.spot = 38, .maturity = 0.25}.job(kAmerican)};
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    EXPECT_NEAR(book.trades.at(i).price.mean, priced(jobs[i]).price.mean, 1e-9) << i;
+  }
+}
+
 TEST_P(Exercise, TooManyTrainingStatesAreRefused) {
   EXPECT_THAT([] { priced(Option().job("exercise = 1000\ntraining_paths = 1e7")); },
               testing::ThrowsMessage<InputError>(testing::HasSubstr("training_paths")));

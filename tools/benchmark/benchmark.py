@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import exercise
 import lattice
 import variance
 
@@ -173,6 +174,12 @@ def lattices(bench: Bench) -> None:
         print_row(*row)
 
 
+def early_exercise(bench: Bench) -> None:
+    print_table("A Bermudan put, 1,048,576 paths and 50 dates", exercise.HEADER)
+    for row in exercise.rows(bench.program, bench.has_gpu(), bench.runs):
+        print_row(*row)
+
+
 def whole_books(bench: Bench) -> None:
     if not bench.has_gpu():
         print("\nSkipped the books: they need a GPU.")
@@ -208,6 +215,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "baskets": wide_baskets,
     "books": whole_books,
     "lattice": lattices,
+    "exercise": early_exercise,
     "variance": less_variance,
     "coverage": interval_coverage,
 }

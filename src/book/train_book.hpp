@@ -1,0 +1,14 @@
+// A book with early exercise: trains the policy of each such trade, and then prices the book with them.
+#pragma once
+
+#include "book/book_plan.hpp"
+#include "engine/simulate.hpp"
+
+namespace pathfold {
+
+// As simulate_book, for a plan with untrained trades.
+std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
+                                               Communicator& ranks,
+                                               const std::function<void(const Progress&)>& on_progress);
+
+}  // namespace pathfold
