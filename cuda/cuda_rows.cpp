@@ -26,7 +26,8 @@ class CudaRows final : public RowExecutable {
     u64 most_groups = program.totals;
     for (const RowSet& set : program.sets) {
       sources.push_back(emit_row_kernel(set, precision));
-      sets_.push_back({DeviceBuffer<Row>(set.rows), DeviceBuffer<RowGroup>(set.groups), DeviceBuffer<int>(set.draw_slots)});
+      sets_.push_back({DeviceBuffer<Row>(set.rows), DeviceBuffer<RowGroup>(set.groups),
+                       DeviceBuffer<int>(set.draw_slots), DeviceBuffer<u32>(set.kernel.sobol_table)});
       most_groups = std::max<u64>(most_groups, set.groups.size());
     }
     sources.push_back(emit_totals_kernel(precision));
@@ -57,12 +58,14 @@ class CudaRows final : public RowExecutable {
       arguments.rows = sets_[i].rows.data();
       arguments.groups = sets_[i].groups.data();
       arguments.draw_slots = sets_[i].draw_slots.data();
+      arguments.paths.sobol_table = sets_[i].sobol_table.data();
       arguments.group_limits += groups_before;
       arguments.first_group = static_cast<int>(first);
       arguments.group_step = mine.count;
       arguments.group_count = first < set.groups.size() ? chunks_in(set.groups.size() - first, mine.count) : 0;
       if (i > 0 && set.stage > program_.sets[i - 1].stage) gpu_.fence();
-      gpu_.launch(functions_[i], arguments.group_count * chunks_, arguments, set.stores ? 0 : program_.chunk_paths * sizeof(Real));
+      gpu_.launch(functions_[i], arguments.group_count * chunks_, arguments,
+                  set.stores ? 0 : program_.chunk_paths * sizeof(Real));
       if (!set.stores) groups_before += set.groups.size();
     }
   }
@@ -98,6 +101,7 @@ class CudaRows final : public RowExecutable {
     DeviceBuffer<Row> rows;
     DeviceBuffer<RowGroup> groups;
     DeviceBuffer<int> draw_slots;
+    DeviceBuffer<u32> sobol_table;
   };
 
   void prepare(Stream stream, PathRange paths) {

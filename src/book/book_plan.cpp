@@ -9,6 +9,8 @@
 #include "book/row_tracer.hpp"
 #include "book/sharing.hpp"
 #include "book/solo_job.hpp"
+#include "variance/sampling.hpp"
+#include "variance/sobol_table.hpp"
 
 namespace pathfold {
 namespace {
@@ -64,8 +66,6 @@ u64 row_chunk_paths(const StagedSets& staged, const RowProgram& program, Precisi
 }
 
 const char* setting_that_rows_lack(const VarianceSettings& settings) {
-  if (settings.sampling.is_sobol()) return R"(sampler = "sobol")";
-  if (settings.sampling.is_antithetic()) return "antithetic = true";
   if (settings.control_variate) return "control_variate = true";
   return settings.shifting == Shifting::always ? "importance_sampling = true" : nullptr;
 }
@@ -73,8 +73,9 @@ const char* setting_that_rows_lack(const VarianceSettings& settings) {
 }  // namespace
 
 bool is_book(const Job& job) {
-  const bool must_fuse = job.simulation.sample_paths > 0 ||
-                         (setting_that_rows_lack(job.simulation.variance) != nullptr && job.trades.size() <= kMostTunedTrades);
+  const bool must_fuse =
+      job.simulation.sample_paths > 0 ||
+      (setting_that_rows_lack(job.simulation.variance) != nullptr && job.trades.size() <= kMostTunedTrades);
   return job.book || (job.trades.size() > kMostFusedTrades && !must_fuse);
 }
 
@@ -84,9 +85,10 @@ BookPlan plan_book(const Job& job, int threads) {
     throw InputError(settings.place, "sample_paths cannot be used with a [book], whose trades have no common grid");
   }
   if (const char* setting = setting_that_rows_lack(settings.variance)) {
-    throw InputError(settings.place, fmt::format("{} cannot be used with a [book] or with more than {} trades; leave it "
-                                                 "out, or price these trades as [[trade]] tables in smaller jobs",
-                                                 setting, kMostTunedTrades));
+    throw InputError(settings.place,
+                     fmt::format("{} cannot be used with a [book] or with more than {} trades; leave it "
+                                 "out, or price these trades as [[trade]] tables in smaller jobs",
+                                 setting, kMostTunedTrades));
   }
   BookPlan plan{.times = {0}};
   RowProgram& program = plan.program;
@@ -99,6 +101,7 @@ BookPlan plan_book(const Job& job, int threads) {
                      fmt::format("the book has {} prices, outputs, cash flows and totals; expected at most {}",
                                  program.outputs, kMostBookOutputs));
   }
+  limit_outputs(program.outputs, settings.variance.sampling, settings.place);
 
   std::vector<RowList> lists = catalogue.take_lists();
   StagedSets staged;
@@ -109,8 +112,13 @@ BookPlan plan_book(const Job& job, int threads) {
   for (const RowList& list : shared_loops) plan.shared_loops += static_cast<int>(list.rows.size());
   staged.add(std::move(shared_loops), loops, plan.trades);
   staged.add(std::move(lists), sums, plan.trades);
-  staged.add(share_draws(std::span(staged.sets).subspan(market_sets), catalogue, program), draws_and_markets,
-             plan.trades);
+  if (settings.variance.sampling.is_sobol()) {
+    const std::vector<u32> table = sobol_table(kSobolDimensions);
+    for (RowSet& set : staged.sets) set.kernel.sobol_table = table;
+  } else {
+    staged.add(share_draws(std::span(staged.sets).subspan(market_sets), catalogue, program), draws_and_markets,
+               plan.trades);
+  }
   std::ranges::stable_sort(staged.sets, {}, &RowSet::stage);
 
   program.chunk_paths = row_chunk_paths(staged, program, settings.precision);

@@ -13,6 +13,7 @@
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
 #include "engine/traced_trade.hpp"
+#include "variance/sampling.hpp"
 
 namespace pathfold {
 namespace {
@@ -118,7 +119,9 @@ class RowTracer {
       return;
     }
     TimeGrid grid = make_time_grid(job);
-    const bool is_costly = grid.steps() > 0 && (!grid.exact || job.assets.size() > 1);
+    // A row with antithetic pairs or Sobol points makes its own paths.
+    const bool is_costly =
+        grid.steps() > 0 && (!grid.exact || job.assets.size() > 1) && job_.simulation.variance.sampling.unit() == 1;
     // An exercise rule is trained on the trade's own grid.
     if (is_costly && !solo.shared_assets().empty() && trade.contract.exercise.parties.empty()) {
       row.request = request_for(trade.contract, solo.shared_assets(), grid.steps());
@@ -146,7 +149,8 @@ class RowTracer {
   void trace(const Tracing& tracing, std::size_t index, TracedRow& row) {
     plan_.trades[index].outputs = trace_trade(tracing, tracing.job.trades[0], row.problems).outputs;
     require(plan_.trades[index].outputs.price == 0, "a row's first output is not its price");
-    row.lowered = catalogue_.lower(std::move(tracing.builder).finish());
+    row.lowered = catalogue_.lower(with_sampling(std::move(tracing.builder).finish(), job_.simulation.variance.sampling,
+                                                 tracing.grid.times, job_.simulation.precision, false));
   }
 
   void file(std::size_t index, TracedRow& row) {

@@ -8,9 +8,10 @@
 #include "core/files.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/batches.hpp"
+#include "engine/error_warnings.hpp"
 #include "engine/estimates.hpp"
 #include "engine/rank_reports.hpp"
-#include "engine/error_warnings.hpp"
+#include "variance/sampling.hpp"
 #include "variance/stopping.hpp"
 
 namespace pathfold {
@@ -25,49 +26,52 @@ class BookRun {
  public:
   BookRun(const Job& job, const BookPlan& plan, RowExecutable& executable, Communicator& ranks)
       : settings_(job.simulation),
+        sampling_(settings_.variance.sampling),
         program_(plan.program),
         executable_(executable),
         ranks_(ranks),
-        shares_rows_(ranks.size() > 1 &&
-                     chunks_in(settings_.paths, program_.chunk_paths) < kFewestChunksPerRank * ranks.size()),
+        shares_rows_(ranks.size() > 1 && chunks_in(settings_.paths / sampling_.unit(), program_.chunk_paths) <
+                                             kFewestChunksPerRank * ranks.size()),
         scaling_(agree_on_scaling(plan, settings_, executable, ranks)),
-        totals_(program_.totals) {
+        totals_(static_cast<std::size_t>(program_.totals) * sampling_.scrambles),
+        rows_(sampling_.scrambles) {
     executable.set_scaling(scaling_);
   }
 
   // The root gets the portfolio's estimate at each of the batch's milestones, and at its end.
   std::vector<std::pair<u64, Estimate>> run_batch(PathRange batch, RankReport& mine) {
     const Stopwatch working;
-    const std::vector<PathRange> ranges = split_at_milestones(batch, program_.chunk_paths);
-    std::vector<Sums> sums(ranges.size(), Sums(program_.totals));
-    const PathRange share = shares_rows_ ? batch : share_of(batch, program_.chunk_paths, ranks_.rank(), ranks_.size());
-    const u64 at_once = shares_rows_ ? program_.fewest_paths_at_once() : executable_.most_paths_at_once();
-    for (u64 first = share.first; first < share.end; first += at_once)
-      run_piece({first, std::min(first + at_once, share.end)}, ranges, sums);
-    mine.paths += share.size();
+    const std::vector<PathRange> ranges = split_at_milestones(batch, program_.chunk_paths * sampling_.unit());
+    std::vector<std::vector<Sums>> of_scrambles(ranges.size());
+    for (int scramble = 0; scramble < sampling_.scrambles; ++scramble) {
+      std::vector<Sums> of_ranges = run_scramble(scramble, ranges, mine);
+      for (std::size_t i = 0; i < ranges.size(); ++i) of_scrambles[i].push_back(std::move(of_ranges[i]));
+    }
+    std::vector<Sums> sums;
+    for (const std::vector<Sums>& of_range : of_scrambles) sums.push_back(joined(of_range));
     mine.simulate_seconds += working.seconds();
 
     reduce_to_root(sums, ranks_);
     std::vector<std::pair<u64, Estimate>> portfolio;
     for (std::size_t i = 0; i < ranges.size() && ranks_.is_root(); ++i) {
       totals_ += sums[i];
-      portfolio.emplace_back(ranges[i].end,
-                             estimate(totals_, 0, scaling_.centring[program_.first_total_output()], ranges[i].end));
+      portfolio.emplace_back(ranges[i].end, estimate(totals_, 0, scaling_.centring[program_.first_total_output()],
+                                                     ranges[i].end, sampling_));
     }
     return portfolio;
   }
 
-  bool has_failed() const { return !is_summable(totals_, 0); }
+  bool has_failed() const { return !is_summable(totals_, 0, sampling_); }
 
   // Every rank calls it, and the root gets the simulated trades' prices after these paths.
   std::vector<Estimate> prices(const BookPlan& plan, u64 paths) {
     collect_rows();
-    Sums sums = rows_;
+    Sums sums = joined(rows_);
     ranks_.reduce_sum(sums.words());
     std::vector<Estimate> prices;
     for (const BookTrade& trade : plan.trades) {
       if (trade.first_output < 0 || !ranks_.is_root()) continue;
-      prices.push_back(estimate(sums, trade.first_output, scaling_.centring[trade.first_output], paths));
+      prices.push_back(estimate(sums, trade.first_output, scaling_.centring[trade.first_output], paths, sampling_));
     }
     return prices;
   }
@@ -75,13 +79,33 @@ class BookRun {
   // Complete on the root.
   Accumulators finish() && {
     collect_rows();
-    ranks_.reduce_sum(rows_.words());
-    std::ranges::copy(totals_.words(), rows_.words().last(totals_.words().size()).begin());
-    if (ranks_.size() > 1) rows_.carry();
-    return {program_.chunk_paths, std::move(scaling_.centring), std::move(rows_)};
+    Sums sums = sampling_.is_sobol() ? joined(rows_) : std::move(rows_[0]);
+    ranks_.reduce_sum(sums.words());
+    const std::size_t count = totals_.words().size() / sampling_.scrambles;
+    const std::size_t stride = sums.words().size() / sampling_.scrambles;
+    for (std::size_t i = 0; i < rows_.size(); ++i)
+      std::copy_n(&totals_.words()[i * count], count, &sums.words()[(i + 1) * stride - count]);
+    if (ranks_.size() > 1) sums.carry();
+    return {program_.chunk_paths * sampling_.unit(), for_each_scramble(std::move(scaling_.centring), sampling_),
+            std::move(sums)};
   }
 
  private:
+  // The totals of its part of each range. Without Sobol points there is one scramble.
+  std::vector<Sums> run_scramble(int scramble, std::vector<PathRange> ranges, RankReport& mine) {
+    if (scramble != scramble_) collect_rows();
+    scramble_ = scramble;
+    for (PathRange& range : ranges) range = part_of_scramble(range, scramble, sampling_);
+    const PathRange all{ranges.front().first, ranges.back().end};
+    const PathRange share = shares_rows_ ? all : share_of(all, program_.chunk_paths, ranks_.rank(), ranks_.size());
+    const u64 at_once = shares_rows_ ? program_.fewest_paths_at_once() : executable_.most_paths_at_once();
+    std::vector<Sums> sums(ranges.size(), Sums(program_.totals));
+    for (u64 first = share.first; first < share.end; first += at_once)
+      run_piece({first, std::min(first + at_once, share.end)}, ranges, sums);
+    mine.paths += share.size() * sampling_.paths_per_sample;
+    return sums;
+  }
+
   void run_piece(PathRange piece, std::span<const PathRange> ranges, std::span<Sums> sums) {
     const u64 chunks = chunks_in(piece.size(), program_.chunk_paths);
     if (uncollected_chunks_ + chunks > kMaxRangeChunks) collect_rows();
@@ -99,19 +123,21 @@ class BookRun {
 
   void collect_rows() {
     Sums taken = executable_.take_sums(0, program_.outputs);
-    if (rows_.outputs() > 0) taken += rows_;
-    rows_ = std::move(taken);
+    if (rows_[scramble_].outputs() > 0) taken += rows_[scramble_];
+    rows_[scramble_] = std::move(taken);
     uncollected_chunks_ = 0;
   }
 
   const Simulation& settings_;
+  Sampling sampling_;
   const RowProgram& program_;
   RowExecutable& executable_;
   Communicator& ranks_;
   bool shares_rows_;
   RowScaling scaling_;
-  Sums totals_;
-  Sums rows_;
+  Sums totals_;             // [scramble][total]
+  std::vector<Sums> rows_;  // by scramble
+  int scramble_ = 0;        // whose rows the executable holds
   u64 uncollected_chunks_ = 0;
 };
 
@@ -119,7 +145,7 @@ class BookRun {
 u64 run_book_batches(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks, RankReport& mine,
                      Results& results, const std::function<void(const Progress&)>& on_progress) {
   u64 paths = job.simulation.paths;
-  const u64 chunk_paths = plan.program.chunk_paths;
+  const u64 chunk_paths = plan.program.chunk_paths * job.simulation.variance.sampling.unit();
   const Stopwatch compiling;
   const std::unique_ptr<RowExecutable> executable = backend.load_rows(plan.program, job.simulation.precision);
   mine.compile_seconds = compiling.seconds();

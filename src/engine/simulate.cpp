@@ -7,11 +7,11 @@
 #include "core/stopwatch.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "engine/batches.hpp"
-#include "engine/estimates.hpp"
-#include "engine/lattice_trades.hpp"
-#include "engine/exercise_run.hpp"
-#include "engine/rank_reports.hpp"
 #include "engine/error_warnings.hpp"
+#include "engine/estimates.hpp"
+#include "engine/exercise_run.hpp"
+#include "engine/lattice_trades.hpp"
+#include "engine/rank_reports.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/sampling.hpp"
 #include "variance/stopping.hpp"
@@ -37,9 +37,7 @@ std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Commun
       centring.push_back(
           choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
     }
-    const std::vector<Centring> of_scramble = centring;
-    for (int i = 1; i < job.simulation.variance.sampling.scrambles; ++i)
-      centring.insert(centring.end(), of_scramble.begin(), of_scramble.end());
+    centring = for_each_scramble(std::move(centring), job.simulation.variance.sampling);
   }
   return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
 }
@@ -87,7 +85,8 @@ std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& ba
   const std::optional<Plan> tuned = tuned_plan(job, untuned, tuning);
   const Plan& plan = tuned ? *tuned : untuned;
   const Stopwatch compiling;
-  const std::unique_ptr<Executable> executable = in_run_paths(backend.load(plan.kernel, settings.precision), settings.variance.sampling);
+  const std::unique_ptr<Executable> executable =
+      in_run_paths(backend.load(plan.kernel, settings.precision), settings.variance.sampling);
   mine.compile_seconds = compiling.seconds();
 
   Results results{.paths = settings.paths,

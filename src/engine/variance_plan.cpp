@@ -1,7 +1,5 @@
 #include "engine/variance_plan.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -96,12 +94,9 @@ Subject finish_subject(const Tracing& tracing, const Plan& plan) {
 
 Kernel lower_as_sampled(const Job& job, const Program& program, std::span<const double> times) {
   const Sampling sampling = job.simulation.variance.sampling;
-  if (sampling.is_sobol() && program.outputs > kMaxSobolOutputs) {
-    throw InputError(job.simulation.place,
-                     fmt::format(R"(the job has {} prices, outputs and cash flows; expected at most {} with "sobol")",
-                                 program.outputs, kMaxSobolOutputs));
-  }
-  return sampling.unit() == 1 ? lower(program) : lower(with_sampling(program, sampling, times, job.simulation.precision));
+  limit_outputs(program.outputs, sampling, job.simulation.place);
+  return sampling.unit() == 1 ? lower(program)
+                              : lower(with_sampling(program, sampling, times, job.simulation.precision));
 }
 
 Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks) {
@@ -109,7 +104,8 @@ Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend,
   std::string bytes;
   if (ranks.is_root()) {
     const VarianceSettings& settings = job.simulation.variance;
-    const int threads = backend.device().threads > 0 ? backend.device().threads : default_thread_count(ranks.local_size());
+    const int threads =
+        backend.device().threads > 0 ? backend.device().threads : default_thread_count(ranks.local_size());
     if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
     // The search sees what the controls leave, which may be a rare event where the price is not.
     find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);

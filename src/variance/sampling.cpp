@@ -1,5 +1,7 @@
 #include "variance/sampling.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,6 +10,9 @@
 
 namespace pathfold {
 namespace {
+
+// Each scramble has sums of its own for each output.
+constexpr int kMaxSobolOutputs = 1 << 14;
 
 Program with_antithetic_pairs(const Program& program, Precision precision) {
   Rewriter rewriter(program);
@@ -28,22 +33,15 @@ class RunPaths final : public Executable {
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                         std::span<const Centring> centring) override {
-    const u64 unit = sampling_.unit();
+    const auto scrambles = static_cast<std::size_t>(sampling_.scrambles);
     std::vector<PathRange> parts;
     for (const PathRange& range : ranges) {
-      require(range.first % unit == 0 && range.end % unit == 0, "a range splits a pair or a set of scrambles");
-      for (int scramble = 0; scramble < sampling_.scrambles; ++scramble) {
-        const u64 first = first_of_scramble(scramble);
-        parts.push_back({first + range.first / unit, first + range.end / unit});
-      }
+      for (int i = 0; i < sampling_.scrambles; ++i) parts.push_back(part_of_scramble(range, i, sampling_));
     }
     const std::vector<Sums> of_parts =
-        of_samples_->sum(stream, parts, chunk_paths / unit, centring.first(centring.size() / sampling_.scrambles));
-    std::vector<Sums> sums(ranges.size(), Sums(centring.size()));
-    for (std::size_t i = 0; i < of_parts.size(); ++i) {
-      const std::span<const i64> words = of_parts[i].words();
-      std::ranges::copy(words, sums[i / sampling_.scrambles].words().data() + i % sampling_.scrambles * words.size());
-    }
+        of_samples_->sum(stream, parts, chunk_paths / sampling_.unit(), centring.first(centring.size() / scrambles));
+    std::vector<Sums> sums;
+    for (std::size_t i = 0; i < of_parts.size(); i += scrambles) sums.push_back(joined({&of_parts[i], scrambles}));
     return sums;
   }
 
@@ -70,10 +68,38 @@ Sums over_all_scrambles(const Sums& sums, std::size_t output, Sampling sampling)
 
 }  // namespace
 
-Program with_sampling(Program program, Sampling sampling, std::span<const double> times, Precision precision) {
+Program with_sampling(Program program, Sampling sampling, std::span<const double> times, Precision precision,
+                      bool needs_table) {
   if (sampling.is_antithetic()) program = with_antithetic_pairs(program, precision);
-  if (sampling.is_sobol()) program = with_sobol_draws(program, times, precision);
+  if (sampling.is_sobol()) program = with_sobol_draws(program, times, precision, needs_table);
   return program;
+}
+
+void limit_outputs(int outputs, Sampling sampling, const Place& place) {
+  if (!sampling.is_sobol() || outputs <= kMaxSobolOutputs) return;
+  throw InputError(
+      place, fmt::format(R"(the job has {} prices, outputs and cash flows; expected at most {} with "sobol")", outputs,
+                         kMaxSobolOutputs));
+}
+
+PathRange part_of_scramble(PathRange range, int scramble, Sampling sampling) {
+  const u64 unit = sampling.unit();
+  require(range.first % unit == 0 && range.end % unit == 0, "a range splits a pair or a set of scrambles");
+  return {first_of_scramble(scramble) + range.first / unit, first_of_scramble(scramble) + range.end / unit};
+}
+
+std::vector<Centring> for_each_scramble(std::vector<Centring> centring, Sampling sampling) {
+  const std::size_t outputs = centring.size();
+  centring.resize(outputs * sampling.scrambles);
+  for (std::size_t i = outputs; i < centring.size(); ++i) centring[i] = centring[i - outputs];
+  return centring;
+}
+
+Sums joined(std::span<const Sums> of_scrambles) {
+  Sums sums(of_scrambles.size() * of_scrambles[0].outputs());
+  auto next = sums.words().begin();
+  for (const Sums& part : of_scrambles) next = std::ranges::copy(part.words(), next).out;
+  return sums;
 }
 
 std::unique_ptr<Executable> in_run_paths(std::unique_ptr<Executable> of_samples, Sampling sampling) {

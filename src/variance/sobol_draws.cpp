@@ -72,13 +72,13 @@ class SobolPass {
     next_dimension_ = static_cast<i64>(ranks) * normals_.count;
   }
 
-  Program run() && {
+  Program run(bool needs_table) && {
     const Rewriter::Copy copy = rewriter_.copy([this](const Node& node, Value drawn) {
       return node.op == Op::normal ? bridged(node, drawn) : uniform(drawn);
     });
     for (const Rewriter::Tally& tally : rewriter_.tallies()) rewriter_.keep(tally, copy, copy[tally.value]);
     Program program = std::move(rewriter_).finish();
-    program.sobol_table = sobol_table(dimensions_);
+    if (needs_table) program.sobol_table = sobol_table(dimensions_);
     return program;
   }
 
@@ -205,8 +205,8 @@ Value normal_of_sobol(Value folded, Precision precision) {
   return guard(minus_w < -6.25, tail, centre) * (folded + select(folded < 0, 1, -1));
 }
 
-Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision) {
-  return program.steps == 0 ? program : SobolPass(program, times, precision).run();
+Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision, bool needs_table) {
+  return program.steps == 0 ? program : SobolPass(program, times, precision).run(needs_table);
 }
 
 }  // namespace pathfold

@@ -1,6 +1,7 @@
 #include "variance/stopping.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -53,7 +54,9 @@ bool StoppingRule::look(std::span<const Estimate> prices) {
   enough_paths_ = fewest_paths_;
   for (const Estimate& price : prices) enough_paths_ = std::max(enough_paths_, paths_for(price));
   if (settings_.sampling.is_sobol()) {
-    next_look_ *= 2;  // Sobol points are evenest at powers of two
+    // They are evenest at powers of two. At best the error falls as paths^-1.5; a leap stops a look short of that end.
+    const double leap = std::clamp(std::cbrt(enough_paths_ / paths) / 2, 2.0, kLargestLeap);
+    next_look_ *= std::bit_floor(static_cast<u64>(leap));
   } else {
     const double wanted = std::clamp(enough_paths_, paths * (1 + 1.0 / 64), paths * kLargestLeap);
     next_look_ = chunk_paths_ * static_cast<u64>(std::ceil(wanted / static_cast<double>(chunk_paths_)));

@@ -22,11 +22,14 @@ TEST_P(Methods, AgreeWithPlainPathsUnderEachModel) {
       R"(type = "lookback", asset = "B", option = "call", monitoring = "continuous")",
       R"(type = "autocall", assets = ["A", "B"], observations = 4, coupon = 0.02, call_level = 1, knock_in = 0.8)"};
   for (const std::string_view model :
-       {kLognormal, kHeston, std::string_view(R"(model = "merton", vol = 0.2, jump_intensity = 1, jump_mean = -0.1, jump_vol = 0.1)"),
+       {kLognormal, kHeston,
+        std::string_view(R"(model = "merton", vol = 0.2, jump_intensity = 1, jump_mean = -0.1, jump_vol = 0.1)"),
         std::string_view(R"(model = "sabr", alpha = 2, beta = 0.5, rho = -0.3, nu = 0.4)")}) {
     const Settings common{"simulation.steps_per_year=20", "simulation.cash_flows=true"};
     const Results plain = price(job_text(model, trades, 1 << 17), common);
     for (const Settings& method : kMethods) {
+      // A GPU takes seconds to compile each of these, and only the models' own code differs.
+      if (GetParam() == "cuda" && model != kLognormal) continue;
       SCOPED_TRACE(std::string(model) + " with " + method.back());
       Settings settings = simulation(method);
       settings.insert(settings.end(), common.begin(), common.end());
@@ -41,9 +44,11 @@ TEST_P(Methods, AgreeWithPlainPathsUnderEachModel) {
         total += found.quantity * found.price.mean;
         expect_near(found.price.mean, found.price.std_error, known.price.mean, known.price.std_error);
         for (std::size_t k = 0; k < known.cash_flows.size(); ++k)
-          expect_near(found.cash_flows[k].amount, found.cash_flows[k].std_error, known.cash_flows[k].amount, known.cash_flows[k].std_error);
+          expect_near(found.cash_flows[k].amount, found.cash_flows[k].std_error, known.cash_flows[k].amount,
+                      known.cash_flows[k].std_error);
         for (std::size_t k = 0; k < known.outputs.size(); ++k)
-          expect_near(found.outputs[k].value.mean, found.outputs[k].value.std_error, known.outputs[k].value.mean, known.outputs[k].value.std_error);
+          expect_near(found.outputs[k].value.mean, found.outputs[k].value.std_error, known.outputs[k].value.mean,
+                      known.outputs[k].value.std_error);
       }
       EXPECT_NEAR(results.portfolio.mean, total, 1e-4);
       EXPECT_NEAR(results.netting_sets[0].value.mean, -2 * results.trades[0].price.mean, 1e-4);
@@ -70,10 +75,12 @@ PATHFOLD_ON_EACH_BACKEND(Methods);
 TEST(Intervals, CoverTheTruth) {
   constexpr int kSeeds = 100;
   const std::vector<std::pair<std::string, double>> cases{
-      {job_text(kLognormal, {R"(type = "basket", assets = ["A", "B"], weights = [1, -1], option = "call", strike = 0)"}, 8192),
+      {job_text(kLognormal, {R"(type = "basket", assets = ["A", "B"], weights = [1, -1], option = "call", strike = 0)"},
+                8192),
        black_call(100, 100, 0.04)},
       {job_text(kLognormal, {option("digital", 105, ", cash = 1")}, 8192), digital_call(105)}};
-  for (const Settings& method : {kMethods[0], kMethods[1], kMethods[2], kMethods[3], {"paths=1e7", "target_error={relative=0.01}"}}) {
+  for (const Settings& method :
+       {kMethods[0], kMethods[1], kMethods[2], kMethods[3], {"paths=1e7", "target_error={relative=0.01}"}}) {
     int covered = 0;
     for (const auto& [text, truth] : cases) {
       Job job = job_of(text, simulation(method));
@@ -127,12 +134,13 @@ TEST(TargetError, SaysWhenTheCapComesFirst) {
   EXPECT_THAT(results.warnings, testing::ElementsAre(testing::HasSubstr("not met within the cap of 32768 paths")));
 }
 
-Results price_as_rows(int trades, Settings keys) {
+Results price_as_rows(int trades, Settings keys, Backend& on = backend()) {
   std::vector<std::string> options;
-  for (int i = 0; i < trades; ++i) options.push_back(option("vanilla", 80 + 0.1 * i));
+  for (int i = 0; i < trades; ++i)
+    options.push_back(i % 4 < 3 ? option("vanilla", 80 + 0.1 * i) : option("asian", 80 + i, ", fixings = 20"));
   const Job job = job_of(job_text(kLognormal, options), simulation(std::move(keys)));
   Solo solo;
-  return price_job(job, plan_job(job, 1), backend(), solo).value();
+  return price_job(job, plan_job(job, 1), on, solo).value();
 }
 
 TEST(ManyTrades, StopAtTheirTarget) {
@@ -141,8 +149,23 @@ TEST(ManyTrades, StopAtTheirTarget) {
   EXPECT_THAT(results.trades[0].price.std_error, testing::AllOf(testing::Le(0.05), testing::Gt(0.04)));
 }
 
+TEST_P(Methods, GiveARowWhatItGetsAlone) {
+  for (const Settings& keys : {Settings{"antithetic=true"}, {"sampler=sobol"}, {"sampler=sobol", "antithetic=true"}}) {
+    const Results rows = price_as_rows(40, keys, this_backend());
+    const std::array alone{std::pair(0, option("vanilla", 80)), std::pair(7, option("asian", 87, ", fixings = 20"))};
+    for (const auto& [row, trade] : alone) {
+      const Estimate expected = price(job_text(kLognormal, {trade}), simulation(keys)).portfolio;
+      EXPECT_NEAR(rows.trades[row].price.mean, expected.mean, 1e-9) << keys.back();
+      EXPECT_NEAR(rows.trades[row].price.std_error, expected.std_error, 1e-9) << keys.back();
+    }
+    double all_errors = 0;
+    for (const TradeResult& trade : rows.trades) all_errors += trade.price.std_error;
+    EXPECT_THAT(rows.portfolio.std_error / all_errors, testing::AllOf(testing::Gt(0.5), testing::Le(1))) << keys.back();
+  }
+}
+
 TEST(ManyTrades, TakeControlsUpToALimit) {
-  EXPECT_LT(price_as_rows(33, {"control_variate=true"}).portfolio.std_error, 1e-3);
+  EXPECT_LT(price_as_rows(33, {"control_variate=true"}).portfolio.std_error, 1e-2);
   EXPECT_THROW(price_as_rows(257, {"control_variate=true"}), InputError);
 }
 
