@@ -63,34 +63,47 @@ struct PhiloxLanes {
   }
 };
 
-// Fills `words` with the tile's words in the order of its lanes.
-HWY_INLINE void philox_tile(u32* HWY_RESTRICT words, const TileCounter& counter) {
+// Each round waits for the last, so as many states advance side by side as the registers hold.
+constexpr int kStatePairs = HWY_TARGET == HWY_AVX3 ? 2 : 1;
+constexpr int kCallsAtOnce = kStatePairs * hn::MaxLanes(WordTag());
+
+// Fills `words` with the tile's words in the order of its lanes, and calls done(first call) after each kCallsAtOnce.
+template <class Done>
+HWY_INLINE void philox_tile(u32* HWY_RESTRICT words, const TileCounter& counter, Done done) {
   const PairTag pairs;
-  const int half = static_cast<int>(hn::Lanes(pairs));
+  constexpr int kLanes = hn::MaxLanes(WordTag());
   const u64 first_call = counter.first_path / kPathsPerCall;
   const Pairs even_calls = hn::Add(hn::Iota(pairs, 0), hn::Iota(pairs, first_call));
-  for (int call = 0; call < kTileCalls; call += 2 * half) {
-    PhiloxLanes even{hn::Set(pairs, counter.step), hn::Set(pairs, counter.factor_word),
-                     hn::Add(even_calls, hn::Set(pairs, call)), hn::Set(pairs, first_call >> 32)};
-    PhiloxLanes odd = even;
-    odd.z = hn::Add(even.z, hn::Set(pairs, 1));
+  for (int call = 0; call < kTileCalls; call += kCallsAtOnce) {
+    // Of a pair, one state has the even calls and one the odd.
+    std::array<PhiloxLanes, 2 * kStatePairs> states;
+#pragma GCC unroll 4
+    for (int i = 0; i < 2 * kStatePairs; ++i) {
+      states[i] = {hn::Set(pairs, counter.step), hn::Set(pairs, counter.factor_word),
+                   hn::Add(even_calls, hn::Set(pairs, call + i / 2 * kLanes + i % 2)),
+                   hn::Set(pairs, first_call >> 32)};
+    }
 #pragma GCC unroll 10
     for (int round = 0; round < kPhiloxRounds; ++round) {
       const PhiloxKey key = round_key(counter.seed, round);
       const Pairs low = hn::BitCast(pairs, hn::Set(WordTag(), key.low));
       const Pairs high = hn::BitCast(pairs, hn::Set(WordTag(), key.high));
-      even.round(low, high);
-      odd.round(low, high);
+#pragma GCC unroll 4
+      for (PhiloxLanes& state : states) state.round(low, high);
     }
-    const auto put = [&](int word, Pairs of_even, Pairs of_odd) HWY_ATTR {
-      const Words merged =
-          hn::OddEven(hn::BitCast(WordTag(), hn::ShiftLeft<32>(of_odd)), hn::BitCast(WordTag(), of_even));
-      hn::Store(merged, WordTag(), &words[word * kTileCalls + call]);
-    };
-    put(0, even.x, odd.x);
-    put(1, even.y, odd.y);
-    put(2, even.z, odd.z);
-    put(3, even.w, odd.w);
+#pragma GCC unroll 2
+    for (int pair = 0; pair < kStatePairs; ++pair) {
+      const auto put = [&](int word, Pairs PhiloxLanes::*field) PATHFOLD_VECTOR_LAMBDA {
+        const Words odd = hn::Shuffle2301(hn::BitCast(WordTag(), states[2 * pair + 1].*field));
+        hn::Store(hn::OddEven(odd, hn::BitCast(WordTag(), states[2 * pair].*field)), WordTag(),
+                  &words[word * kTileCalls + call + pair * kLanes]);
+      };
+      put(0, &PhiloxLanes::x);
+      put(1, &PhiloxLanes::y);
+      put(2, &PhiloxLanes::z);
+      put(3, &PhiloxLanes::w);
+    }
+    done(call);
   }
 }
 
@@ -124,7 +137,7 @@ struct VectorDraws {
 
   static void uniform(Real* HWY_RESTRICT out, const TileCounter& counter) {
     HWY_ALIGN std::array<u32, kTilePaths> words;
-    philox_tile(words.data(), counter);
+    philox_tile(words.data(), counter, [](int /*call*/) {});
     const V below_one = Math::all(1 - std::numeric_limits<Real>::epsilon() / 2);
     for (int i = 0; i < kTilePaths; i += kLanes) {
       hn::Store(hn::Min(fraction(hn::Load(Narrow(), &words[i])), below_one), D(), out + i);
@@ -147,24 +160,33 @@ struct VectorDraws {
 
   static void normal(Real* HWY_RESTRICT out, const TileCounter& counter) {
     HWY_ALIGN std::array<u32, kTilePaths> words;
-    philox_tile(words.data(), counter);
+    // The logarithms' divisions run beside Philox, which leaves the divider to the roots later on.
+    philox_tile(words.data(), counter, [&](int call) PATHFOLD_VECTOR_LAMBDA {
+#pragma GCC unroll 8
+      for (int k = 0; k < 2 * kCallsAtOnce / kLanes; ++k) {
+        const int i = call + k % 2 * 2 * kTileCalls + k / 2 * kLanes;
+        const auto [exponent, s] = Math::split(fraction(hn::Load(Narrow(), &words[i])));
+        hn::Store(exponent, D(), out + i);
+        hn::Store(s, D(), out + i + kTileCalls);
+      }
+    });
     for (int pair = 0; pair < kTilePaths; pair += 2 * kTileCalls) {
       for (int i = pair; i < pair + kTileCalls; i += Math::kBundleLanes) box_muller(&words[i], out + i);
     }
   }
 
  private:
-  // The angles' words, and the second of each pair of draws, lie kTileCalls further on.
+  // `out` holds the radii's split fractions. Their second parts, the angles' words and the second draws lie kTileCalls
+  // on.
   static HWY_INLINE void box_muller(const u32* HWY_RESTRICT words, Real* HWY_RESTRICT out) {
     const auto word = [&](int offset, int i)
                           PATHFOLD_VECTOR_LAMBDA { return hn::Load(Narrow(), &words[offset + i * kLanes]); };
-    const Bundle logarithm =
-        Math::plain_log(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return fraction(word(0, i)); }));
+    const Bundle squared_radius = Math::template log_of<-2>(Math::load(out), Math::load(out + kTileCalls));
     // The angle is t pi / 2 with |t| < 1, plus half a turn where the word's top two bits differ. The polynomials of t
     // run while the divider works on the roots.
     const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
       const V turned = from_signed(hn::Add(word(kTileCalls, i), hn::Set(Narrow(), 1U << 30)));
-      return hn::CopySign(hn::Sqrt(hn::Mul(logarithm.of[i], Math::all(-2))), turned);
+      return hn::CopySign(hn::Sqrt(squared_radius.of[i]), turned);
     });
     const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
       return hn::MulAdd(from_signed(hn::ShiftLeft<1>(word(kTileCalls, i))), Math::all(0x1p-31), Math::all(0x1p-31));

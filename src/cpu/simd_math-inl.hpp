@@ -20,16 +20,22 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array drops a vector's attributes
 
-// (exp(r) - 1 - r) / r^2 for |r| <= log(2) / 2, and (2 atanh(s) - 2 s) / s^3 in powers of s^2 for |s| <= 0.172.
+// (exp(r) - 1 - r) / r^2 for |r| <= log(2) / 2, and 2 atanh(s) / s in powers of s^2 for |s| <= 0.172.
 constexpr float kExpRestSingle[] = {0.5F, 0.16666576666119928F, 0.04166655421298415F, 0.008363232883682618F,
                                     0.0013926250831497611F};
 constexpr double kExpRestDouble[] = {0.5000000000000001,     0.16666666666666669,    0.041666666666623824,
                                      0.008333333333330039,   0.0013888888917367081,  0.00019841269863171557,
                                      2.4801521057868204e-05, 2.7557268276905696e-06, 2.7620201591031547e-07,
                                      2.5100472505694996e-08};
-constexpr float kLogRestSingle[] = {0.6666668509542907F, 0.39988757716604845F, 0.29580985929974424F};
-constexpr double kLogRestDouble[] = {0.666666666666667,  0.3999999999989889,  0.28571428626253836, 0.22222211089379496,
-                                     0.1818289243253687, 0.15331611722055008, 0.14617807153417325};
+constexpr float kLogSeriesSingle[] = {2, 0.6666668509542907F, 0.39988757716604845F, 0.29580985929974424F};
+constexpr double kLogSeriesDouble[] = {2,
+                                       0.666666666666667,
+                                       0.3999999999989889,
+                                       0.28571428626253836,
+                                       0.22222211089379496,
+                                       0.1818289243253687,
+                                       0.15331611722055008,
+                                       0.14617807153417325};
 
 // A polynomial is one long chain of latencies. Highway's own functions take one vector at a time, which leaves the
 // arithmetic units idle half of the time; here four chains advance side by side.
@@ -64,10 +70,12 @@ struct BundleMath {
   }
 
   // With the coefficients of this precision, lowest power first.
-  template <const auto& in_single, const auto& in_double>
+  template <const auto& in_single, const auto& in_double, int factor = 1>
   static HWY_INLINE Bundle polynomial(const Bundle& x) {
     constexpr int kDegree = static_cast<int>(kSingle ? std::size(in_single) : std::size(in_double)) - 1;
-    const auto coefficient = [](int power) { return static_cast<Real>(kSingle ? in_single[power] : in_double[power]); };
+    const auto coefficient = [](int power) {
+      return factor * static_cast<Real>(kSingle ? in_single[power] : in_double[power]);
+    };
     Bundle sum = each([&](int /*i*/) PATHFOLD_VECTOR_LAMBDA { return all(coefficient(kDegree)); });
 #pragma GCC unroll 32
     for (int power = kDegree - 1; power >= 0; --power) {
@@ -96,25 +104,34 @@ struct BundleMath {
     });
   }
 
-  // For positive normal numbers.
-  static HWY_INLINE Bundle plain_log(const Bundle& x) {
+  // A positive normal number as 2^exponent (1 + s) / (1 - s), with |s| <= 0.172.
+  struct Split {
+    V exponent;
+    V s;
+  };
+  static HWY_INLINE Split split(V x) {
     constexpr auto kLowest = std::bit_cast<Bits>(std::numbers::sqrt2_v<Real> / 2);
-    const auto moved = [&](int i) PATHFOLD_VECTOR_LAMBDA {
-      return hn::Add(bits_of(x.of[i]), hn::Set(BitsTag(), std::bit_cast<Bits>(Real{1}) - kLowest));
-    };
-    const Bundle s = each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      const auto fraction = hn::And(moved(i), hn::Set(BitsTag(), (Bits{1} << kMantissaBits) - 1));
-      const V mantissa = hn::BitCast(D(), hn::Add(fraction, hn::Set(BitsTag(), kLowest)));
-      return hn::Div(hn::Sub(mantissa, all(1)), hn::Add(mantissa, all(1)));
-    });
+    const auto moved = hn::Add(bits_of(x), hn::Set(BitsTag(), std::bit_cast<Bits>(Real{1}) - kLowest));
+    const auto fraction = hn::And(moved, hn::Set(BitsTag(), (Bits{1} << kMantissaBits) - 1));
+    const V mantissa = hn::BitCast(D(), hn::Add(fraction, hn::Set(BitsTag(), kLowest)));
+    const V biased = hn::Or(hn::BitCast(D(), hn::ShiftRight<kMantissaBits>(moved)), all(kWholeNumbers));
+    return {hn::Sub(biased, all(kWholeNumbers + (std::numeric_limits<Real>::max_exponent - 1))),
+            hn::Div(hn::Sub(mantissa, all(1)), hn::Add(mantissa, all(1)))};
+  }
+
+  // `factor` times the logarithm of numbers that were split.
+  template <int factor>
+  static HWY_INLINE Bundle log_of(const Bundle& exponent, const Bundle& s) {
     const Bundle square = each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(s.of[i], s.of[i]); });
-    const Bundle rest = polynomial<kLogRestSingle, kLogRestDouble>(square);
+    const Bundle series = polynomial<kLogSeriesSingle, kLogSeriesDouble, factor>(square);
     return each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      const V biased = hn::Or(hn::BitCast(D(), hn::ShiftRight<kMantissaBits>(moved(i))), all(kWholeNumbers));
-      const V exponent = hn::Sub(biased, all(kWholeNumbers + (std::numeric_limits<Real>::max_exponent - 1)));
-      return hn::MulAdd(s.of[i], hn::MulAdd(rest.of[i], square.of[i], all(2)),
-                        hn::Mul(exponent, all(std::numbers::ln2_v<Real>)));
+      return hn::MulAdd(s.of[i], series.of[i], hn::Mul(exponent.of[i], all(factor * std::numbers::ln2_v<Real>)));
     });
+  }
+
+  static HWY_INLINE Bundle plain_log(const Bundle& x) {
+    return log_of<1>(each([&](int i) PATHFOLD_VECTOR_LAMBDA { return split(x.of[i]).exponent; }),
+                     each([&](int i) PATHFOLD_VECTOR_LAMBDA { return split(x.of[i]).s; }));
   }
 
   // Replaces the results for the rare arguments that are not plain.
