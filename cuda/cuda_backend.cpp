@@ -17,7 +17,7 @@ namespace {
 static_assert(u64{kBlockThreads} * kPathsPerCall == kRoundPaths);
 
 // On the low side, as a desktop GPU is in double precision.
-constexpr double kOperationsPerMultiprocessorSecond = 1e10;
+constexpr double kOperationsPerMultiprocessorSecond = 4e10;
 constexpr int kBlocksPerMultiprocessor = 8;
 
 template <class Real>

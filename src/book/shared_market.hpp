@@ -59,6 +59,7 @@ class StoredMarket final : public TracedMarket {
  public:
   StoredMarket(Builder& builder, const Job& solo, const SharedMarket& shared, std::vector<int> points);
 
+  bool is_stored() const override { return true; }
   Value spot(Phase phase, Assets assets) override;
   Value log_spot(Phase phase, Assets assets) override;
   Value position(Phase phase, Assets assets) override;

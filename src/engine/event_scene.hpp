@@ -60,6 +60,7 @@ class EventScene final : public Scene {
   Bridge bridge() override;
   Value lowest_position() override { return extreme_position(-1); }
   Value highest_position() override { return extreme_position(1); }
+  bool has_stored_paths() const override { return tracing_.market.is_stored(); }
   void pay(Value amount, Payment payment) override;
   Value exercise(const Offer& offer) override;  // in exercise_decision.cpp
 

@@ -22,6 +22,8 @@ class TracedMarket {
   TracedMarket(Builder& builder, const Job& job, std::span<const int> assets, const TimeGrid& grid);
   virtual ~TracedMarket() = default;
 
+  virtual bool is_stored() const { return false; }
+
   using Assets = std::span<const int>;
   virtual Value spot(Phase phase, Assets assets);
   virtual Value log_spot(Phase phase, Assets assets);

@@ -79,6 +79,8 @@ class Scene {
   virtual Bridge bridge() = 0;
   virtual Value lowest_position() = 0;
   virtual Value highest_position() = 0;
+  // True if the trade reads paths that a book has stored for many trades.
+  virtual bool has_stored_paths() const { return false; }
 
   // Adds a flow, discounted from its payment time. One that was paid before today is worth nothing.
   virtual void pay(Value amount, Payment payment) = 0;

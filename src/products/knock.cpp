@@ -7,28 +7,33 @@
 namespace pathfold {
 namespace {
 
-// At expiry: the chance that no barrier was touched.
-using Survival = std::function<Value(Scene&)>;
-using BarrierLevels = std::function<Barriers(Scene&)>;
-
-Survival survive_throughout(Contract& contract, const Monitoring& monitoring, const BarrierLevels& barriers) {
-  const Variable survival = track_survival(contract, monitoring, barriers);
-  // Rounding can leave a chance a hair below 0.
-  return [=](Scene& scene) { return max(scene[survival], 0); };
+Barriers barriers_of(Scene& scene, Knock knock) {
+  Barriers barriers;
+  if (knock.lower) barriers.lower = scene.position_of(scene.parameter(*knock.lower));
+  if (knock.upper) barriers.upper = scene.position_of(scene.parameter(*knock.upper));
+  return barriers;
 }
 
-// Only the extremes are carried, so in a book all barriers with the same dates share one loop, whatever their levels.
-Survival survive_dates(Contract& contract, const std::vector<double>& dates, const BarrierLevels& barriers,
-                       Knock knock) {
+// Returns what gives, at expiry, the chance that no barrier was touched.
+// Where it can it carries only the path's extremes, so that in a book all levels share one loop. On a coarse grid the
+// chance of crossing has less variance than a drawn extreme, but stored paths have fine steps.
+std::function<Value(Scene&)> watch_barriers(Contract& contract, const Monitoring& monitoring, Knock knock) {
   const Variable lowest = contract.variable(HUGE_VAL);
   const Variable highest = contract.variable(-HUGE_VAL);
-  contract.on(dates, [=](Scene& scene) {
-    if (knock.lower) scene[lowest] = min(scene[lowest], scene.position());
-    if (knock.upper) scene[highest] = max(scene[highest], scene.position());
+  const Variable survival = contract.variable(1.0);
+  const auto note_extremes = [=](Scene& scene) {
+    if (knock.lower) scene[lowest] = min(scene[lowest], scene.lowest_position());
+    if (knock.upper) scene[highest] = max(scene[highest], scene.highest_position());
+  };
+  watch(contract, monitoring, note_extremes, [=](Scene& scene) {
+    if (scene.has_stored_paths() && !(knock.lower && knock.upper)) return note_extremes(scene);
+    scene[survival] = survive_step(scene, barriers_of(scene, knock), scene[survival]);
   });
   return [=](Scene& scene) {
-    const auto [lower, upper] = barriers(scene);
-    return (lower ? scene[lowest] > *lower : 1) && (upper ? scene[highest] < *upper : 1);
+    const auto [lower, upper] = barriers_of(scene, knock);
+    const Value is_inside = (lower ? scene[lowest] > *lower : 1) && (upper ? scene[highest] < *upper : 1);
+    // Rounding can leave a chance a hair below 0.
+    return is_inside * max(scene[survival], 0);
   };
 }
 
@@ -49,14 +54,7 @@ Contract read_knock_option(Fields& fields, std::span<const AssetName> assets, Kn
     return contract;
   }
 
-  const auto barriers_of = [=](Scene& scene) {
-    Barriers barriers;
-    if (knock.lower) barriers.lower = scene.position_of(scene.parameter(*knock.lower));
-    if (knock.upper) barriers.upper = scene.position_of(scene.parameter(*knock.upper));
-    return barriers;
-  };
-  const Survival survival = monitoring.is_continuous ? survive_throughout(contract, monitoring, barriers_of)
-                                                     : survive_dates(contract, monitoring.dates, barriers_of, knock);
+  const auto survival = watch_barriers(contract, monitoring, knock);
   pay_at_expiry(contract, expiry, [=](Scene& scene) {
     const Value untouched = survival(scene);
     const Value is_in = scene.parameter(knock.is_in ? 1.0 : 0.0);
