@@ -92,14 +92,38 @@ class SectionWriter {
     return fmt::format("each<op::{}>({})", name_of(op), fmt::join(operands, ", "));
   }
 
+  bool is_same_on_all_paths(int position) const { return code_[position].varies != Varies::by_path; }
+
+  // A value and a factor. A sink scales what it gets anyway, so it takes over a last factor, such as a discount.
+  std::string tallied(int position) const {
+    const Node& node = code_[position];
+    for (int side = 0; side < 2 && node.op == Op::multiply; ++side) {
+      if (is_same_on_all_paths(node.args[side])) return element(node.args[1 - side]) + ", " + element(node.args[side]);
+    }
+    return element(position) + ", 1";
+  }
+
+  // The exponential's own first factor can join those of a line a x + b that it is taken of.
+  std::string exponential(const Node& node) const {
+    const Node& inner = code_[node.args[0]];
+    if (inner.op == Op::multiply_add && node.width == 1 && is_same_on_all_paths(inner.args[2])) {
+      for (int side = 0; side < 2; ++side) {
+        if (!is_same_on_all_paths(inner.args[side])) continue;
+        return fmt::format("exp_of_line({}, {}, {})", element(inner.args[side]), element(inner.args[1 - side]),
+                           element(inner.args[2]));
+      }
+    }
+    return elementwise(Op::exp, node);
+  }
+
   std::string expression(const Node& node) const {
     const int first = node.args[0];
     switch (node.op) {
       case Op::normal:
       case Op::uniform:
         return fmt::format("draws.{}({}, {}{})", name_of(node.op), step_, node.detail, node.width == 1 ? "" : " + i");
-      case Op::sobol:
-        return fmt::format("draws.sobol(int({}){})", element(first), node.width == 1 ? "" : " + i");
+      case Op::sobol: return fmt::format("draws.sobol(int({}){})", element(first), node.width == 1 ? "" : " + i");
+      case Op::exp: return exponential(node);
       case Op::read: return fmt::format("arguments.read(int({}))", element(first));
       case Op::gather:
         return element(first, node.width == 1 ? std::to_string(kernel_.index_lists[node.detail][0])
@@ -121,7 +145,7 @@ class SectionWriter {
       case Op::enter: return enter_region(position);
       case Op::leave: return leave_region(position);
       case Op::tally:
-        return line(fmt::format("sink.tally(int({}), {});", element(node.args[2]), element(node.args[1])));
+        return line(fmt::format("sink.tally(int({}), {});", element(node.args[2]), tallied(node.args[1])));
       case Op::store:
         return add(position,
                    fmt::format("state{}{} = {};", node.detail, node.width == 1 ? "" : "[i]", element(node.args[0])));
@@ -158,7 +182,7 @@ class SectionWriter {
       for (int guard = position + 1; guard <= position + code_[position].detail; ++guard) {
         const Node& node = code_[guard];
         const Node& condition = code_[node.args[0]];
-        const bool holds_for_all = condition.varies != Varies::by_path && condition.width == 1;
+        const bool holds_for_all = is_same_on_all_paths(node.args[0]) && condition.width == 1;
         const std::string value = !was_entered    ? element(node.args[2])
                                   : holds_for_all ? element(node.args[1])
                                                   : elementwise(Op::select, node);

@@ -35,16 +35,29 @@ __device__ T atomicAdd(T* address, T amount);
 namespace pathfold {
 
 constexpr int kHeldOutputs = 1;
+constexpr bool kReadsDraws = PATHFOLD_SINGLE;
+constexpr bool kIsBrief = PATHFOLD_SINGLE;
 
-template <class Sink>
-__device__ void simulate(const Arguments& /*arguments*/, const Draws& draws, Sink& sink) {
-  sink.tally(0, draws.uniform(0, 0));
+template <class Data, class Source, class Sink>
+__device__ void simulate(const Data& /*arguments*/, const Source& draws, Sink& sink) {
+  sink.tally(0, draws.uniform(0, 0), 1);
 }
 
 }  // namespace pathfold
 
-#if PATHFOLD_SINGLE
+// Each of these has a kernel named run_paths.
+#define run_paths sample_paths
 #include "cuda/device/sample_paths.cuh"
-#else
+#undef run_paths
+#define run_paths sum_paths
 #include "cuda/device/sum_paths.cuh"
-#endif
+#undef run_paths
+#define run_paths store_rows
+#include "cuda/device/store_rows.cuh"
+#undef run_paths
+#define run_paths sum_rows
+#include "cuda/device/sum_rows.cuh"
+#undef run_paths
+#define run_paths sum_totals
+#include "cuda/device/sum_totals.cuh"
+#undef run_paths

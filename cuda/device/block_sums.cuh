@@ -68,9 +68,9 @@ class SumSink {
 
   PATHFOLD_INLINE void begin_round(int paths_left) { paths_left_ = paths_left; }
 
-  PATHFOLD_INLINE void tally(int output, const Lanes& values) {
+  PATHFOLD_INLINE void tally(int output, const Lanes& values, Real factor) {
     const ScaledCentring<Real> centring = held > 0 ? centring_[output] : arguments_.centring[first_output_ + output];
-    Lanes centred = each<op::multiply_add>(values, centring.scale, centring.offset);
+    Lanes centred = each<op::multiply_add>(values, factor * centring.scale, centring.offset);
     if (paths_left_ < kBlockThreads * kLanes) {
       hardware::keep_branch();
 #pragma unroll

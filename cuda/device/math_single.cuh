@@ -7,6 +7,7 @@
 namespace pathfold {
 
 constexpr float kLn2 = 0.6931471805599453F;
+constexpr float kLog2E = 1.4426950408889634F;
 constexpr float kLog1pSeries[] = {1, -1.0F / 2, 1.0F / 3, -1.0F / 4, 1.0F / 5};
 
 PATHFOLD_INLINE void prepare_math(const Arguments& /*arguments*/) {}
@@ -29,7 +30,7 @@ PATHFOLD_INLINE float min(float a, float b) { return hardware::min(a, b); }
 PATHFOLD_INLINE float max(float a, float b) { return hardware::max(a, b); }
 PATHFOLD_INLINE float reciprocal(float a) { return hardware::reciprocal(a); }
 PATHFOLD_INLINE float sqrt(float a) { return hardware::sqrt(a); }
-PATHFOLD_INLINE float exp(float a) { return hardware::exp2(a * 1.4426950408889634F); }
+PATHFOLD_INLINE float exp(float a) { return hardware::exp2(a * kLog2E); }
 PATHFOLD_INLINE float log(float a) { return hardware::log2(a) * kLn2; }
 // The unit's error near 1 is absolute, so small arguments take the series.
 PATHFOLD_INLINE float log1p(float a) { return fabsf(a) < 0.0625F ? a * polynomial(a, kLog1pSeries) : log(1 + a); }

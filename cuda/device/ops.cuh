@@ -32,6 +32,15 @@ PATHFOLD_INLINE Real select(Real a, Real b, Real c) { return a != 0 ? b : c; }
 
 }  // namespace op
 
+// exp(slope x + offset)
+PATHFOLD_INLINE Lanes exp_of_line(Real slope, const Lanes& x, Real offset) {
+#if PATHFOLD_SINGLE
+  return each<hardware::exp2>(each<op::multiply_add>(x, slope * kLog2E, offset * kLog2E));
+#else
+  return each<op::exp>(each<op::multiply_add>(x, slope, offset));
+#endif
+}
+
 PATHFOLD_INLINE Real load(const Real* address) { return __ldg(address); }
 
 // Promises the alignment that lets neighbouring columns come in one load.

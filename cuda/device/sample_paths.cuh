@@ -10,10 +10,10 @@ struct SampleSink {
   u64 paths;
   u64 first;  // this thread's, among them
 
-  PATHFOLD_INLINE void tally(int output, const Lanes& lanes) const {
+  PATHFOLD_INLINE void tally(int output, const Lanes& lanes, Real factor) const {
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) {
-      if (first + i < paths) values[output * paths + first + i] = lanes.on[i];
+      if (first + i < paths) values[output * paths + first + i] = factor * lanes.on[i];
     }
   }
 };

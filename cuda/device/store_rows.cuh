@@ -10,10 +10,13 @@ struct StoreSink {
   const RowData* data = nullptr;
 
   PATHFOLD_INLINE void begin_round(const RowData& of_round, int /*done*/, int /*paths_left*/) { data = &of_round; }
-  PATHFOLD_INLINE void tally(int output, const Lanes& values) const { data->slot(first_slot + output) = values; }
+  PATHFOLD_INLINE void tally(int output, const Lanes& values, Real factor) const {
+    data->slot(first_slot + output) = each<op::multiply>(values, factor);
+  }
 };
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks) run_paths(const __grid_constant__ RowArguments<Real> arguments) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
+    run_paths(const __grid_constant__ RowArguments<Real> arguments) {
   prepare_math(arguments.paths);
   const RowTask task(arguments);
   const RowGroup group = arguments.groups[task.group];

@@ -16,13 +16,14 @@ struct RowSink {
     sums.begin_round(paths_left);
     of_round = group_values + static_cast<u32>(done) / kLanes;
   }
-  PATHFOLD_INLINE void tally(int output, const Lanes& values) {
-    if (output == 0) *of_round = each<op::multiply_add>(values, weight, *of_round);
-    sums.tally(output, values);
+  PATHFOLD_INLINE void tally(int output, const Lanes& values, Real factor) {
+    if (output == 0) *of_round = each<op::multiply_add>(values, factor * weight, *of_round);
+    sums.tally(output, values, factor);
   }
 };
 
-PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const RowTask& task, int total, const Real* values) {
+PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const RowTask& task, int total,
+                                  const Real* values) {
   const double scale = arguments.total_scales[total];
   const double limit = arguments.group_limits[task.group];
   i64* words = arguments.totals + total * arguments.stride + task.first;
@@ -31,12 +32,14 @@ PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const Row
     if (fabs(value) < limit) {
       add_atomically(words + path, __double2ll_rn(value * scale));
     } else {
-      add_atomically(arguments.paths.sums + i64{kOutputWords} * (arguments.first_total_output + total) + kSumRejectedWord, 1);
+      add_atomically(
+          arguments.paths.sums + i64{kOutputWords} * (arguments.first_total_output + total) + kSumRejectedWord, 1);
     }
   }
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks) run_paths(const __grid_constant__ RowArguments<Real> arguments) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
+    run_paths(const __grid_constant__ RowArguments<Real> arguments) {
   extern __shared__ Lanes group_values[];  // one chunk
   prepare_math(arguments.paths);
   const RowTask task(arguments);

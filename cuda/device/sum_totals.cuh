@@ -6,7 +6,8 @@
 
 namespace pathfold {
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) run_paths(const __grid_constant__ RowArguments<Real> arguments) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    run_paths(const __grid_constant__ RowArguments<Real> arguments) {
   const RowTask task(arguments);
   const double unit = 1 / arguments.total_scales[task.group];
   SumSink<1> sink(arguments.paths, arguments.first_total_output + task.group);
@@ -14,7 +15,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads) run_paths(const __gr
     const i64* words = arguments.totals + task.group * arguments.stride + task.first + done + threadIdx.x * kLanes;
     const auto value = [&](int i) { return static_cast<Real>(static_cast<double>(words[i]) * unit); };
     sink.begin_round(task.paths - done);
-    sink.tally(0, {value(0), value(1), value(2), value(3)});
+    sink.tally(0, {value(0), value(1), value(2), value(3)}, 1);
   }
   sink.end_chunk();
 }
