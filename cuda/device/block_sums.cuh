@@ -8,7 +8,7 @@ namespace pathfold {
 
 constexpr int kWarpThreads = 32;
 constexpr int kWarps = kBlockThreads / kWarpThreads;
-static_assert(kMoments == 4, "the exchange in add_block_sums deals out four sums");
+static_assert(kMoments == 4, "the exchange in WarpSums deals out four sums");
 
 PATHFOLD_INLINE void add_atomically(i64* word, i64 amount) {
   atomicAdd(reinterpret_cast<unsigned long long*>(word), static_cast<unsigned long long>(amount));
@@ -29,31 +29,39 @@ struct PowerSums {
   }
 };
 
-// Every thread of the block must call it.
-__device__ __noinline__ void add_block_sums(PowerSums mine, i64* output_words) {
-  __shared__ Real by_warp[kWarps][kMoments];
-  constexpr u32 kWholeWarp = 0xffffffff;
-  // Two exchanges leave thread t with only power t % 4, so a warp needs 6 shuffles instead of 20.
-  const auto exchange = [](Real lower, Real upper, int bit) {
-    const bool keeps_upper = (threadIdx.x & bit) != 0;
-    return (keeps_upper ? upper : lower) + __shfl_xor_sync(kWholeWarp, keeps_upper ? lower : upper, bit);
-  };
-  const Real of_first_two = exchange(mine.of[0], mine.of[1], 1);
-  const Real of_last_two = exchange(mine.of[2], mine.of[3], 1);
-  Real sum = exchange(of_first_two, of_last_two, 2);
-  for (int bit = kMoments; bit < kWarpThreads; bit *= 2) sum += __shfl_xor_sync(kWholeWarp, sum, bit);
+// One output's sums over a chunk, in shared memory. A barrier belongs between the two steps.
+struct WarpSums {
+  Real by_warp[kWarps][kMoments];
 
-  if (threadIdx.x % kWarpThreads < kMoments) by_warp[threadIdx.x / kWarpThreads][threadIdx.x % kWarpThreads] = sum;
-  __syncthreads();
-  double total = 0;
-  if (threadIdx.x < kMoments) {
-    for (int warp = 0; warp < kWarps; ++warp) total += by_warp[warp][threadIdx.x];
+  // Every thread of the block must call it.
+  PATHFOLD_INLINE void gather(const PowerSums& mine) {
+    constexpr u32 kWholeWarp = 0xffffffff;
+    // Two exchanges leave thread t with only power t % 4, so a warp needs 6 shuffles instead of 20.
+    const auto exchange = [](Real lower, Real upper, int bit) {
+      const bool keeps_upper = (threadIdx.x & bit) != 0;
+      return (keeps_upper ? upper : lower) + __shfl_xor_sync(kWholeWarp, keeps_upper ? lower : upper, bit);
+    };
+    const Real of_first_two = exchange(mine.of[0], mine.of[1], 1);
+    const Real of_last_two = exchange(mine.of[2], mine.of[3], 1);
+    Real sum = exchange(of_first_two, of_last_two, 2);
+    for (int bit = kMoments; bit < kWarpThreads; bit *= 2) sum += __shfl_xor_sync(kWholeWarp, sum, bit);
+    if (threadIdx.x % kWarpThreads < kMoments) by_warp[threadIdx.x / kWarpThreads][threadIdx.x % kWarpThreads] = sum;
   }
-  __syncthreads();
-  if (threadIdx.x < kMoments) {
-    i64* words = output_words + threadIdx.x * kSumWords;
+
+  PATHFOLD_INLINE void add_to(i64* output_words, int moment) const {
+    double total = 0;
+    for (int warp = 0; warp < kWarps; ++warp) total += by_warp[warp][moment];
+    i64* words = output_words + moment * kSumWords;
     add_exactly(total, [words](int word, i64 amount) { add_atomically(words + word, amount); });
   }
+};
+
+__device__ __noinline__ void add_block_sums(PowerSums mine, i64* output_words) {
+  __shared__ WarpSums sums;
+  sums.gather(mine);
+  __syncthreads();
+  if (threadIdx.x < kMoments) sums.add_to(output_words, static_cast<int>(threadIdx.x));
+  __syncthreads();
 }
 
 // A few outputs stay in registers over the rounds of a chunk; more than that are summed round by round.
@@ -86,6 +94,8 @@ class SumSink {
       add_block_sums(sums, words_of(output));
     }
   }
+
+  PATHFOLD_INLINE const PowerSums& first_sums() const { return sums_[0]; }
 
   PATHFOLD_INLINE void end_chunk() {
 #pragma unroll

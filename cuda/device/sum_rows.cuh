@@ -41,6 +41,9 @@ PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const Row
 extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
     run_paths(const __grid_constant__ RowArguments<Real> arguments) {
   extern __shared__ Lanes group_values[];  // one chunk
+  // Rows with a price alone leave their sums here, which spares the warps a barrier after each.
+  constexpr bool kWaitsForGroup = kHeldOutputs == 1;
+  __shared__ WarpSums row_sums[kWaitsForGroup ? kMostGroupRows : 1];
   prepare_math(arguments.paths);
   const RowTask task(arguments);
   const RowGroup group = arguments.groups[task.group];
@@ -49,9 +52,17 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
     const Row row = arguments.rows[group.first_row + i];
     RowSink sink{{arguments.paths, row.first_output}, static_cast<Real>(row.weight), group_values + threadIdx.x};
     run_row(arguments, task, row, sink);
-    sink.sums.end_chunk();
+    if constexpr (kWaitsForGroup) {
+      row_sums[i].gather(sink.sums.first_sums());
+    } else {
+      sink.sums.end_chunk();
+    }
   }
   __syncthreads();
+  for (int i = static_cast<int>(threadIdx.x); kWaitsForGroup && i < group.rows * kMoments; i += kBlockThreads) {
+    const int output = arguments.rows[group.first_row + i / kMoments].first_output;
+    row_sums[i / kMoments].add_to(arguments.paths.sums + i64{kOutputWords} * output, i % kMoments);
+  }
   add_to_total(arguments, task, 0, group_values[0].on);
   if (group.total > 0) add_to_total(arguments, task, group.total, group_values[0].on);
 }

@@ -42,7 +42,8 @@ struct StagedSets {
       const KernelCost unit = cost_of(set.kernel);
       double group_cost = kGroupCost;
       for (const int index : order) {
-        if (group_cost >= kGroupCost || set.groups.back().total != total_of(index)) {
+        if (group_cost >= kGroupCost || set.groups.back().rows == kMostGroupRows ||
+            set.groups.back().total != total_of(index)) {
           set.groups.push_back({.first_row = static_cast<int>(set.rows.size()), .total = total_of(index)});
           group_cost = 0;
         }

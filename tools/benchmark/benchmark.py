@@ -122,7 +122,15 @@ def against_mkl(bench: Bench) -> None:
     source = HERE / "peers/mkl_peer.cpp"
     build: list[str | Path] = ["c++", "-O3", "-march=native", f"-I{bench.mkl}/include", source, library]
     rows = bench.peer_rows("mkl_peer", [*build, f"-Wl,-rpath,{library.parent}"])
-    compare(bench, "One CPU core, against MKL", rows, ONE_CORE)
+    header = ["Precision", "Statistic", "Pathfold, G/s", "Best MKL method, G/s", "Ratio"]
+    print_table("The Asian on one CPU core, against MKL", header)
+    for precision, bits in BITS.items():
+        # A core that shares its units with another changes pace many times a second. The peer times each of its tiles.
+        runs = [bench.run(HERE / "jobs/asian.toml", precision, 2**14, ONE_CORE)["run"] for _ in range(32)]
+        rates = [run["paths"] * run["steps"] / run["simulate_seconds"] / 1e9 for run in runs]
+        for name, rate in ("quickest", max(rates)), ("mean", statistics.harmonic_mean(rates)):
+            peer = max(row["gsteps_per_s" if name == "quickest" else "mean"] for row in rows if row["bits"] == bits)
+            print_row(precision, name, rate, peer, f"{rate / peer:.2f}")
 
 
 def each_model(bench: Bench) -> None:

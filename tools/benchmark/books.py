@@ -3,12 +3,15 @@
 import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
+
+from device_time import kernel_milliseconds
 
 PATHS = 262_144
 Json = dict[str, Any]
@@ -50,7 +53,9 @@ def exotic_rows(count: int) -> list[str]:
         dates = quarters * pick.choice([3, 13, 63])
         watch = pick.choice([dates, dates, dates, "continuous"])
         barrier = pick.choice([f"down_out,{pick.uniform(60, 90):.1f}", f"up_in,{pick.uniform(110, 150):.1f}"])
-        kind = pick.choice(["digital,1,,,,", f"asian,,{dates},,,", f"barrier,,,{barrier},{watch}", f"lookback,,,,,{watch}"])
+        kind = pick.choice(
+            ["digital,1,,,,", f"asian,,{dates},,,", f"barrier,,,{barrier},{watch}", f"lookback,,,,,{watch}"]
+        )
         option = pick.choice(["call", "put"])
         rows.append(f"{i},U{pick.randrange(20)},{option},{pick.uniform(80, 120):.1f},{quarters / 4},{kind}")
     return rows
@@ -61,7 +66,16 @@ def timed_run(program: Path, job: Path, precision: str) -> tuple[Json, float, fl
     with tempfile.TemporaryDirectory() as folder:
         results = f"{folder}/out.h5"
         started = time.perf_counter()
-        command = [str(program), "run", str(job), "-o", results, "--quiet", "--set", f"simulation.precision={precision}"]
+        command = [
+            str(program),
+            "run",
+            str(job),
+            "-o",
+            results,
+            "--quiet",
+            "--set",
+            f"simulation.precision={precision}",
+        ]
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - started
@@ -85,7 +99,19 @@ def book_rows(program: Path, runs: int, separate: int = 12) -> list[list[str | f
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for precision in ("single", "double"):
-            measure("8,192 vanillas", vanilla_book(folder, 8192), precision, runs)
+            job = vanilla_book(folder, 8192)
+            measure("8,192 vanillas", job, precision, runs)
+            if shutil.which("ncu"):
+                command = [
+                    str(program),
+                    "run",
+                    str(job),
+                    "-o",
+                    os.devnull,
+                    "--set",
+                    f"simulation.precision={precision}",
+                ]
+                table[-1][-1] = f"{kernel_milliseconds(command, 'run_paths'):.2f} ms in kernels, the pilot included"
         measure("100,000 vanillas", vanilla_book(folder, 100_000), "double", runs)
         measure("1,000,000 vanillas", vanilla_book(folder, 1_000_000), "double", 1)
 

@@ -1,6 +1,5 @@
 """The lattice section of the benchmark: 1,024 options of 2,048 steps each."""
 
-import csv
 import json
 import random
 import shutil
@@ -9,6 +8,8 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from device_time import kernel_milliseconds
 
 OPTIONS = 1024
 ASSETS = 32
@@ -30,15 +31,6 @@ def job_text(option: str, exercise: str) -> str:
     return text
 
 
-def kernel_milliseconds(command: list[str], log: Path) -> float:
-    """The sum over all launches of the tree kernel, by Nsight Compute."""
-    profiler = ["ncu", "--csv", "--log-file", str(log), "--clock-control", "none", "--print-units", "base"]
-    profiler += ["--kernel-name", "roll_back_trees", "--metrics", "gpu__time_duration.sum"]
-    subprocess.run([*profiler, *command, "--backend", "cuda"], capture_output=True, check=True)
-    launches = csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"'))
-    return sum(float(launch["Metric Value"].replace(",", "")) for launch in launches) / 1e6
-
-
 def core_milliseconds(command: list[str]) -> float:
     done = subprocess.run([*command, "--backend", "cpu", "--threads", "1"], capture_output=True, check=True)
     return 1e3 * float(json.loads(done.stdout)["run"]["simulate_seconds"])
@@ -53,6 +45,6 @@ def rows(program: Path, has_gpu: bool, runs: int) -> Iterator[list[str | float]]
                 command = [str(program), "run", str(job), "-o", f"{folder}/out.h5", "--json"]
                 on_gpu: str | float = "needs a GPU and ncu"
                 if has_gpu and shutil.which("ncu"):
-                    on_gpu = statistics.median(kernel_milliseconds(command, Path(folder, "log")) for _ in range(runs))
+                    on_gpu = statistics.median(kernel_milliseconds(command, "roll_back_trees") for _ in range(runs))
                 on_core = statistics.median(core_milliseconds(command) for _ in range(runs))
                 yield [f"{exercise.title()} {option}s", precision, on_gpu, on_core]
