@@ -123,6 +123,22 @@ class TrainingObserver final : public DecisionObserver {
   std::vector<int> last_moves_;
 };
 
+// The last outputs follow those of the dates. As literals, their numbers would give each count of dates its own kernel.
+Program with_output_numbers_as_data(Program program) {
+  const auto append = [&](const Node& node) {
+    program.nodes.push_back(node);
+    return static_cast<int>(program.nodes.size()) - 1;
+  };
+  for (int& index : program.final_tallies) {
+    Node tally = program.nodes[index];
+    program.data.push_back({program.nodes[tally.args[2]].literal});
+    tally.args[2] =
+        append({.op = Op::parameter, .varies = Varies::by_job, .detail = static_cast<int>(program.data.size()) - 1});
+    index = append(tally);
+  }
+  return program;
+}
+
 }  // namespace
 
 int trace_observed(Builder& builder, const Job& job, const TimeGrid& grid, Trade trade, DecisionObserver& observer) {
@@ -159,7 +175,7 @@ RecordedPaths trace_training(const Job& job, const TimeGrid& grid, const Recorde
   paths.value = trace_observed(builder, job, grid, trade, observer);
   sort_runs(paths.runs);
   observer.pass_moves_back();
-  paths.kernel = lower(std::move(builder).finish());
+  paths.kernel = lower(with_output_numbers_as_data(std::move(builder).finish()));
   return paths;
 }
 

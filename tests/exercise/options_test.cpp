@@ -6,7 +6,9 @@
 #include <array>
 #include <random>
 
+#include "cuda/emitter.hpp"
 #include "engine/exercise_dual.hpp"
+#include "engine/exercise_paths.hpp"
 
 namespace pathfold::test {
 namespace {
@@ -201,6 +203,16 @@ TEST_P(Exercise, ARowOfABookEqualsItsOwnRun) {
 TEST_P(Exercise, TooManyTrainingStatesAreRefused) {
   EXPECT_THAT([] { priced(Option().job("exercise = 1000\ntraining_paths = 1e7")); },
               testing::ThrowsMessage<InputError>(testing::HasSubstr("training_paths")));
+}
+
+TEST(ExerciseKernels, OneTrainsEveryOptionOfAStructure) {
+  const auto source_of = [](const Option& option) {
+    const Job job = job_of(option.job(kAmerican));
+    const TimeGrid grid = make_time_grid(job);
+    return emit_cuda(trace_training(job, grid, trace_pilot(job, grid), {}).kernel, Precision::single,
+                     KernelUse::sample);
+  };
+  EXPECT_EQ(source_of({}), source_of({.sign = 1, .spot = 50, .maturity = 0.37, .yield = 0.02}));
 }
 
 PATHFOLD_ON_EACH_BACKEND(Exercise);
