@@ -4,10 +4,16 @@ project(pathfold VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PATHFOLD_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
 option(PATHFOLD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PATHFOLD_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(PATHFOLD_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  else()
+    # The build type is the enclosing project's to choose, but an unoptimised pricer is of no use.
+    add_compile_options(-O2)
+  endif()
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -27,6 +33,11 @@ foreach(folder src/core src/random src/market src/input src/program src/models s
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+add_subdirectory(src/api)
+if(PATHFOLD_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(PATHFOLD_TESTS)
   enable_testing()

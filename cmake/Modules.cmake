@@ -3,6 +3,11 @@ function(pathfold_compile_options target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
     $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${PATHFOLD_WERROR}>>:-Werror>)
+  if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+    # Newer versions have moved fmt::format out of fmt/core.h, and fmt::join out of fmt/format.h.
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include fmt/ranges.h>")
+  endif()
 endfunction()
 
 # Makes the library pathfold_<name> from SOURCES, or else from every .cpp file of the current folder.
@@ -15,6 +20,7 @@ function(pathfold_module name)
   target_include_directories(pathfold_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   target_link_libraries(pathfold_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE} fmt::fmt)
   pathfold_compile_options(pathfold_${name})
+  set_property(GLOBAL APPEND PROPERTY PATHFOLD_MODULES pathfold_${name})
 endfunction()
 
 # Makes the test program test_<name> from every .cpp file of the current folder.

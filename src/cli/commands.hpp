@@ -17,6 +17,11 @@ void devices_command(Communicator& ranks);
 void check_command(const Options& options);
 void explain_command(const Options& options);
 void show_command(const Options& options);
+void show_job_command(const Options& options);
+void extract_command(const Options& options);
+void init_command(const Options& options);
+
+LoadedJob load_named_job(const Options& options);
 
 // Says what the job leaves out of its book, once it is planned. Bad rows are listed even in a quiet run.
 void print_omissions(const BookOmissions& omissions, bool is_quiet);

@@ -6,20 +6,25 @@
 #include "cli/plan_text.hpp"
 #include "cli/planning.hpp"
 #include "core/threads.hpp"
+#include "io/job_files.hpp"
 #include "io/report.hpp"
 #include "io/text_format.hpp"
 
 namespace pathfold {
 
+LoadedJob load_named_job(const Options& options) {
+  return load_job(read_job_file(options.input, options.settings), {options.folder, options.files});
+}
+
 void check_command(const Options& options) {
-  LoadedJob loaded = load_job(options.input, options.settings);
+  LoadedJob loaded = load_named_job(options);
   const JobPlan plan = plan_loaded_job(loaded, default_thread_count());
   print_omissions(loaded.omissions, false);
   print_result(printable(options.input) + " is valid.\n" + plan_text(loaded.job, plan));
 }
 
 void explain_command(const Options& options) {
-  LoadedJob loaded = load_job(options.input, options.settings);
+  LoadedJob loaded = load_named_job(options);
   const JobPlan plan = plan_loaded_job(loaded, default_thread_count());
   const Job& job = loaded.job;
   const std::string source = cuda_text(job, plan);

@@ -22,6 +22,9 @@ void dispatch(const Options& options, Communicator& ranks, std::chrono::steady_c
     case Command::check: return on_root(ranks, [&] { check_command(options); });
     case Command::explain: return on_root(ranks, [&] { explain_command(options); });
     case Command::show: return on_root(ranks, [&] { show_command(options); });
+    case Command::show_job: return on_root(ranks, [&] { show_job_command(options); });
+    case Command::extract: return on_root(ranks, [&] { extract_command(options); });
+    case Command::init: return on_root(ranks, [&] { init_command(options); });
     case Command::help: return on_root(ranks, [&] { print_result(options.text); });
     case Command::bad_usage: return;
   }

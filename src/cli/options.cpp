@@ -6,6 +6,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "cli/examples.hpp"
 #include "cli/version.hpp"
 
 namespace pathfold {
@@ -14,12 +15,14 @@ namespace {
 constexpr int kMostThreads = 4096;
 
 constexpr const char* kExamples = R"(Examples:
+  pathfold init job                           write job.toml, a commented job to start from
   pathfold run job.toml                       price a job and write job.h5
   pathfold run job.toml --set simulation.paths=1e9 --json
   mpirun -n 4 --bind-to none pathfold run job.toml
   pathfold show job.h5 --csv
 
 `pathfold COMMAND --help` lists a command's options.
+The Python package adds the commands pathfold-report and pathfold-compare.
 Exit status: 0 done, 1 failed while running, 2 bad input.)";
 
 // CLI11's own conversion would read 010 as octal.
@@ -55,6 +58,23 @@ void add_job_options(CLI::App& parser, Options& options) {
   parser.add_option("--set", options.settings, "Override a key of the job, such as simulation.paths=1e6")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+  parser
+      .add_option_function<std::string>(
+          "--folder", [&options](const std::string& folder) { options.folder = folder; },
+          "Where to find the files that the job names (default: beside the job)")
+      ->type_name("FOLDER");
+  parser
+      .add_option(
+          "--file",
+          [&options](const CLI::results_t& words) {
+            for (std::size_t i = 0; i + 1 < words.size(); i += 2) options.files[words[i]] = words[i + 1];
+            return words.size() % 2 == 0;
+          },
+          "Read PATH where the job names the file NAME")
+      ->type_name("NAME PATH")
+      ->type_size(2)
+      ->allow_extra_args(false)
+      ->take_all();
 }
 
 void add_format_options(CLI::App& parser, Options& options) {
@@ -64,6 +84,27 @@ void add_format_options(CLI::App& parser, Options& options) {
       .add_flag_callback(
           "--csv", [&options] { options.format = ReportFormat::csv; }, "Print CSV with a row for each trade")
       ->excludes(json);
+}
+
+void add_input_options(CLI::App& show, Options& options) {
+  CLI::Option* job = show.add_flag("--job")->description("Print the job file that made the results");
+  CLI::Option* extract = show.add_option_function<std::string>(
+      "--extract", [&options](const std::string& folder) { options.folder = folder; },
+      "Write the job, its files and a script that repeats the run into a new folder");
+  extract->type_name("FOLDER")->check(complain_if_empty)->excludes(job);
+  for (CLI::Option* option : {job, extract}) option->excludes("--json")->excludes("--csv");
+  show.callback([&options, job] {
+    options.command = options.folder ? Command::extract : job->count() > 0 ? Command::show_job : Command::show;
+  });
+}
+
+void add_init_options(CLI::App& init, Options& options) {
+  init.add_option("NAME", options.input, "Writes NAME.toml. The name of an example, such as heston, gives that one")
+      ->type_name("")
+      ->required()
+      ->check(complain_if_empty);
+  init.add_option("--example", options.example, "The example to start from")->type_name("EXAMPLE");
+  init.footer(fmt::format("Examples:\n{}", example_list()));
 }
 
 void add_run_options(CLI::App& parser, Options& options) {
@@ -92,7 +133,7 @@ std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
     return fmt::format("{} (see `pathfold {} --help`)", error.what(), commands.front()->get_name());
   }
   const std::vector<std::string> words = app.remaining();
-  return fmt::format("expected a command: run, check, show, explain or devices{} (see `pathfold --help`)",
+  return fmt::format("expected a command: run, check, show, explain, devices or init{} (see `pathfold --help`)",
                      words.empty() ? "" : fmt::format("; found '{}'", words.front()));
 }
 
@@ -116,11 +157,13 @@ Options parse_options(int argc, const char* const* argv) {
   CLI::App& show = add_command(app, options, Command::show, "show", "Print the results that a file holds");
   show.add_option("FILE", options.input, "A results file (HDF5)")->type_name("")->required()->check(complain_if_empty);
   add_format_options(show, options);
+  add_input_options(show, options);
   CLI::App& explain =
       add_command(app, options, Command::explain, "explain", "Print a job's path program and CUDA source");
   add_job_options(explain, options);
   explain.add_flag("--cuda", options.cuda_only, "Print only the CUDA source");
   add_command(app, options, Command::devices, "devices", "List and test each rank's GPU");
+  add_init_options(add_command(app, options, Command::init, "init", "Write a commented job to start from"), options);
 
   try {
     app.parse(argc, argv);

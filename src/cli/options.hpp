@@ -1,22 +1,26 @@
 // The command line.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace pathfold {
 
-enum class Command { help, bad_usage, run, check, show, explain, devices };
+enum class Command { help, bad_usage, run, check, show, show_job, extract, init, explain, devices };
 enum class ReportFormat { table, json, csv };
 enum class BackendRequest { automatic, cuda, cpu };
 
 struct Options {
   Command command = Command::help;
   std::string text;   // the help or version to print, or what is wrong with the command line
-  std::string input;  // the job, or the results file of `show`
+  std::string input;  // the job, the results file of `show`, or the name given to `init`
   std::string output;
   std::vector<std::string> settings;
+  std::optional<std::string> folder;         // of the job's files, or to extract them into
+  std::map<std::string, std::string> files;  // the path to read for a name in the job
+  std::string example;
   ReportFormat format = ReportFormat::table;
   BackendRequest backend = BackendRequest::automatic;
   std::optional<int> threads;

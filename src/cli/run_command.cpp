@@ -37,9 +37,7 @@ JobInput broadcast_input(Communicator& ranks, const JobInput& input) {
 // Only the root touches the disk.
 LoadedJob load_on_all_ranks(const Options& options, Communicator& ranks) {
   LoadedJob loaded;
-  on_root(ranks, [&] {
-    loaded = load_job(options.input, options.settings);
-  });
+  on_root(ranks, [&] { loaded = load_named_job(options); });
   if (ranks.size() == 1) return loaded;
   JobInput input = broadcast_input(ranks, loaded.input);
   on_every_rank(ranks, [&] {
@@ -99,8 +97,10 @@ void run_command(const Options& options, Communicator& ranks, std::chrono::stead
   JobPlan plan;
   on_every_rank(ranks, [&] { plan = plan_loaded_job(loaded, default_thread_count(ranks.local_size())); });
   std::optional<OutputFile> output;
-  on_root(ranks, [&] { print_omissions(loaded.omissions, options.quiet);
- output = open_output(options, loaded.job, plan); });
+  on_root(ranks, [&] {
+    print_omissions(loaded.omissions, options.quiet);
+    output = open_output(options, loaded.job, plan);
+  });
   const std::unique_ptr<Backend> backend = choose_backend(options, ranks);
 
   std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks);

@@ -9,6 +9,7 @@
 #include "input/toml.hpp"
 #include "io/job_book.hpp"
 #include "io/job_book_rows.hpp"
+#include "io/job_files.hpp"
 #include "io/job_settings.hpp"
 #include "io/job_tables.hpp"
 
@@ -82,20 +83,35 @@ void read_with_files(LoadedJob& loaded, const NamedFiles& files) {
 
 }  // namespace
 
-LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> settings) {
-  LoadedJob loaded{.input = {.name = path.string(), .settings = std::move(settings)}};
-  JobInput& input = loaded.input;
+JobInput read_job_file(const std::filesystem::path& path, std::vector<std::string> settings) {
   try {
-    input.text = read_file(path, kMaxJobFileBytes);
+    return {.name = path.string(), .text = read_file(path, kMaxJobFileBytes), .settings = std::move(settings)};
   } catch (const RunError& error) {
     throw InputError(Place{}, for_message(error.what()));
   }
+}
+
+LoadedJob load_job(JobInput input, const FilePlaces& places) {
+  const std::filesystem::path folder = places.folder.value_or(std::filesystem::path(input.name).parent_path());
+  LoadedJob loaded{.input = std::move(input)};
+  std::map<std::string, std::string>& read = loaded.input.files;
   const auto files = [&](const std::string& name, std::size_t most_bytes) -> const std::string& {
-    if (!input.files.contains(name)) input.files.emplace(name, read_file(path.parent_path() / name, most_bytes));
-    return input.files.at(name);
+    if (!read.contains(name)) {
+      const bool is_moved = places.paths.contains(name);
+      read.emplace(name,
+                   read_file(is_moved ? std::filesystem::path(places.paths.at(name)) : folder / name, most_bytes));
+    }
+    return read.at(name);
   };
   read_with_files(loaded, files);
+  for (const auto& [name, path] : places.paths) {
+    if (!read.contains(name)) throw InputError({"--file"}, "the job names no file " + in_quotes(name));
+  }
   return loaded;
+}
+
+LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> settings) {
+  return load_job(read_job_file(path, std::move(settings)), FilePlaces{});
 }
 
 LoadedJob load_stored_job(JobInput input) {

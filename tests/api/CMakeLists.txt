@@ -1,0 +1,1 @@
+pathfold_tests(api pathfold::pathfold pathfold_test_process)
