@@ -1,0 +1,93 @@
+"""pathfold.compare and pathfold-compare"""
+
+import io
+
+import pandas as pd
+import pytest
+from jobs import CONFIGS, job, vanilla_book
+
+import pathfold
+from pathfold.commands import compare_command
+
+
+def flags(comparison):
+    return comparison.flagged["flag"].to_dict()
+
+
+def test_other_seeds_agree_and_their_differences_have_the_stated_spread():
+    runs = [pathfold.run(job(seed=seed, paths=5000)) for seed in range(40)]
+    comparisons = [pathfold.compare(first, second) for first, second in zip(runs[::2], runs[1::2], strict=True)]
+    assert all(comparisons)
+    rows = pd.concat([comparison.table for comparison in comparisons])
+    assert 0.6 < (rows["difference"] / rows["std_error"]).std() < 1.4
+
+
+def test_one_changed_trade_is_found_in_a_large_book():
+    book = vanilla_book(2000)
+    first = pathfold.run({"simulation": {"paths": 10_000, "seed": 1}}, book)
+    book.loc[1234, "vol"] = 0.4
+    comparison = pathfold.compare(first, pathfold.run({"simulation": {"paths": 10_000, "seed": 2}}, book))
+    assert flags(comparison) == {("trade", "T1234", "price"): "differs"}
+    # The normal quantile of 0.001 / (2 * 2001).
+    assert comparison.threshold == pytest.approx(5.0264, abs=1e-3)
+
+
+def test_trades_are_matched_by_id_and_quantities_exactly():
+    first = pathfold.run(job([{"id": "a"}, {"id": "b", "strike": 90}, {"id": "gone", "quantity": 0}]))
+    second = pathfold.run(
+        job([{"id": "new", "quantity": 0}, {"id": "b", "strike": 90}, {"id": "a", "quantity": 1.001}])
+    )
+    assert flags(pathfold.compare(first, second)) == {
+        ("trade", "gone", "price"): "only in the first",
+        ("trade", "new", "price"): "only in the second",
+        ("trade", "a", "quantity"): "differs",
+    }
+
+
+def test_a_tree_is_judged_by_its_bias():
+    def tree(steps, strike=100):
+        trade = {"option": "put", "exercise": "american", "method": "binomial", "steps": steps, "strike": strike}
+        return pathfold.run(job([trade]) | {"simulation": None})
+
+    assert pathfold.compare(tree(256), tree(2048))
+    assert not pathfold.compare(tree(2048, strike=100.01), tree(2048))
+    european = pathfold.run(job([{"method": "binomial"}]) | {"simulation": None})
+    assert pathfold.compare(european, pathfold.run(job([{}])))
+
+
+def test_a_short_run_that_missed_a_rare_payment_agrees_with_a_long_one():
+    rare = [{"type": "digital", "strike": 200, "cash": 1}]
+    with pytest.warns(pathfold.PathfoldWarning, match="rare paths"):
+        short = pathfold.run(job(rare, paths=100, importance_sampling=False))
+    long = pathfold.run(job(rare, paths=2e6, seed=2, importance_sampling=False))
+    assert short.portfolio["price"] == 0
+    assert long.portfolio["price"] > 10 * long.portfolio["std_error"]
+    assert pathfold.compare(short, long)
+
+
+def test_one_path_has_no_error_to_judge_by():
+    first, second = (pathfold.run(job([{"strike": 1}], paths=1, seed=seed)) for seed in (1, 2))
+    assert set(flags(pathfold.compare(first, second)).values()) == {"has no error to judge by"}
+
+
+@pytest.mark.parametrize("name", ["book", "custom_ou", "autocall", "binomial"])
+def test_a_run_agrees_with_itself_in_every_figure(name):
+    settings = {} if name == "binomial" else {"simulation.paths": 1000, "simulation.cash_flows": name == "autocall"}
+    run = pathfold.run(CONFIGS / f"{name}.toml", settings=settings)
+    comparison = pathfold.compare(run, run)
+    assert comparison
+    tables = (run.trades, run.netting_sets, run.greeks, run.outputs, run.cash_flows)
+    assert len(comparison.table) == 1 + sum(map(len, tables))
+
+
+def test_the_command(capsys):
+    pathfold.run(job([{"id": "=1+1"}]), output="a.h5")
+    pathfold.run(job([{"id": "=1+1", "strike": 110}]), output="b.h5")
+    assert compare_command(["a.h5", "a.h5"]) == 0
+    assert "All 2 figures agree" in capsys.readouterr().out
+    assert compare_command(["a.h5", "b.h5"]) == 1
+    assert "differ in 2 of 2 figures" in capsys.readouterr().out
+    assert compare_command(["a.h5", "b.h5", "--csv"]) == 1
+    assert pd.read_csv(io.StringIO(capsys.readouterr().out))["name"][1] == "'=1+1"
+    assert compare_command(["a.h5", "c.h5"]) == 2
+    assert capsys.readouterr().err == "error: c.h5: No such file or directory\n"

@@ -1,0 +1,114 @@
+"""pathfold.run"""
+
+import datetime
+import gc
+import os
+import random
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from jobs import CONFIGS, job, vanilla_book
+
+import pathfold
+from pathfold.job_text import job_toml
+
+
+def test_a_call_has_its_black_scholes_price():
+    call = pathfold.run(job(paths=200_000)).trades.loc["call"]
+    assert abs(call["price"] - 10.450583572185565) < 4 * call["std_error"]
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.toml")), ids=lambda path: path.stem)
+def test_any_example_as_a_dict_is_written_back_unchanged(path):
+    tables = tomllib.loads(path.read_text())
+    assert tomllib.loads(job_toml(tables)) == tables
+
+
+def test_any_text_stays_text_in_toml():
+    pick = random.Random(3)
+    for _ in range(200):
+        text = "".join(pick.choices("a.\"'\\\n\t\x00\x7f#=[]{} é𝄞", k=pick.randrange(8)))
+        tables = {"asset": {text: {text: [text, {text: text}]}}}
+        assert tomllib.loads(job_toml(tables)) == tables
+
+
+def test_a_dict_finds_its_files_from_the_current_folder(monkeypatch):
+    settings = {"simulation.paths": np.int64(2000)}
+    from_path = pathfold.run(CONFIGS / "book.toml", settings=settings)
+    monkeypatch.chdir(CONFIGS)
+    assert pathfold.run(tomllib.loads(from_path.input.text), settings=settings).trades.equals(from_path.trades)
+
+
+def test_a_frame_prices_as_its_csv():
+    book = pd.read_csv(CONFIGS / "book.csv", index_col="id", parse_dates=["maturity"])
+    book["assets"] = book["assets"].str.split("|")
+    book["weights"] = [np.array([1.0, -2.0]) if name == "spread" else None for name in book.index]
+    book["type"] = book["type"].astype("category")
+    book["quantity"] = book["quantity"].astype("Int64")
+    settings = {"simulation.paths": 2000}
+    expected = pathfold.run(CONFIGS / "book.toml", settings=settings).trades
+    assert pathfold.run(CONFIGS / "book.toml", book, settings=settings).trades.equals(expected)
+    Path("my book.csv").write_bytes((CONFIGS / "book.csv").read_bytes())
+    assert pathfold.run(CONFIGS / "book.toml", "my book.csv", settings=settings).trades.equals(expected)
+
+
+def test_counts_with_gaps_and_awkward_ids_survive_a_frame():
+    tables = job(seed=2**64 - 1)
+    tables["trade"][0]["id"] = 'a,"b"; c'
+    tables["market"]["valuation_date"] = datetime.date(2027, 1, 4)
+    expected = pathfold.run(tables)
+    found = pathfold.run(tables | {"trade": None}, pd.DataFrame(tables["trade"]))
+    assert list(found.trades.index) == list(expected.trades.index)
+    assert found.info["seed"] == 2**64 - 1
+    assert pathfold.compare(found, expected)
+
+
+def test_ranks_give_the_same_bits_and_leave_nothing_behind():
+    tables, book = {"simulation": {"paths": 30_000}}, vanilla_book(5)
+    run = pathfold.run(tables, book, ranks=2, backend="cpu", threads=1, output="two.h5")
+    assert len(run.ranks) == 2
+    assert run.trades.equals(pathfold.run(tables, book, backend="cpu").trades)
+    assert os.listdir() == ["two.h5"]
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_bad_input_raises_the_programs_message(ranks):
+    with pytest.raises(pathfold.InputError) as raised:
+        pathfold.run(job([{"option": "cal"}]), ranks=ranks, backend="cpu")
+    assert str(raised.value).startswith("job.toml:")
+    assert str(raised.value).endswith('did you mean "call"?')
+    assert os.listdir() == []
+
+
+def test_bad_rows_are_refused_or_reported():
+    book = vanilla_book(3).assign(option=["call", "cal", "put"])
+    with pytest.raises(pathfold.InputError, match=r"(?s)book.csv:3: option.*first row is line 2"):
+        pathfold.run({"simulation": {"paths": 10}}, book)
+    with pytest.warns(pathfold.PathfoldWarning, match="cal"):
+        run = pathfold.run({"simulation": {"paths": 10}, "book": {"bad_rows": "skip"}}, book)
+    assert run.left_out["id"].to_dict() == {3: "T1"}
+
+
+def test_other_failures_name_their_cause():
+    with pytest.raises(pathfold.RunError, match="no/such") as raised:
+        pathfold.run(job(), output="no/such/folder.h5")
+    assert raised.value.status == 1
+    with pytest.raises(pathfold.RunError, match="PATHFOLD"):
+        pathfold.run(job(), program="./absent")
+    with pytest.raises(pathfold.RunError, match="cannot start ./absent"):
+        pathfold.run(job(), launcher="./absent -x")
+    with pytest.raises(pathfold.InputError, match=r"trade\[1\].strike: .*found set"):
+        pathfold.run(job([{"strike": {1}}]))
+
+
+def test_a_temporary_file_lasts_as_long_as_its_results(capsys):
+    run = pathfold.run(job(), verbose=True)
+    assert "Back end" in capsys.readouterr().err
+    path = run.path
+    assert path.is_file()
+    del run
+    gc.collect()
+    assert not path.parent.exists()

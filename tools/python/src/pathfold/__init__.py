@@ -1,0 +1,18 @@
+"""Runs Pathfold's jobs, and reads, compares and reports their results. All pricing is done by the program."""
+
+from pathfold.comparison import Comparison, compare
+from pathfold.errors import InputError, PathfoldError, PathfoldWarning, RunError
+from pathfold.results import Results, open
+from pathfold.running import run
+
+__all__ = [
+    "Comparison",
+    "InputError",
+    "PathfoldError",
+    "PathfoldWarning",
+    "Results",
+    "RunError",
+    "compare",
+    "open",
+    "run",
+]

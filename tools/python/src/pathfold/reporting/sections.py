@@ -1,0 +1,268 @@
+"""What the report says. Each section gives its HTML, or nothing if the run has nothing for it."""
+
+from collections.abc import Callable
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from pathfold.formatting import counted, number, rounded_for, with_error
+from pathfold.reporting import charts
+from pathfold.reporting.tables import Column, numbers, rounded, table, texts
+from pathfold.results import Results
+
+MOST_BARS = 12
+MOST_CHARTS = 6
+MOST_NOTICES = 10
+MOST_JOB_CHARACTERS = 100_000
+
+
+def _note(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+def _largest(rows: pd.DataFrame, sizes: "pd.Series[float]") -> pd.DataFrame:
+    """All rows in their own order if they are few, or else those of the largest sizes."""
+    if len(rows) <= MOST_BARS:
+        return rows
+    return rows.iloc[np.argsort(-sizes.abs().fillna(0).to_numpy(), kind="stable")[:MOST_BARS]]
+
+
+def _share(shown: pd.DataFrame, rows: pd.DataFrame) -> str:
+    return f": the {len(shown)} largest of {len(rows):,}" if len(shown) < len(rows) else ""
+
+
+def _uncertainty(rows: pd.DataFrame) -> "pd.Series[float]":
+    """What to round by. A binomial price has a bias and no standard error."""
+    error = rows["std_error"]
+    return error.mask(error == 0, rows["bias"].abs()) if "bias" in rows else error
+
+
+def _estimate_columns(rows: pd.DataFrame, name: str) -> list[Column]:
+    error = rows["std_error"].tolist()
+    columns = [rounded(name.capitalize(), rows[name].tolist(), _uncertainty(rows).tolist())]
+    if (rows["std_error"] != 0).any():
+        columns.append(rounded("Std error", error, error))
+        columns += [rounded(f"95% {end}", rows[f"ci_{end}"].tolist(), error) for end in ("low", "high")]
+    return columns
+
+
+def _half_widths(rows: pd.DataFrame) -> "pd.Series[float]":
+    return (rows["ci_high"] - rows["ci_low"]) / 2
+
+
+def _weighted_bars(caption: str, labels: list[str], rows: pd.DataFrame, name: str, unit: str) -> str:
+    weights = rows["quantity"].to_numpy()
+    return charts.bars(
+        caption, labels, rows[name].to_numpy() * weights, _half_widths(rows).to_numpy() * abs(weights), unit
+    )
+
+
+def summary(run: Results) -> str:
+    total, info, ranks = run.portfolio, run.info, run.ranks
+    value, error = with_error(total["price"], total["std_error"])
+    interval = ""
+    if total["std_error"] > 0:
+        value += f" ± {error}"
+        interval = "95% interval {} to {}".format(
+            *(rounded_for(total[end], total["std_error"]) for end in ("ci_low", "ci_high"))
+        )
+    elif (bias := (run.trades["quantity"] * run.trades["bias"]).abs().sum()) > 0:
+        value, interval = rounded_for(total["price"], bias), f"step bias about {number(bias, 2)}"
+    sets = counted(len(run.netting_sets), "netting set") if len(run.netting_sets) else ""
+    cards = [("Portfolio", value, interval), ("Trades", f"{len(run.trades):,}", sets)]
+    if info["paths"]:
+        cards.append(("Paths", f"{info['paths']:,}", f"{info['precision']} precision, seed {info['seed']}"))
+    hardware = f"{counted(len(ranks), 'rank')}, {ranks['backend'].iloc[0]} back end"
+    cards.append(("Time", f"{number(info['total_seconds'], 3)} s", hardware))
+    items = (
+        f"<div><dt>{name}</dt><dd>{escape(text)}<small>{escape(more)}</small></dd></div>" for name, text, more in cards
+    )
+    return f'<dl class="cards">{"".join(items)}</dl>'
+
+
+def notices(run: Results) -> str:
+    lines = run.warnings[:MOST_NOTICES]
+    if len(run.warnings) > MOST_NOTICES:
+        lines.append(f"`pathfold show` lists {counted(len(run.warnings) - MOST_NOTICES, 'more warning')}.")
+    if len(run.left_out):
+        lines.append(f"The totals leave out {counted(len(run.left_out), 'bad row')} of the book.")
+    if not run.info["exact"]:
+        lines.append("The time grid adds a step bias, which the standard errors and intervals do not include.")
+    return "".join(f'<p class="notice">{escape(line)}</p>' for line in lines)
+
+
+def _price_charts(trades: pd.DataFrame) -> list[str]:
+    """A single bar would say nothing."""
+    size = trades["quantity"].abs()
+    figures = []
+    if len(trades) > 1:
+        shown = _largest(trades, trades["price"] * size)
+        unit = "Price × quantity" + (", with its 95% interval" if (shown["std_error"] > 0).any() else "")
+        figures.append(_weighted_bars("Positions" + _share(shown, trades), list(shown.index), shown, "price", unit))
+    errors = pd.DataFrame({"Sampling (95%)": _half_widths(trades) * size, "Step bias": trades["bias"].abs() * size})
+    if (errors > 0).to_numpy().sum() > 1:
+        worst = _largest(errors, errors.sum(axis=1))
+        parts = {str(name): column.to_numpy() for name, column in worst.items()}
+        caption = "Errors" + _share(worst, errors)
+        figures.append(charts.stacked_bars(caption, list(worst.index), parts, "Error × quantity"))
+    return figures
+
+
+def prices(run: Results) -> str:
+    trades = run.trades
+    size = trades["quantity"].abs()
+    columns = [texts("Trade", trades.index), texts("Type", trades["type"]), texts("Netting set", trades["netting_set"])]
+    columns += [numbers("Quantity", trades["quantity"].tolist(), 12), *_estimate_columns(trades, "price")]
+    if (trades["bias"].abs() > 0).any():
+        columns.append(numbers("Step bias", trades["bias"].tolist(), 2))
+    position = (trades["price"] * trades["quantity"]).tolist()
+    columns.append(rounded("Position", position, (_uncertainty(trades) * size).tolist()))
+    columns.append(texts("Note", np.where(trades["doubtful"], "doubtful", "")))
+    return (
+        _note("A price is per unit. A position is the price times the quantity.")
+        + charts.grid(_price_charts(trades))
+        + table(columns)
+    )
+
+
+def left_out(run: Results) -> str:
+    rows = run.left_out
+    if rows.empty:
+        return ""
+    return table([texts("Trade", rows["id"]), numbers("Line", rows.index), texts("Reason", rows["reason"])])
+
+
+def netting_sets(run: Results) -> str:
+    sets = run.netting_sets
+    if sets.empty:
+        return ""
+    sizes = run.trades["netting_set"].value_counts().reindex(sets.index)
+    columns = [texts("Netting set", sets.index), numbers("Trades", sizes), *_estimate_columns(sets, "price")]
+    return _note("A set's error comes from its total on each path, so it allows for hedges.") + table(columns)
+
+
+def convergence(run: Results) -> str:
+    points = run.convergence[run.convergence["std_error"] > 0]
+    if len(points) < 2:
+        return ""
+    paths, price, error = points.index.to_numpy(float), points["price"].to_numpy(), points["std_error"].to_numpy()
+    band = charts.convergence_band("The portfolio's value", paths, price, error)
+    return charts.grid([band, charts.error_decay("Its standard error", paths, error)])
+
+
+def payoffs(run: Results) -> str:
+    random = run.trades[run.trades["std_dev"] > 0]
+    if random.empty:
+        return ""
+    shown = _largest(random, random["std_dev"] * random["quantity"])
+    titles = {"std_dev": "Std deviation", "skewness": "Skewness", "excess_kurtosis": "Excess kurtosis"}
+    columns = [texts("Trade", shown.index), rounded("Mean", shown["price"], shown["std_error"])]
+    columns += [numbers(title, shown[name], 3) for name, title in titles.items()]
+    return _note(f"The moments of one sample's discounted value, per unit{_share(shown, random)}.") + table(columns)
+
+
+def paths(run: Results) -> str:
+    if run.paths.empty:
+        return ""
+    times = run.paths.index.unique("time").to_numpy()
+    if len(times) < 2:
+        return ""
+    assets = run.paths.columns
+    figures = [
+        charts.fan(name, times, run.paths[name].to_numpy().reshape(-1, len(times))) for name in assets[:MOST_CHARTS]
+    ]
+    note = f"The spot along the first {counted(len(run.paths) // len(times), 'path')} of the run"
+    note += f", for {MOST_CHARTS} of {len(assets):,} assets." if len(assets) > MOST_CHARTS else "."
+    return _note(note) + charts.grid(figures)
+
+
+def _named_table(rows: pd.DataFrame, title: str) -> str:
+    names = [texts("Trade", rows.index.get_level_values("trade")), texts(title, rows.index.get_level_values("name"))]
+    return table(names + _estimate_columns(rows, "value"))
+
+
+def _with_quantities(rows: pd.DataFrame, run: Results) -> pd.DataFrame:
+    return rows.reset_index().join(run.trades["quantity"], on="trade")
+
+
+def greeks(run: Results) -> str:
+    if run.greeks.empty:
+        return ""
+    rows = _with_quantities(run.greeks, run)
+    rows[["kind", "input"]] = rows["name"].str.partition(":")[[0, 2]]
+    figures = []
+    for kind, group in list(rows.groupby("kind", sort=False))[:MOST_CHARTS]:
+        shown = _largest(group, group["value"] * group["quantity"])
+        labels = shown["trade"] + " · " + shown["input"] if group["input"].nunique() > 1 else shown["trade"]
+        caption = str(kind).capitalize() + _share(shown, group)
+        figures.append(_weighted_bars(caption, list(labels), shown, "value", f"{kind} × quantity"))
+    return _note("The table's values are per unit.") + charts.grid(figures) + _named_table(run.greeks, "Greek")
+
+
+def outputs(run: Results) -> str:
+    return "" if run.outputs.empty else _named_table(run.outputs, "Output")
+
+
+def cash_flows(run: Results) -> str:
+    if run.cash_flows.empty:
+        return ""
+    rows = _with_quantities(run.cash_flows, run)
+    totals = (rows["amount"] * rows["quantity"]).groupby(rows["payment_time"]).sum()
+    chart = charts.flows_in_time("The portfolio's expected flows", totals.index.to_numpy(), totals.to_numpy())
+    columns = [texts("Trade", rows["trade"]), texts("Payment date", rows["payment_date"])]
+    columns += [numbers("Fixing time", rows["fixing_time"], 4), numbers("Payment time", rows["payment_time"], 4)]
+    columns += [
+        numbers("Discount factor", rows["discount_factor"]),
+        rounded("Amount", rows["amount"], rows["std_error"]),
+    ]
+    columns.append(rounded("Std error", rows["std_error"], rows["std_error"]))
+    return _note("Amounts are not discounted. The table's are per unit.") + charts.grid([chart]) + table(columns)
+
+
+def ranks(run: Results) -> str:
+    rows = run.ranks
+    seconds = rows[["simulate_seconds", "compile_seconds"]].set_axis(["Simulate", "Compile"], axis=1)
+    columns = [texts("Rank", rows.index), texts("Host", rows["host"]), texts("Device", rows["device"])]
+    columns += [numbers("Threads", rows["threads"].where(rows["threads"] > 0)), numbers("Paths", rows["paths"])]
+    columns += [numbers(f"{name} (s)", column, 3) for name, column in seconds.items()]
+    if len(rows) == 1 or not (seconds > 0).any(axis=None):
+        return table(columns)
+    shown = _largest(seconds, seconds.sum(axis=1))
+    labels = [f"Rank {rank}" for rank in shown.index]
+    parts = {str(name): column.to_numpy() for name, column in shown.items()}
+    shares = {"Paths": rows["paths"][shown.index].to_numpy(float)}
+    figures = [charts.stacked_bars("Time" + _share(shown, seconds), labels, parts, "Seconds")]
+    if shares["Paths"].any():
+        figures.append(charts.stacked_bars("Work", labels, shares, "Paths"))
+    return charts.grid(figures) + table(columns)
+
+
+def job(run: Results) -> str:
+    source = run.input
+    text = source.text[:MOST_JOB_CHARACTERS] + ("\n…" if len(source.text) > MOST_JOB_CHARACTERS else "")
+    html = _note(
+        f"Priced by Pathfold {run.info['version']} (commit {run.info['commit']}). "
+        "The command “pathfold show FILE.h5 --extract FOLDER” gives back all that is needed to repeat the run."
+    )
+    html += f"<pre>{escape(text)}</pre>"
+    if source.settings:
+        html += _note("These settings changed the job:") + "<pre>{}</pre>".format(escape("\n".join(source.settings)))
+    if source.files:
+        html += table([texts("File", source.files), numbers("Bytes", map(len, source.files.values()))])
+    return html
+
+
+SECTIONS: list[tuple[str, Callable[[Results], str]]] = [
+    ("Prices", prices),
+    ("Rows left out", left_out),
+    ("Netting sets", netting_sets),
+    ("Convergence", convergence),
+    ("Payoffs", payoffs),
+    ("Paths", paths),
+    ("Greeks", greeks),
+    ("Outputs", outputs),
+    ("Cash flows", cash_flows),
+    ("Ranks", ranks),
+    ("Job", job),
+]
