@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <functional>
 #include <numeric>
-#include <tuple>
 
 namespace pathfold {
 namespace {
@@ -46,25 +45,23 @@ void blend(Mixture& into, Mixture part, double total_share) {
 }
 
 Mixture merged(Mixture mixture, std::size_t most) {
-  while (mixture.size() > 1) {
-    std::tuple nearest(std::numeric_limits<double>::infinity(), 0, 1);
-    for (int i = 0; i < std::ssize(mixture); ++i) {
-      for (int j = i + 1; j < std::ssize(mixture); ++j) {
-        const double gap = squared_distance(mixture[i], mixture[j]) - 1.5 * (mixture[i].noise + mixture[j].noise);
-        nearest = std::min(nearest, {gap, i, j});
-      }
+  std::ranges::stable_sort(mixture, std::greater(), &Component::share);
+  Mixture kept;
+  for (Component& next : mixture) {
+    const auto gap_to = [&](const Component& other) {
+      return squared_distance(next, other) - 1.5 * (next.noise + other.noise);
+    };
+    const auto nearest = std::ranges::min_element(kept, {}, gap_to);
+    if (kept.empty() || (kept.size() < most && gap_to(*nearest) > kSameDrift)) {
+      kept.push_back(std::move(next));
+      continue;
     }
-    const auto [gap, first, second] = nearest;
-    if (gap > kSameDrift && mixture.size() <= most) break;
-    Component& kept = mixture[first];
-    const Component& gone = mixture[second];
-    kept.share += gone.share;
-    const double part = gone.share / kept.share;
-    for (std::size_t i = 0; i < kept.drift.size(); ++i) kept.drift[i] += part * (gone.drift[i] - kept.drift[i]);
-    kept.noise = (1 - part) * (1 - part) * kept.noise + part * part * gone.noise;
-    mixture.erase(mixture.begin() + second);
+    nearest->share += next.share;
+    const double part = next.share / nearest->share;
+    for (std::size_t i = 0; i < next.drift.size(); ++i) nearest->drift[i] += part * (next.drift[i] - nearest->drift[i]);
+    nearest->noise = (1 - part) * (1 - part) * nearest->noise + part * part * next.noise;
   }
-  return mixture;
+  return kept;
 }
 
 MixtureSample::MixtureSample(const Mixture& mixture, std::vector<std::span<const double>> coordinates)
@@ -96,6 +93,7 @@ Mixture MixtureSample::refit(const std::vector<long double>& raw_masses) const {
     double squares = 0;
     for (const auto& [point, strength] : members) {
       const double mass = strength * masses[point] / total;
+      if (mass < kSmallestShare * kWeakestMembership) continue;
       component.share += mass;
       squares += mass * mass;
       for (std::size_t i = 0; i < coordinates_.size(); ++i) component.drift[i] += mass * coordinates_[i][point];

@@ -17,7 +17,7 @@ using Mixture = std::vector<Component>;
 // Appends `part`, with its shares scaled to this total.
 void blend(Mixture& into, Mixture part, double total_share);
 
-// Merges the components that their noise cannot tell apart, and then the nearest ones until at most `most` are left.
+// Heaviest first, each component joins the nearest one if their noise cannot tell them apart, or if `most` are kept.
 Mixture merged(Mixture mixture, std::size_t most);
 
 // Points that were drawn from a mixture.

@@ -12,30 +12,41 @@
 namespace pathfold {
 namespace {
 
-constexpr int kMostSegments = 6;
-constexpr int kIncrementsWanted = 24;
+constexpr int kUsualSegments = 6;
+constexpr int kIncrementsWanted = 33;
 constexpr std::size_t kMostProbes = 96;
-constexpr std::array kNearProbes{3.0, 6.0, 9.0};  // standard deviations
-constexpr std::array kFarProbes{13.0, 19.0, 26.0};
 constexpr u64 kProbePaths = 1024;
 constexpr u64 kSearchPaths = 4096;
-constexpr int kSearchRounds = 5;
+constexpr int kFewestRounds = 5;
+constexpr int kMostRounds = 16;
+constexpr double kRebound = 1.4;
 constexpr u64 kFirstSearchPath = 1 << 20;  // past the other pilots
 // Plain paths in the mixture bound the weights by the inverse of their share.
 constexpr double kPlainShare = 0.125;
 constexpr double kProbeShare = 0.25;
 // A mode that seemed small in the pilot still gets paths.
 constexpr double kLeastModeShare = 0.01;
-constexpr std::size_t kMostModes = 16;
-constexpr std::size_t kMostComponents = 48;
+constexpr std::size_t kMostModes = 40;
+constexpr std::size_t kMostComponents = 64;
 // Rarity is the mean square of a price's distance from its median over the squared mean distance: about one over the
 // chance of the paths that carry it.
 constexpr double kRare = 500;
 constexpr double kCarryingPathsNeeded = 30;
+// Under a good mixture and a fair one, for each trade that shares it.
+constexpr double kExpectedRarity = 4;
+constexpr double kSettledRarity = 12;
+
+// Each stage is for the prices that the earlier ones did not move.
+struct ProbeStage {
+  std::array<double, 3> distances;  // standard deviations
+  bool is_bent = false;
+};
+constexpr std::array kProbeStages{ProbeStage{{3, 6, 9}}, ProbeStage{{3, 6, 9}, true}, ProbeStage{{13, 19, 26}}};
 
 // The ends of trades, so that no trade has to pay for drift after its end, and then the middles of long segments.
 std::vector<int> choose_knots(const Subject& subject, const std::vector<int>& ends, int factors) {
-  const auto segments = static_cast<std::size_t>(std::clamp(kIncrementsWanted / factors, 1, kMostSegments));
+  const int wanted = std::max(kUsualSegments, static_cast<int>(ends.size()) + 1);
+  const auto segments = static_cast<std::size_t>(std::clamp(kIncrementsWanted / factors, 1, wanted));
   std::set<int> knots{0, subject.program.steps};
   for (std::size_t i = 0; i + 1 < segments; ++i) knots.insert(ends[i * ends.size() / (segments - 1)]);
   while (knots.size() <= std::min<std::size_t>(segments, subject.program.steps)) {
@@ -98,7 +109,8 @@ struct ShiftedSample {
     const std::vector<long double> all = masses(trade, level);
     const long double total = std::accumulate(all.begin(), all.end(), 0.0L);
     long double squares = 0;
-    for (std::size_t i = 0; i < all.size(); ++i) squares += all[i] * all[i] / (of_plain_paths ? points.weights()[i] : 1);
+    for (std::size_t i = 0; i < all.size(); ++i)
+      squares += all[i] * all[i] / (of_plain_paths ? points.weights()[i] : 1);
     return total > 0 ? static_cast<double>(std::min(all.size() * squares / (total * total), 1e300L)) : 0;
   }
 };
@@ -115,13 +127,21 @@ class ShiftSearch {
 
   void run(std::vector<int> trades, Shifting shifting, Tuning& tuning) {
     tuning.paths_needed.resize(subject_.trades.size());
-    for (const std::array<double, 3>& distances : {kNearProbes, kFarProbes}) {
-      if (!trades.empty()) trades = probe(trades, probes_at(distances), shifting, tuning);
+    for (const ProbeStage& stage : kProbeStages) {
+      const Mixture probes = trades.empty() ? Mixture() : probes_of(stage);
+      if (!probes.empty()) trades = probe(trades, probes, shifting, tuning);
     }
     if (targets_.empty()) return;
-    for (int round = 0; round < kSearchRounds; ++round) {
+    const double settled = std::min(kRare, kSettledRarity * static_cast<double>(targets_.size()));
+    for (int round = 0; round < kMostRounds; ++round) {
       const ShiftedSample sample = draw(proposal(kProbeShare), kSearchPaths);
-      for (Target& target : targets_) refit(target, sample);
+      bool is_settled = true;
+      for (Target& target : targets_) {
+        if (round >= kFewestRounds && sample.rarity(target.trade, target.level, false) < settled) continue;
+        refit(target, sample);
+        is_settled = false;
+      }
+      if (is_settled) break;
     }
     conclude(tuning);
   }
@@ -136,28 +156,50 @@ class ShiftSearch {
 
   Mixture plain() const { return {{1, std::vector<double>((knots_.size() - 1) * factors_)}}; }
 
-  // Steady drifts up and down, of each factor and of all together, until the end of each trade.
-  Mixture probes_at(std::span<const double> distances) const {
+  // One standard deviation of a factor, or of all together for -1, spread evenly between two grid points.
+  std::vector<double> steady_drift(int factor, int from, int to) const {
     const std::vector<double>& times = subject_.times;
+    std::vector<double> drift = plain()[0].drift;
+    for (std::size_t segment = 0; knots_[segment] < to; ++segment) {
+      if (knots_[segment] < from) continue;
+      const double share = (times[knots_[segment + 1]] - times[knots_[segment]]) / (times[to] - times[from]);
+      const int count = factor < 0 ? factors_ : 1;
+      std::fill_n(&drift[segment * factors_ + std::max(factor, 0)], count, std::sqrt(share / count));
+    }
+    return drift;
+  }
+
+  // A knock-in call needs a fall and then a greater rise, and a forward start a late move.
+  std::vector<std::vector<double>> bent_drifts(int factor, int horizon) const {
+    const auto end = std::ranges::find(knots_, horizon);
+    if (end - knots_.begin() < 2) return {};
+    const int middle = knots_[(end - knots_.begin()) / 2];
+    std::vector<double> turn = steady_drift(factor, 0, middle);
+    std::ranges::transform(turn, steady_drift(factor, middle, horizon), turn.begin(),
+                           [](double early, double late) { return kRebound * late - early; });
+    return {turn, steady_drift(factor, *std::prev(end), horizon)};
+  }
+
+  // Up and down, of each factor and of all together, until the end of each trade.
+  Mixture probes_of(const ProbeStage& stage) const {
     std::set<int> horizons;
     for (const int end : ends_) horizons.insert(*std::ranges::lower_bound(knots_, end));
     Mixture probes;
-    for (int direction = factors_ > 1 ? -1 : 0; direction < factors_ && probes.size() < kMostProbes; ++direction) {
+    for (int factor = factors_ > 1 ? -1 : 0; factor < factors_ && probes.size() < kMostProbes; ++factor) {
       for (const int horizon : horizons) {
-        std::vector<double> unit = plain()[0].drift;
-        for (std::size_t segment = 0; knots_[segment] < horizon; ++segment) {
-          const double share = (times[knots_[segment + 1]] - times[knots_[segment]]) / times[horizon];
-          const int count = direction < 0 ? factors_ : 1;
-          std::fill_n(&unit[segment * factors_ + std::max(direction, 0)], count, std::sqrt(share / count));
-        }
-        for (const double distance : distances) {
-          for (const double sign : {-1.0, 1.0}) {
-            for (double& drift : probes.emplace_back(Component{1, unit}).drift) drift *= sign * distance;
-          }
+        for (const std::vector<double>& unit :
+             stage.is_bent ? bent_drifts(factor, horizon) : std::vector(1, steady_drift(factor, 0, horizon))) {
+          for (const double distance : stage.distances) add_both_ways(probes, unit, distance);
         }
       }
     }
     return probes;
+  }
+
+  static void add_both_ways(Mixture& probes, const std::vector<double>& unit, double distance) {
+    for (const double sign : {-1.0, 1.0}) {
+      for (double& drift : probes.emplace_back(Component{1, unit}).drift) drift *= sign * distance;
+    }
   }
 
   // Returns the trades whose prices did not move.
@@ -209,8 +251,9 @@ class ShiftSearch {
       tuning.shifted_trades.push_back(trade);
       tuning.shifted_levels.push_back(level);
       tuning.shifted_sizes.push_back(trial.size(trade, level));
-      // A trial that a few paths carry shows only that the mixture has missed what the probe saw.
-      if (rarity < kRare) tuning.paths_needed[trade] = kCarryingPathsNeeded * rarity;
+      // The fewer paths carry the trial, the more its rarity understates the true one.
+      const double doubt = std::max(1.0, rarity / (kExpectedRarity * static_cast<double>(targets_.size())));
+      tuning.paths_needed[trade] = kCarryingPathsNeeded * rarity * doubt;
     }
     if (tuning.shifted_trades.empty()) return;
     tuning.shift_knots = knots_;

@@ -21,11 +21,11 @@ METHODS = {
     "Sobol": ["sampler=sobol"],
     "Sobol and controls": ["sampler=sobol", "control_variate=true"],
 }
-# Each job's target is about 2e-6 of its price for the Asian, and 2e-5 for the others.
+# With each job's target error.
 JOBS = {
     "Asian": (HERE / "jobs/asian.toml", 1e-5),
     "Heston Asian": (HERE / "jobs/heston.toml", 1e-4),
-    "worst-of autocallable": (CONFIGS / "autocall.toml", 1e-3),
+    "worst-of autocallable": (CONFIGS / "autocall.toml", 2e-4),
 }
 RATIO_HEADER = ["Job", *METHODS]
 TIME_HEADER = ["Job", "Precision", "Target", "Paths", "Simulating, s", "In all, s", "Plain paths, s", "Ratio"]
@@ -61,6 +61,7 @@ def times_to_target(program: Path) -> Iterator[Row]:
             plain = run(program, job, [f"paths={2**26}", f"precision={precision}"])
             plain_seconds = plain["run"]["simulate_seconds"] * (plain["trades"][0]["std_error"] / target) ** 2
             keys = [*METHODS["Sobol and controls"], "paths=1e12", f"precision={precision}", f"target_error={target}"]
+            run(program, job, [*keys, "paths=1"])  # fills the kernel cache
             best = run(program, job, keys)["run"]
             seconds = best["simulate_seconds"]
             yield [
