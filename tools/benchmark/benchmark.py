@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import books
 import exercise
+
 import lattice
 import variance
-
-import books
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
