@@ -22,8 +22,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
   const RowGroup group = arguments.groups[task.group];
   for (int i = 0; i < group.rows; ++i) {
     const Row row = arguments.rows[group.first_row + i];
-    StoreSink sink{row.first_output};
-    run_row(arguments, task, row, sink);
+    RowRun<StoreSink> run(arguments, task, row, {row.first_output});
+    run_rounds(task, run);
   }
 }
 

@@ -48,15 +48,34 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
   const RowTask task(arguments);
   const RowGroup group = arguments.groups[task.group];
   for (int round = 0; round < arguments.paths.rounds; ++round) group_values[round * kBlockThreads + threadIdx.x] = 0;
-  for (int i = 0; i < group.rows; ++i) {
+  const auto start = [&](int i) {
     const Row row = arguments.rows[group.first_row + i];
-    RowSink sink{{arguments.paths, row.first_output}, static_cast<Real>(row.weight), group_values + threadIdx.x};
-    run_row(arguments, task, row, sink);
+    return RowRun<RowSink>(
+        arguments, task, row,
+        {{arguments.paths, row.first_output}, static_cast<Real>(row.weight), group_values + threadIdx.x});
+  };
+  const auto finish = [&](int i, RowRun<RowSink>& run) {
     if constexpr (kWaitsForGroup) {
-      row_sums[i].gather(sink.sums.first_sums());
+      row_sums[i].gather(run.sink.sums.first_sums());
     } else {
-      sink.sums.end_chunk();
+      run.sink.sums.end_chunk();
     }
+  };
+  int next = 0;
+  // Only such rows are held up by the cache; others are by their arithmetic.
+  if constexpr (kIsBrief && kReadsDraws && kWaitsForGroup && PATHFOLD_SINGLE) {
+    for (; next + 1 < group.rows; next += 2) {
+      RowRun<RowSink> first = start(next);
+      RowRun<RowSink> second = start(next + 1);
+      run_rounds(task, first, second);
+      finish(next, first);
+      finish(next + 1, second);
+    }
+  }
+  for (; next < group.rows; ++next) {
+    RowRun<RowSink> run = start(next);
+    run_rounds(task, run);
+    finish(next, run);
   }
   __syncthreads();
   for (int i = static_cast<int>(threadIdx.x); kWaitsForGroup && i < group.rows * kMoments; i += kBlockThreads) {

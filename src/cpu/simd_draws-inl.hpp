@@ -176,6 +176,20 @@ struct VectorDraws {
   }
 
  private:
+  // A root in double precision holds some dividers for twice as long as all the rest takes, so it is refined from one
+  // in single precision. Unlike the processors' own estimates, that one is the same everywhere.
+  static HWY_INLINE V root_of(V x) {
+    if constexpr (Math::kSingle) {
+      return hn::Sqrt(x);
+    } else {
+      const hn::Rebind<float, D> narrow;
+      const V inverse = hn::PromoteTo(D(), hn::Div(hn::Set(narrow, 1), hn::Sqrt(hn::DemoteTo(narrow, x))));
+      const V root = hn::Mul(x, inverse);
+      const V error = hn::NegMulAdd(root, inverse, Math::all(1));
+      return hn::MulAdd(hn::Mul(root, error), hn::MulAdd(error, Math::all(0.375), Math::all(0.5)), root);
+    }
+  }
+
   // `out` holds the radii's split fractions. Their second parts, the angles' words and the second draws lie kTileCalls
   // on.
   static HWY_INLINE void box_muller(const u32* HWY_RESTRICT words, Real* HWY_RESTRICT out) {
@@ -186,7 +200,7 @@ struct VectorDraws {
     // run while the divider works on the roots.
     const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
       const V turned = from_signed(hn::Add(word(kTileCalls, i), hn::Set(Narrow(), 1U << 30)));
-      return hn::CopySign(hn::Sqrt(squared_radius.of[i]), turned);
+      return hn::CopySign(root_of(squared_radius.of[i]), turned);
     });
     const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
       return hn::MulAdd(from_signed(hn::ShiftLeft<1>(word(kTileCalls, i))), Math::all(0x1p-31), Math::all(0x1p-31));
