@@ -11,6 +11,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
   const RowTask task(arguments);
   const double unit = 1 / arguments.total_scales[task.group];
   SumSink<1> sink(arguments.paths, arguments.first_total_output + task.group);
+#pragma unroll 4
   for (int done = 0; done < task.paths; done += kRound) {
     const i64* words = arguments.totals + task.group * arguments.stride + task.first + done + threadIdx.x * kLanes;
     const auto value = [&](int i) { return static_cast<Real>(static_cast<double>(words[i]) * unit); };

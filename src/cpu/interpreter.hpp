@@ -58,6 +58,7 @@ class Interpreter {
         sink_(std::move(sink)),
         tiles_(hwy::AllocateAligned<Real>(loaded.program.tile_numbers + kTilePaths)) {
     if (!tiles_) throw std::bad_alloc();
+    for (int round = 0; round < kPhiloxRounds; ++round) keys_[round] = round_key(stream.seed, round);
     // A guard reads, and then drops, the values of a region that was skipped.
     std::fill_n(tiles_.get(), loaded.program.tile_numbers, Real{0});
   }
@@ -157,12 +158,13 @@ class Interpreter {
   }
 
   TileCounter counter(int factor) const {
-    return {stream_.seed, first_path_, static_cast<u32>(step_), factor_word(stream_.purpose, factor)};
+    return {stream_.seed, keys_.data(), first_path_, static_cast<u32>(step_), factor_word(stream_.purpose, factor)};
   }
 
   const LoadedKernel<Real>& loaded_;
   const TileLoops<Real>& loops_;
   Stream stream_;
+  std::array<PhiloxKey, kPhiloxRounds> keys_{};
   Sink sink_;
   hwy::AlignedFreeUniquePtr<Real[]> tiles_;  // NOLINT(modernize-avoid-c-arrays)
   std::array<const Real*, 4> spaces_{};      // by Location::Space

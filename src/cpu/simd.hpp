@@ -19,7 +19,8 @@ constexpr int lane_of(int path) { return path % kPathsPerCall * kTileCalls + pat
 
 struct TileCounter {
   u64 seed = 0;
-  u64 first_path = 0;  // a multiple of kTilePaths
+  const PhiloxKey* keys = nullptr;  // by round; a loop would otherwise work them out on every call
+  u64 first_path = 0;               // a multiple of kTilePaths
   u32 step = 0;
   u32 factor_word = 0;
 };

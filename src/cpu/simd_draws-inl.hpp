@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace pathfold::HWY_NAMESPACE {
 
-// sin(pi t / 2) / t and cos(pi t / 2) in powers of t^2, for |t| <= 1. Errors: 7e-9, 3e-10; 4e-19, 4e-18.
+// sin(pi t / 2) / t and cos(pi t / 2) in powers of t^2, for |t| <= 1. Errors: 7e-9, 3e-10; 2e-16, 4e-18.
 constexpr float kHalfTurnSinSingle[] = {1.5707963200386017F, -0.6459637595835394F, 0.0796899183290285F,
                                         -0.0046741438381517775F, 0.0001516717036640896F};
 constexpr float kHalfTurnCosSingle[] = {1.0F,
@@ -24,9 +24,9 @@ constexpr float kHalfTurnCosSingle[] = {1.0F,
                                         -0.02086268670922735F,
                                         0.0009177229241995567F,
                                         -2.3824152439014107e-05F};
-constexpr double kHalfTurnSinDouble[] = {1.5707963267948966,     -0.6459640975062462,    0.07969262624616565,
-                                         -0.004681754135304255,  0.0001604411847130916,  -3.5988430204672576e-06,
-                                         5.6921364280986254e-08, -6.684416831856085e-10, 5.87297574479995e-12};
+constexpr double kHalfTurnSinDouble[] = {1.5707963267948963,    -0.6459640975062232,   0.07969262624568337,
+                                         -0.004681754131447062, 0.0001604411695631063, -3.5988107063136794e-06,
+                                         5.688318064017795e-08, -6.449471237809134e-10};
 constexpr double kHalfTurnCosDouble[] = {1.0,
                                          -1.233700550136169,
                                          0.25366950790103104,
@@ -85,7 +85,7 @@ HWY_INLINE void philox_tile(u32* HWY_RESTRICT words, const TileCounter& counter,
     }
 #pragma GCC unroll 10
     for (int round = 0; round < kPhiloxRounds; ++round) {
-      const PhiloxKey key = round_key(counter.seed, round);
+      const PhiloxKey& key = counter.keys[round];
       const Pairs low = hn::BitCast(pairs, hn::Set(WordTag(), key.low));
       const Pairs high = hn::BitCast(pairs, hn::Set(WordTag(), key.high));
 #pragma GCC unroll 4
@@ -176,20 +176,6 @@ struct VectorDraws {
   }
 
  private:
-  // A root in double precision holds some dividers for twice as long as all the rest takes, so it is refined from one
-  // in single precision. Unlike the processors' own estimates, that one is the same everywhere.
-  static HWY_INLINE V root_of(V x) {
-    if constexpr (Math::kSingle) {
-      return hn::Sqrt(x);
-    } else {
-      const hn::Rebind<float, D> narrow;
-      const V inverse = hn::PromoteTo(D(), hn::Div(hn::Set(narrow, 1), hn::Sqrt(hn::DemoteTo(narrow, x))));
-      const V root = hn::Mul(x, inverse);
-      const V error = hn::NegMulAdd(root, inverse, Math::all(1));
-      return hn::MulAdd(hn::Mul(root, error), hn::MulAdd(error, Math::all(0.375), Math::all(0.5)), root);
-    }
-  }
-
   // `out` holds the radii's split fractions. Their second parts, the angles' words and the second draws lie kTileCalls
   // on.
   static HWY_INLINE void box_muller(const u32* HWY_RESTRICT words, Real* HWY_RESTRICT out) {
@@ -200,7 +186,7 @@ struct VectorDraws {
     // run while the divider works on the roots.
     const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
       const V turned = from_signed(hn::Add(word(kTileCalls, i), hn::Set(Narrow(), 1U << 30)));
-      return hn::CopySign(root_of(squared_radius.of[i]), turned);
+      return hn::CopySign(hn::Sqrt(squared_radius.of[i]), turned);
     });
     const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
       return hn::MulAdd(from_signed(hn::ShiftLeft<1>(word(kTileCalls, i))), Math::all(0x1p-31), Math::all(0x1p-31));
