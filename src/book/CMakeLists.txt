@@ -1,1 +1,1 @@
-pathfold_module(book PUBLIC pathfold_engine)
+pathfold_module(book PUBLIC pathfold_accuracy pathfold_engine)

@@ -1,5 +1,7 @@
 #include "book/pricing.hpp"
 
+#include "accuracy/measured_run.hpp"
+#include "accuracy/verdict.hpp"
 #include "book/simulate_book.hpp"
 #include "book/train_book.hpp"
 #include "engine/exercise_run.hpp"
@@ -7,6 +9,7 @@
 namespace pathfold {
 
 JobPlan plan_job(const Job& job, int threads) {
+  check_multilevel(job, is_book(job));
   if (is_book(job)) return plan_book(job, threads);
   Plan plan = make_plan(job);
   check_exercise(job);
@@ -16,10 +19,12 @@ JobPlan plan_job(const Job& job, int threads) {
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
                                  const std::function<void(const Progress&)>& on_progress) {
   if (const auto* book = std::get_if<BookPlan>(&plan)) {
-    if (!book->untrained.empty()) return train_and_simulate_book(job, *book, backend, ranks, on_progress);
-    return simulate_book(job, *book, backend, ranks, on_progress);
+    const auto run = book->untrained.empty() ? simulate_book : train_and_simulate_book;
+    std::optional<Results> results = run(job, *book, backend, ranks, on_progress);
+    if (results) note_unmeasured_book(*results);
+    return results;
   }
-  return simulate(job, std::get<Plan>(plan), backend, ranks, on_progress);
+  return simulate_and_measure(job, std::get<Plan>(plan), backend, ranks, on_progress);
 }
 
 }  // namespace pathfold

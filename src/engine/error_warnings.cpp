@@ -9,10 +9,6 @@
 namespace pathfold {
 namespace {
 
-std::string and_other_trades(std::size_t count) {
-  return count < 2 ? "" : fmt::format(" and {} other trade{}", count - 1, count == 2 ? "" : "s");
-}
-
 void mark_doubtful_trades(Results& results, const VarianceSettings& settings) {
   const std::vector<double>& needed = results.accumulators.tuning.paths_needed;
   const u64 samples = results.paths / settings.sampling.paths_per_sample;
@@ -25,11 +21,12 @@ void mark_doubtful_trades(Results& results, const VarianceSettings& settings) {
   }
   if (doubtful.empty()) return;
   results.warnings.push_back(fmt::format(
-      "Do not trust the price or the error of trade '{}'{}: it rests on rare paths, and this run has too few of them. {}",
+      "Do not trust the price or the error of trade '{}'{}: it rests on rare paths, and this run has too few of them. "
+      "{}",
       doubtful[0]->id, and_other_trades(doubtful.size()),
       settings.shifting == Shifting::never ? "Leave out `importance_sampling = false`, or raise `paths`."
-      : needed.empty()                     ? "Raise `paths`, or price it in a job of its own, where it gets importance sampling."
-                                           : "Raise `paths`."));
+      : needed.empty() ? "Raise `paths`, or price it in a job of its own, where it gets importance sampling."
+                       : "Raise `paths`."));
 }
 
 void judge_target(Results& results, ErrorTarget target) {
@@ -60,6 +57,10 @@ void judge_target(Results& results, ErrorTarget target) {
 }
 
 }  // namespace
+
+std::string and_other_trades(std::size_t count) {
+  return count < 2 ? "" : fmt::format(" and {} other trade{}", count - 1, count == 2 ? "" : "s");
+}
 
 void judge_errors(Results& results, const VarianceSettings& settings) {
   results.sampling = settings.sampling;

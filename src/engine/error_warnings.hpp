@@ -5,6 +5,9 @@
 
 namespace pathfold {
 
+// What follows the first of `count` trades in a message: nothing, or " and 2 other trades".
+std::string and_other_trades(std::size_t count);
+
 // Marks the doubtful trades, judges the target, and adds the warnings.
 void judge_errors(Results& results, const VarianceSettings& settings);
 

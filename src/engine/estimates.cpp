@@ -7,7 +7,6 @@
 #include <cmath>
 
 namespace pathfold {
-namespace {
 
 Estimate times_quantity(Estimate unit, double quantity) {
   const auto [low, high] = std::minmax({unit.low * quantity, unit.high * quantity});
@@ -19,8 +18,6 @@ Estimate times_quantity(Estimate unit, double quantity) {
           .skewness = quantity < 0 ? -unit.skewness : unit.skewness,
           .excess_kurtosis = unit.excess_kurtosis};
 }
-
-}  // namespace
 
 Estimates::Estimates(const Job& job, const Plan& plan, const Accumulators& accumulators, u64 paths)
     : job_(job), plan_(plan), outputs_(job, accumulators, paths), paths_(paths) {
@@ -96,7 +93,8 @@ void OutputReader::require_summable(const std::string& id, const PlannedTrade& p
 }
 
 Estimate OutputReader::of(int output) const {
-  return estimate(accumulators_.sums, output, accumulators_.centring[output], paths_, job_.simulation.variance.sampling);
+  return estimate(accumulators_.sums, output, accumulators_.centring[output], paths_,
+                  job_.simulation.variance.sampling);
 }
 
 void OutputReader::require_summable(int output, const std::string& subject) const {

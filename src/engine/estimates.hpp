@@ -6,6 +6,8 @@
 
 namespace pathfold {
 
+Estimate times_quantity(Estimate unit, double quantity);
+
 class OutputReader {
  public:
   OutputReader(const Job& job, const Accumulators& accumulators, u64 paths)

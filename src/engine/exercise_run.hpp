@@ -13,8 +13,9 @@ void check_exercise(const Job& job);
 // Every rank calls it, and only the root has a result.
 void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, TradeResult* result);
 
-// As `simulate`, which calls it for a job that needs training.
+// As `simulate`, which calls it for a job that needs training. `price` gets the job once it is trained.
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
-                                          const std::function<void(const Progress&)>& on_progress);
+                                          const std::function<void(const Progress&)>& on_progress,
+                                          decltype(simulate)* price = simulate);
 
 }  // namespace pathfold

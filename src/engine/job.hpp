@@ -21,6 +21,12 @@ constexpr u64 kMaxPaths = u64{1} << 53;
 constexpr int kMaxSteps = 1'000'000;
 constexpr int kMaxAssets = 1024;
 
+// How the engine changes the grid that a job asks for, to measure or remove its step bias.
+struct StepScale {
+  int thinning = 1;  // takes this many times fewer steps, where dates and schemes allow
+  int parts = 1;     // and then cuts each into this many
+};
+
 struct Simulation {
   u64 paths = 0;
   u64 seed = 0;
@@ -29,8 +35,10 @@ struct Simulation {
   bool cash_flows = false;  // report each trade's expected flows by date
   u64 sample_paths = 0;     // store the spots of this many paths
   VarianceSettings variance;
-  Place place;              // of the [simulation] table
+  Place place;  // of the [simulation] table
   std::vector<std::string> greeks;
+  std::optional<bool> multilevel;  // absent: where it is cheaper
+  StepScale step_scale;
 };
 
 // The market of a book's row that gives its own spot, volatility, rate or dividend yield.

@@ -49,7 +49,33 @@ struct TradeResult {
   // An estimate of the size of the error that steps add to the price; NaN if there is none.
   double bias = std::numeric_limits<double>::quiet_NaN();
   std::vector<NamedEstimate> greeks;  // per unit, with names such as delta:SPX and theta
-  int doubtful = 0;  // 1 if too few paths carry the price for its error to be trusted
+  int doubtful = 0;                   // 1 if too few paths carry the price for its error to be trusted
+  // The standard error of a measured `bias`, and the size of what single precision adds; NaN if not measured.
+  double bias_error = std::numeric_limits<double>::quiet_NaN();
+  double rounding = std::numeric_limits<double>::quiet_NaN();
+  double relative_rounding = std::numeric_limits<double>::quiet_NaN();
+};
+
+// One trade's price on a grid, less its price on the same paths with half the steps.
+struct LevelEntry {
+  i64 trade = 0;
+  int steps = 0;
+  int coarse_steps = 0;  // 0 if nothing is subtracted
+  u64 paths = 0;
+  double mean = 0;
+  double std_error = 0;
+  double cost_per_path = 0;  // in kernel operations, for all trades
+};
+
+// How step bias and rounding were measured.
+struct ErrorChecks {
+  int multilevel = 0;  // 1 if the prices are the sums of the levels
+  int refinement = 1;  // each step of the default grid was cut into this many
+  u64 rounding_paths = 0;
+  double seconds = 0;  // besides those of the simulation
+  double portfolio_bias = std::numeric_limits<double>::quiet_NaN();
+  double portfolio_rounding = std::numeric_limits<double>::quiet_NaN();
+  std::vector<LevelEntry> levels;
 };
 
 // The estimates after the first `paths` paths. These counts do not depend on the ranks.
@@ -101,6 +127,7 @@ struct Results {
   Sampling sampling;
   std::optional<bool> target_met;  // absent without a target error
   std::vector<std::string> warnings;
+  ErrorChecks checks;
 };
 
 }  // namespace pathfold

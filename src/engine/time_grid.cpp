@@ -26,6 +26,7 @@ struct Refinement {
   int fewest = 1;
   double from = 0;
   double most = std::numeric_limits<double>::infinity();  // that it asks for between two dates
+  bool is_limit = false;                                  // of the scheme, so that no thinning may pass it
 };
 
 struct Demands {
@@ -82,7 +83,7 @@ void add_asset_demands(const Job& job, const Asset& asset, AssetUse use, bool is
   const bool is_exact = needs.exact_at_dates;
   add_knots(needs.knots, is_correlated || !is_exact ? use.until : use.continuously_until);
 
-  demands.refinements.push_back({use.until, needs.longest_step});
+  demands.refinements.push_back({.until = use.until, .longest = needs.longest_step, .is_limit = true});
   const double biased_until = !is_exact ? use.until : needs.exact_between_dates ? 0 : use.continuously_until;
   if (biased_until <= kSameTime) return;
   demands.exact = false;
@@ -99,7 +100,16 @@ void add_asset_demands(const Job& job, const Asset& asset, AssetUse use, bool is
   }
 }
 
-double steps_between(double from, double to, const Demands& demands) {
+Demands demands_of(const Job& job) {
+  Demands demands;
+  const std::vector<AssetUse> uses = add_contract_dates(job, demands);
+  const std::vector<int> assets = assets_in_use(job);
+  const bool is_correlated = !job.correlation.among(assets).is_identity();
+  for (const int asset : assets) add_asset_demands(job, job.assets[asset], uses[asset], is_correlated, demands);
+  return demands;
+}
+
+double steps_between(double from, double to, const Demands& demands, StepScale scale) {
   const auto next_end = std::ranges::lower_bound(demands.trade_ends, to - kSameTime);
   const double horizon = next_end == demands.trade_ends.end() ? to : *next_end;
   double steps = 1;
@@ -107,9 +117,10 @@ double steps_between(double from, double to, const Demands& demands) {
     if (from >= refinement.until - kSameTime || to <= refinement.from + kSameTime) continue;
     const double longest = std::min(refinement.longest, horizon / refinement.fewest);
     // The slack keeps an interval of exactly one step from rounding up to two.
-    steps = std::max(steps, std::min(std::ceil((to - from) / longest - 1e-6), refinement.most));
+    const double wanted = std::min(std::ceil((to - from) / longest - 1e-6), refinement.most);
+    steps = std::max(steps, refinement.is_limit ? wanted : std::ceil(wanted / scale.thinning));
   }
-  return steps;
+  return steps * scale.parts;
 }
 
 void refuse_if_too_large(const Job& job, double steps, std::size_t assets) {
@@ -127,12 +138,10 @@ int TimeGrid::point_of(double time) const {
   return std::max(0, static_cast<int>(std::ranges::upper_bound(times, time) - times.begin()) - 1);
 }
 
+bool is_exact(const Job& job) { return demands_of(job).exact; }
+
 TimeGrid make_time_grid(const Job& job) {
-  Demands demands;
-  const std::vector<AssetUse> uses = add_contract_dates(job, demands);
-  const std::vector<int> assets = assets_in_use(job);
-  const bool is_correlated = !job.correlation.among(assets).is_identity();
-  for (const int asset : assets) add_asset_demands(job, job.assets[asset], uses[asset], is_correlated, demands);
+  Demands demands = demands_of(job);
 
   // The earliest of several times that are a hair apart stands for them all.
   std::ranges::sort(demands.dates);
@@ -141,10 +150,10 @@ TimeGrid make_time_grid(const Job& job) {
   double total = 0;
   for (const double date : demands.dates) {
     if (date <= dates.back() + kSameTime) continue;
-    total += steps.emplace_back(steps_between(dates.back(), date, demands));
+    total += steps.emplace_back(steps_between(dates.back(), date, demands, job.simulation.step_scale));
     dates.push_back(date);
   }
-  refuse_if_too_large(job, total, assets.size());
+  refuse_if_too_large(job, total, assets_in_use(job).size());
 
   TimeGrid grid{.times = {0}, .exact = demands.exact};
   for (std::size_t i = 0; i < steps.size(); ++i) {

@@ -19,6 +19,8 @@ struct TimeGrid {
 // Every date of the live trades and every dividend before their end is on the grid. Only models and events that need
 // them get steps in between. Throws InputError for a grid past the limits.
 TimeGrid make_time_grid(const Job& job);
+// That grid's `exact`.
+bool is_exact(const Job& job);
 
 // False once every payment is past and no report is still open: such a trade needs no history and no paths.
 bool is_live(const Contract& contract);

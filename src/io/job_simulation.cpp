@@ -47,6 +47,7 @@ Simulation read_simulation(Fields& top, BinomialTables binomial) {
   if (fields.has("steps_per_year")) {
     simulation.steps_per_year = fields.number("steps_per_year", {.lowest = 0, .highest = 1e8, .excludes_lowest = true});
   }
+  if (fields.has("multilevel")) simulation.multilevel = fields.flag("multilevel", false);
   simulation.cash_flows = fields.flag("cash_flows", false);
   simulation.sample_paths = fields.whole("sample_paths", 0, kMaxSamplePaths, 0);
   if (fields.is_good("paths") && simulation.sample_paths > simulation.paths) {

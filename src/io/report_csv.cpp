@@ -33,24 +33,27 @@ std::string trade_cells(const TradeResult& trade) {
                      bound(trade.price.high));
 }
 
-// The columns that only some jobs have: the bias, and two for each Greek of any trade.
+// The columns that only some jobs have: the bias, the rounding, and two for each Greek of any trade.
 class OptionalColumns {
  public:
   explicit OptionalColumns(const std::vector<TradeResult>& trades) {
     for (const TradeResult& trade : trades) {
       has_bias_ = has_bias_ || !std::isnan(trade.bias);
+      has_rounding_ = has_rounding_ || !std::isnan(trade.rounding);
       for (const NamedEstimate& greek : trade.greeks) greeks_.insert(greek.name);
     }
   }
 
   std::string titles() const {
     std::string text = has_bias_ ? ",bias" : "";
+    if (has_rounding_) text += ",rounding";
     for (const std::string& name : greeks_) text += "," + csv_text(name) + "," + csv_text(name + ":std_error");
     return text;
   }
 
   std::string cells(const TradeResult& trade) const {
     std::string text = has_bias_ ? "," + csv_number(trade.bias) : "";
+    if (has_rounding_) text += "," + csv_number(trade.rounding);
     for (const std::string& name : greeks_) {
       const auto greek = std::ranges::find(trade.greeks, name, &NamedEstimate::name);
       text += greek == trade.greeks.end()
@@ -62,6 +65,7 @@ class OptionalColumns {
 
  private:
   bool has_bias_ = false;
+  bool has_rounding_ = false;
   std::set<std::string> greeks_;
 };
 

@@ -12,7 +12,8 @@ namespace {
 
 // Escaping everything but ASCII keeps control characters from the terminal too.
 std::string json_text(std::string_view text) {
-  if (is_plain_ascii(text) && text.find_first_of("\"\\") == std::string_view::npos) return '"' + std::string(text) + '"';
+  if (is_plain_ascii(text) && text.find_first_of("\"\\") == std::string_view::npos)
+    return '"' + std::string(text) + '"';
   return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
@@ -35,6 +36,11 @@ std::string estimate_members(std::string_view mean_name, const Estimate& estimat
                      json_number(estimate.std_error), json_number(estimate.low), json_number(estimate.high));
 }
 
+// Nothing for a figure that does not apply or was not measured.
+std::string optional_member(std::string_view name, double number) {
+  return std::isnan(number) ? "" : fmt::format(R"(, "{}": {})", name, json_number(number));
+}
+
 std::string output_json(const NamedEstimate& output) {
   return fmt::format("{}: {{{}}}", json_text(output.name), estimate_members("value", output.value));
 }
@@ -54,7 +60,8 @@ std::string trade_json(const TradeResult& trade) {
                   json_number(trade.quantity), estimate_members("price", trade.price));
   if (trade.doubtful != 0) text += R"(, "doubtful": true)";
   if (!trade.netting_set.empty()) text += R"(, "netting_set": )" + json_text(trade.netting_set);
-  if (!std::isnan(trade.bias)) text += ", \"bias\": " + json_number(trade.bias);
+  text += optional_member("bias", trade.bias) + optional_member("bias_error", trade.bias_error) +
+          optional_member("rounding", trade.rounding) + optional_member("relative_rounding", trade.relative_rounding);
   if (!trade.greeks.empty()) {
     text += ",\n   \"greeks\": {\n    " + json_list(trade.greeks, ",\n    ", output_json) + "}";
   }
@@ -73,6 +80,18 @@ std::string netting_set_json(const NamedEstimate& set) {
 
 std::string left_out_json(const LeftOutRow& row) {
   return fmt::format(R"({{"line": {}, "id": {}, "reason": {}}})", row.line, json_text(row.id), json_text(row.reason));
+}
+
+std::string level_json(const LevelEntry& level) {
+  return fmt::format(
+      R"({{"trade": {}, "steps": {}, "coarse_steps": {}, "paths": {}, "mean": {}, "std_error": {}, "cost_per_path": {}}})",
+      level.trade, level.steps, level.coarse_steps, level.paths, json_number(level.mean), json_number(level.std_error),
+      json_number(level.cost_per_path));
+}
+
+std::string checks_members(const ErrorChecks& checks) {
+  return fmt::format(R"(, "multilevel": {}, "refinement": {}, "check_seconds": {})", checks.multilevel != 0,
+                     checks.refinement, json_number(checks.seconds));
 }
 
 std::string warning_json(const std::string& warning) { return json_text(warning); }
@@ -104,7 +123,8 @@ std::string run_json(const RunRecord& record) {
       R"("compile_seconds": {}, "simulate_seconds": {}, "total_seconds": {}, "version": {}, "commit": {}}})",
       results.paths, record.resumed_paths, results.ranks.size(), json_text(record.backend()),
       json_text(results.ranks.front().device.name), name_of(results.precision), results.seed, results.times.size() - 1,
-      results.exact, sampling_members(results), json_number(results.ranks.front().compile_seconds), json_number(results.simulate_seconds),
+      results.exact, sampling_members(results) + checks_members(results.checks),
+      json_number(results.ranks.front().compile_seconds), json_number(results.simulate_seconds),
       json_number(record.total_seconds), json_text(record.version), json_text(record.commit));
 }
 
@@ -117,7 +137,11 @@ std::string json_report(const RunRecord& record) {
   if (!results.netting_sets.empty()) append_list(text, "netting_sets", results.netting_sets, netting_set_json);
   if (!record.left_out.empty()) append_list(text, "left_out", record.left_out, left_out_json);
   if (!results.warnings.empty()) append_list(text, "warnings", results.warnings, warning_json);
-  text += "\"portfolio\": {" + estimate_members("price", results.portfolio) + "},\n";
+  const ErrorChecks& checks = results.checks;
+  if (!checks.levels.empty()) append_list(text, "levels", checks.levels, level_json);
+  text += "\"portfolio\": {" + estimate_members("price", results.portfolio) +
+          optional_member("bias", checks.portfolio_bias) + optional_member("rounding", checks.portfolio_rounding) +
+          "},\n";
   text += " \"run\": " + run_json(record) + "}\n";
   return text;
 }

@@ -1,6 +1,7 @@
 // The results as a table for people.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -46,14 +47,30 @@ std::string cut_note(const std::vector<Row>& rows, std::string_view noun) {
                      counted(rows.size(), noun));
 }
 
+// Empty for an error that the price does not have, or that was not measured.
+std::string error_cell(double size, double its_error = 0) {
+  if (std::isnan(size)) return "";
+  return its_error > 0 ? fmt::format("{:.2g} +- {:.1g}", size, its_error) : fmt::format("{:.2g}", size);
+}
+
 std::string price_table(const Results& results) {
   const bool has_sets = !results.netting_sets.empty();
   std::vector<TextTable::Column> columns{
       {"trade"},       {"type"}, {"quantity", kFlushRight}, {"price", kFlushRight}, {"std error", kFlushRight},
       {"95% interval"}};
+  const auto any_has = [&](double TradeResult::*figure) {
+    return std::ranges::any_of(results.trades, [&](const TradeResult& trade) { return !std::isnan(trade.*figure); });
+  };
+  const bool has_bias = any_has(&TradeResult::bias_error);
+  const bool has_rounding = any_has(&TradeResult::rounding);
+  if (has_bias) columns.push_back({"step bias"});
+  if (has_rounding) columns.push_back({"rounding"});
   if (has_sets) columns.push_back({"netting set"});
   TextTable table(columns);
-  const auto add = [&](std::vector<std::string> row, const std::string& netting_set) {
+  const auto add = [&](std::vector<std::string> row, const std::string& netting_set, const std::string& bias = "",
+                       const std::string& rounding = "") {
+    if (has_bias) row.push_back(bias);
+    if (has_rounding) row.push_back(rounding);
     if (has_sets) row.push_back(netting_set);
     table.add_row(row);
   };
@@ -62,13 +79,14 @@ std::string price_table(const Results& results) {
     std::vector<std::string> row = with_price({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price,
                                               trade.bias, results.precision);
     if (trade.doubtful != 0) row.back() = "doubtful";
-    add(std::move(row), trade.netting_set);
+    add(std::move(row), trade.netting_set, error_cell(trade.bias, trade.bias_error), error_cell(trade.rounding));
   }
   if (shown.size() < results.trades.size()) add({"...", "", "", "", "", ""}, "");
   if (results.trades.size() != 1 || results.trades.front().quantity != 1) {
     double bias = 0;
     for (const TradeResult& trade : results.trades) bias += trade.bias > 0 ? std::abs(trade.quantity) * trade.bias : 0;
-    add(with_price({"portfolio", "", ""}, results.portfolio, bias, results.precision), "");
+    add(with_price({"portfolio", "", ""}, results.portfolio, bias, results.precision), "",
+        error_cell(results.checks.portfolio_bias), error_cell(results.checks.portfolio_rounding));
   }
   return table.text() + cut_note(results.trades, "trade");
 }
@@ -111,6 +129,18 @@ std::string cash_flow_table(const Results& results) {
   return table.has_rows() ? "\n" + table.text() : "";
 }
 
+std::string level_table(const Results& results) {
+  if (results.checks.multilevel == 0) return "";
+  TextTable table(
+      {{"trade"}, {"steps", kFlushRight}, {"paths", kFlushRight}, {"adds", kFlushRight}, {"std error", kFlushRight}});
+  for (const LevelEntry& level : results.checks.levels) {
+    const Rounding round(level.mean, level.std_error, results.precision);
+    table.add_row({results.trades[level.trade].id, grouped(level.steps), grouped(level.paths), round(level.mean),
+                   round(level.std_error)});
+  }
+  return "\n" + table.text();
+}
+
 std::string run_summary(const RunRecord& record) {
   const Results& results = record.results;
   if (results.paths == 0) {
@@ -118,18 +148,25 @@ std::string run_summary(const RunRecord& record) {
                        printable(record.backend()), counted(results.ranks.size(), "rank"),
                        duration_text(results.simulate_seconds), duration_text(record.total_seconds));
   }
-  std::string text =
-      fmt::format("\n{} of {}, {} precision, seed {}\n{} on {}: {} simulating, {} in all\n",
-                  counted(results.paths, "path"), counted(results.times.size() - 1, "step"), name_of(results.precision),
-                  results.seed, printable(record.backend()), counted(results.ranks.size(), "rank"),
-                  duration_text(results.simulate_seconds), duration_text(record.total_seconds));
+  std::string text = fmt::format("\n{} of {}{}, {} precision, seed {}\n{} on {}: {} simulating, {} in all\n",
+                                 counted(results.paths, "path"), results.checks.multilevel != 0 ? "up to " : "",
+                                 counted(results.times.size() - 1, "step"), name_of(results.precision), results.seed,
+                                 printable(record.backend()), counted(results.ranks.size(), "rank"),
+                                 duration_text(results.simulate_seconds), duration_text(record.total_seconds));
   if (const std::string methods = methods_text(results); !methods.empty()) text += "Used " + methods + ".\n";
+  if (results.checks.multilevel != 0) text += "Used multilevel Monte Carlo: each price is the sum of its levels.\n";
+  if (results.checks.refinement > 1) {
+    text += fmt::format("Took {} times the default steps, to lower the step bias.\n", results.checks.refinement);
+  }
   if (results.target_met.value_or(false)) text += "Every price meets target_error.\n";
   for (const std::string& warning : results.warnings) text += printable(warning) + "\n";
-  if (results.paths == 1) text += "One path gives no standard error.\n";
-  if (!results.exact) {
-    text += "The time grid adds a step bias that these errors leave out. Raise steps_per_year to see its size.\n";
+  const auto has_other_figures = [](const TradeResult& trade) {
+    return !std::isnan(trade.bias_error) && !(trade.outputs.empty() && trade.cash_flows.empty());
+  };
+  if (std::ranges::any_of(results.trades, has_other_figures)) {
+    text += "Step bias is measured for prices, not for outputs or cash flows.\n";
   }
+  if (results.paths == 1) text += "One path gives no standard error.\n";
   return text;
 }
 
@@ -149,7 +186,8 @@ std::string table_report(const RunRecord& record) {
   return price_table(results) + netting_set_table(results) +
          list_table(results, "greek", &TradeResult::greeks, Precision::single) +
          list_table(results, "output", &TradeResult::outputs, results.precision) + cash_flow_table(results) +
-         (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) + run_summary(record);
+         level_table(results) + (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) +
+         run_summary(record);
 }
 
 }  // namespace pathfold

@@ -44,7 +44,32 @@ inline constexpr auto kTrade = [](auto& trade, auto& field) {
   field("netting_set", trade.netting_set);
   estimate_fields(trade.price, "price", field);
   field("bias", trade.bias);
+  field("bias_error", trade.bias_error);
+  field("rounding", trade.rounding);
+  field("relative_rounding", trade.relative_rounding);
   field("doubtful", trade.doubtful);
+};
+
+inline constexpr auto kChecks = [](auto& checks, auto& field) {
+  field("multilevel", checks.multilevel);
+  field("refinement", checks.refinement);
+  field("rounding_paths", checks.rounding_paths);
+  field("check_seconds", checks.seconds);
+};
+
+inline constexpr auto kPortfolioChecks = [](auto& checks, auto& field) {
+  field("bias", checks.portfolio_bias);
+  field("rounding", checks.portfolio_rounding);
+};
+
+inline constexpr auto kLevel = [](auto& level, auto& field) {
+  field("trade", level.trade);
+  field("steps", level.steps);
+  field("coarse_steps", level.coarse_steps);
+  field("paths", level.paths);
+  field("mean", level.mean);
+  field("std_error", level.std_error);
+  field("cost_per_path", level.cost_per_path);
 };
 
 inline constexpr auto kNettingSet = [](auto& set, auto& field) {

@@ -66,6 +66,11 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
     results.netting_sets = read_table<NamedEstimate>(file, "/netting_sets", layout::kNettingSet);
   if (file.has("/left_out")) record.left_out = read_table<LeftOutRow>(file, "/left_out", layout::kLeftOut);
   read_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
+  read_attributes(file, "/portfolio", results.checks, layout::kPortfolioChecks);
+  read_attributes(file, "/run", results.checks, layout::kChecks);
+  if (file.has("/levels")) results.checks.levels = read_table<LevelEntry>(file, "/levels", layout::kLevel);
+  for (const LevelEntry& level : results.checks.levels)
+    expect_stored(level.trade >= 0 && std::cmp_less(level.trade, results.trades.size()), "/levels/trade");
   read_lists(file, "/outputs", results.trades, &TradeResult::outputs, layout::kOutput);
   read_lists(file, "/greeks", results.trades, &TradeResult::greeks, layout::kOutput);
   read_lists(file, "/cash_flows", results.trades, &TradeResult::cash_flows, layout::kCashFlow);

@@ -111,6 +111,8 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   if (!record.left_out.empty()) write_table(file, "/left_out", "row", record.left_out, layout::kLeftOut);
   file.add_group("/portfolio");
   write_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
+  write_attributes(file, "/portfolio", results.checks, layout::kPortfolioChecks);
+  if (!results.checks.levels.empty()) write_table(file, "/levels", "level", results.checks.levels, layout::kLevel);
   write_lists(file, "/outputs", "output", results.trades, &TradeResult::outputs, layout::kOutput);
   write_lists(file, "/greeks", "greek", results.trades, &TradeResult::greeks, layout::kOutput);
   write_lists(file, "/cash_flows", "flow", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
@@ -125,6 +127,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   file.write_axis<double>("/run/time", results.times);
   file.set_attribute("/run", "precision", std::string(name_of(results.precision)));
   write_variance(file, results);
+  write_attributes(file, "/run", results.checks, layout::kChecks);
   file.set_attribute("/run", "exact", static_cast<int>(results.exact));
   record.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   write_attributes(file, "/run", record, layout::kRun);

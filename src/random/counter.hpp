@@ -6,7 +6,7 @@
 namespace pathfold {
 
 // Different purposes never share a draw.
-enum class Purpose : u32 { pricing = 0, pilot = 1, training = 2, dual_outer = 3, dual_inner = 4 };
+enum class Purpose : u32 { pricing = 0, pilot, training, dual_outer, dual_inner, levels, rounding };
 
 struct Stream {
   u64 seed = 0;

@@ -62,6 +62,19 @@ TEST_P(SameBits, WhenATargetErrorStopsTheRun) {
   EXPECT_EQ(stored().target_met, true);
 }
 
+TEST_P(SameBits, WhenTheEngineChoosesStepsOrLevels) {
+  folder_.write("job.toml", R"(
+simulation = { paths = 3000 }
+market = { rate = 0 }
+asset.A = { model = "custom", spot = 100, state.S = { drift = "S", diffusion = "0.02 * S", scheme = "euler" } }
+trade = [{ id = "a", type = "vanilla", option = "call", strike = 100, maturity = 1 }]
+)");
+  expect_same_bits({}, {{3, 2}});
+  EXPECT_GT(stored().checks.refinement, 1);
+  expect_same_bits({"--set", "simulation.paths=1e9", "--set", "simulation.target_error=0.02", "--set", "simulation.multilevel=true"}, {{3, 2}});
+  EXPECT_EQ(stored().checks.multilevel, 1);
+}
+
 TEST_P(SameBits, WithFewerPathsThanRanks) { expect_same_bits({"--set", "simulation.paths=2"}, {{3, 2}}); }
 
 // With few paths the ranks share out the rows, and with many the paths.

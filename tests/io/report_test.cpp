@@ -67,7 +67,7 @@ TEST(Printable, LeavesNoControlByteOfRandomText) {
   }
 }
 
-TEST(TableReport, ListsPricesOutputsFlowsAndTheBias) {
+TEST(TableReport, ListsPricesOutputsAndFlows) {
   RunRecord record = sample_record();
   record.results.paths = 1024;
   record.results.seed = 7;
@@ -87,7 +87,6 @@ auto é  1           1.01                  100          0         0.950000
 
 1,024 paths of 2 steps, single precision, seed 7
 cuda on 2 ranks: 1.8 s simulating, 1 min 15 s in all
-The time grid adds a step bias that these errors leave out. Raise steps_per_year to see its size.
 )");
 }
 
@@ -123,7 +122,8 @@ TEST(TableReport, StaysShortForALargeBookAndSaysHowToGetTheRest) {
   record.left_out.resize(4000);
   const std::string text = table_report(record);
   EXPECT_LT(std::ranges::count(text, '\n'), 200);
-  for (const char* part : {"\nportfolio ", "first 20 of 5,000 trades", "of 300 netting sets", "4,000 bad rows", "--csv"})
+  for (const char* part :
+       {"\nportfolio ", "first 20 of 5,000 trades", "of 300 netting sets", "4,000 bad rows", "--csv"})
     EXPECT_THAT(text, testing::HasSubstr(part));
 }
 
@@ -136,8 +136,9 @@ TEST(JsonReport, ListsNettingSetsAndTheRowsLeftOut) {
 }
 
 TEST(CsvReport, KeepsTheRowsOfTheBookInTheirPlaces) {
-  EXPECT_EQ(csv_report(record_of_a_book()),
-            R"(id,type,quantity,price,std_error,ci_low,ci_high,netting_set,netting_set_price,netting_set_std_error,left_out
+  EXPECT_EQ(
+      csv_report(record_of_a_book()),
+      R"(id,type,quantity,price,std_error,ci_low,ci_high,netting_set,netting_set_price,netting_set_std_error,left_out
 first,,,,,,,,,,"strike: bad"
 a,vanilla,2,5,0.25,4.5,5.5,'=CSA,10,0.5,
 '@x,,,,,,,,,,"vol: bad"

@@ -52,7 +52,7 @@ TEST_P(Methods, AgreeWithPlainPathsUnderEachModel) {
       }
       EXPECT_NEAR(results.portfolio.mean, total, 1e-4);
       EXPECT_NEAR(results.netting_sets[0].value.mean, -2 * results.trades[0].price.mean, 1e-4);
-      EXPECT_THAT(results.warnings, testing::IsEmpty());
+      EXPECT_THAT(results.warnings, testing::Each(testing::StartsWith("Step bias")));  // of the coarse steps
     }
   }
 }

@@ -18,6 +18,7 @@ from typing import Any
 import books
 import exercise
 
+import accuracy
 import lattice
 import variance
 
@@ -214,6 +215,15 @@ def interval_coverage(bench: Bench) -> None:
         print_row(*row)
 
 
+def measured_errors(bench: Bench) -> None:
+    print_table("The checks of step bias and rounding, beside the simulation", accuracy.CHECK_HEADER)
+    for row in accuracy.check_costs(bench.program, bench.has_gpu()):
+        print_row(*row)
+    print_table("Multilevel Monte Carlo against one grid", accuracy.LEVEL_HEADER)
+    for row in accuracy.level_gains(bench.program, bench.has_gpu()):
+        print_row(*row)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "curand": against_curand,
     "frameworks": against_frameworks,
@@ -226,6 +236,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "exercise": early_exercise,
     "variance": less_variance,
     "coverage": interval_coverage,
+    "accuracy": measured_errors,
 }
 
 

@@ -1,0 +1,1 @@
+pathfold_module(accuracy PUBLIC pathfold_engine PRIVATE pathfold_cpu)

@@ -1,0 +1,56 @@
+#include "accuracy/bias_fit.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace pathfold {
+namespace {
+
+// A power law holds only roughly, and the less well the further a grid is from the one in question.
+constexpr double kMisfit = 0.03;
+constexpr double kMisfitPerHalving = 0.05;
+constexpr double kLeastRelativeError = 0.1;  // as all rungs miss the law in the same way
+constexpr double kChiSquareToRuleOut = 3;
+
+struct OrderFit {
+  BiasFit fit;
+  double chi_square = 0;
+};
+
+OrderFit fit_with_order(std::span<const Halving> halvings, double step, double order) {
+  double xx = 0;
+  double xy = 0;
+  double yy = 0;
+  for (const Halving& halving : halvings) {
+    const double ratio = halving.step / step;
+    const double misfit = (kMisfit + kMisfitPerHalving * std::abs(std::log2(ratio))) * halving.change.value;
+    const double error = std::max(std::hypot(halving.change.error, misfit), 1e-100);
+    const double x = std::pow(ratio, order) * (1 - std::exp2(-order)) / error;
+    const double y = halving.change.value / error;
+    xx += x * x;
+    xy += x * y;
+    yy += y * y;
+  }
+  return {{{xy / xx, 1 / std::sqrt(xx)}, order}, std::max(yy - xy * xy / xx, 0.0)};
+}
+
+}  // namespace
+
+BiasFit fit_bias(std::span<const Halving> halvings, double step) {
+  const auto is_nothing = [](const Halving& one) { return one.change.value == 0 && one.change.error == 0; };
+  if (std::ranges::all_of(halvings, is_nothing)) return {};
+  std::vector<OrderFit> fits;
+  for (const double order : {1.0, 0.85, 1.2, 0.7, 1.4, 0.5, 1.6, 1.8, 2.0}) {
+    fits.push_back(fit_with_order(halvings, step, order));
+  }
+  const double best = std::ranges::min(fits, {}, &OrderFit::chi_square).chi_square;
+  BiasFit chosen = std::ranges::find_if(fits, [&](const OrderFit& one) {
+                     return !(one.chi_square > best + kChiSquareToRuleOut);
+                   })->fit;
+  // Where no order fits, as when the bias changes its sign, the figure is less sure than the samples make it.
+  chosen.bias.error *= std::sqrt(std::max(best / static_cast<double>(halvings.size()), 1.0));
+  chosen.bias.error = std::hypot(chosen.bias.error, kLeastRelativeError * chosen.bias.value);
+  return chosen;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,48 @@
+// One kernel of a ladder of grids, and the sums of its paths so far.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "accuracy/machine.hpp"
+#include "engine/results.hpp"
+
+namespace pathfold {
+
+class Level {
+ public:
+  struct Setup {
+    Precision precision = Precision::double_;
+    u64 seed = 0;
+    int number = 0;  // levels of different numbers share no draw
+    u64 chunk_paths = 0;
+    std::vector<Centring> centring;
+  };
+
+  Level(Kernel kernel, Setup setup) : kernel_(std::move(kernel)), setup_(std::move(setup)), sums_(kernel_.outputs) {}
+  Level(const Level&) = delete;
+  Level& operator=(const Level&) = delete;
+
+  double cost_per_path() const { return pathfold::cost_per_path(kernel_) + 1; }
+  double paths() const { return static_cast<double>(paths_); }
+  u64 own_paths() const { return own_paths_; }  // of this rank
+  u64 chunk_paths() const { return setup_.chunk_paths; }
+  // The same on every rank. Its figures are NaN if a path's value was not finite.
+  const Estimate& of(int output) const { return estimates_.at(output); }
+
+  // Every rank calls it. Adds paths until there are the root's `paths`, rounded up to whole chunks, and its
+  // times to `mine`.
+  void extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine);
+
+ private:
+  Kernel kernel_;
+  Setup setup_;
+  const Backend* loaded_on_ = nullptr;
+  std::unique_ptr<Executable> executable_;
+  u64 paths_ = 0;
+  u64 own_paths_ = 0;
+  Sums sums_;
+  std::vector<Estimate> estimates_;
+};
+
+}  // namespace pathfold

@@ -1,0 +1,66 @@
+#include "accuracy/measured_run.hpp"
+
+#include "accuracy/multilevel.hpp"
+#include "accuracy/step_bias.hpp"
+#include "accuracy/verdict.hpp"
+#include "core/stopwatch.hpp"
+#include "engine/exercise_run.hpp"
+
+namespace pathfold {
+namespace {
+
+void measure_rounding(Results& results, const Job& job, const Plan& plan, double run_paths, const Machine& machine) {
+  if (job.simulation.precision != Precision::single || results.paths == 0) return;
+  const Stopwatch measuring;
+  add_rounding(results, job, study_rounding(job, plan, run_paths, machine));
+  results.checks.seconds += measuring.seconds();
+}
+
+// Rounding grows with the steps, so it is measured on the finest grid.
+Results finish_multilevel(MultilevelRun run, const Job& job, const Machine& machine) {
+  add_biases(run.results, job, run.biases);
+  measure_rounding(run.results, job, run.finest, run.operations / cost_per_path(run.finest.kernel), machine);
+  return std::move(run.results);
+}
+
+}  // namespace
+
+void check_multilevel(const Job& job, bool is_book) {
+  if (!job.simulation.multilevel.value_or(false)) return;
+  if (!job.simulation.variance.target.is_set()) {
+    throw InputError(job.simulation.place, "multilevel = true needs target_error, from which it chooses the paths");
+  }
+  const std::string obstacle = is_book ? "a book, or as many trades" : obstacle_to_multilevel(job);
+  if (obstacle.empty()) return;
+  throw InputError(job.simulation.place,
+                   "multilevel = true does not work with " + obstacle + "; expected a job without one of the two");
+}
+
+std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
+                                            const std::function<void(const Progress&)>& on_progress) {
+  if (needs_training(job)) return train_and_simulate(job, backend, ranks, on_progress, simulate_and_measure);
+  const Stopwatch studying;
+  const Machine machine(backend, ranks);
+  if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, on_progress)) {
+    return ranks.is_root() ? std::optional(finish_multilevel(std::move(*run), job, machine)) : std::nullopt;
+  }
+  BiasStudy study = study_bias(job, plan, machine);
+  const double seconds = plan.exact ? 0 : studying.seconds();
+  Job refined = job;
+  refined.simulation.step_scale.parts = study.parts;
+  const Plan& chosen = study.plan ? *study.plan : plan;
+  std::optional<Results> results = simulate(refined, chosen, backend, ranks, on_progress);
+  if (!results) return results;
+
+  results->checks = {.refinement = study.parts, .seconds = seconds, .levels = std::move(study.levels)};
+  if (job.simulation.multilevel.value_or(false) && !plan.exact) {
+    results->warnings.emplace_back(
+        "The run used one grid despite multilevel = true: the model breaks down on coarser grids, or finer ones are "
+        "too large.");
+  }
+  add_biases(*results, job, study.biases);
+  measure_rounding(*results, job, chosen, static_cast<double>(results->paths), machine);
+  return results;
+}
+
+}  // namespace pathfold

@@ -1,0 +1,192 @@
+#include "accuracy/step_bias.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "accuracy/ladder.hpp"
+#include "engine/simulate.hpp"
+#include "engine/time_grid.hpp"
+#include "variance/stopping.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr double kShareOfRun = 0.055;
+// Coarser grids show a larger bias for less work, and three rungs show how fast it falls.
+constexpr int kRungs = 3;
+constexpr int kThinning = 1 << kRungs;
+constexpr double kFewestRungPaths = 1024;
+// Under the tolerable bias, so that a second look does not ask for more again.
+constexpr double kAimedBias = 0.25;
+constexpr int kLargestRefinement = 16;
+constexpr int kLargestRefinementAtOnce = 4;
+
+// What the requested run will be like.
+struct Forecast {
+  double paths = 0;
+  std::vector<double> std_errors;  // by trade
+};
+
+// From the prices after `done` paths. `rate` is the power of the paths with which their errors may fall at best.
+Forecast forecast_from(const Simulation& settings, std::span<const Estimate> prices, double done, double rate) {
+  const auto cap = static_cast<double>(settings.paths);
+  const ErrorTarget target = settings.variance.target;
+  Forecast forecast{.paths = target.is_set() ? 0 : cap};
+  for (const Estimate& price : prices) {
+    const double allowed = allowed_error(price, target);
+    forecast.std_errors.push_back(std::max(price.std_error * std::sqrt(done / cap), allowed));
+    if (!target.is_set() || !(price.std_error > 0)) continue;
+    forecast.paths = std::clamp(done * std::pow(price.std_error / allowed, 1 / rate), forecast.paths, cap);
+  }
+  return forecast;
+}
+
+// Far below the models' default steps, a bias follows no law and may even change its sign.
+int fewest_lawful_steps(Job job) {
+  constexpr int kFewest = 4;
+  job.simulation.steps_per_year.reset();
+  job.simulation.step_scale.thinning = kThinning;
+  try {
+    return std::max(make_time_grid(job).steps(), kFewest);
+  } catch (const InputError&) {
+    return kMaxSteps;
+  }
+}
+
+class BiasSearch {
+ public:
+  BiasSearch(const Job& job, const Plan& plan, const Machine& machine)
+      : job_(job),
+        cost_(cost_of(plan.kernel)),
+        steps_(plan.kernel.steps),
+        machine_(machine),
+        ladder_(job, kThinning, fewest_lawful_steps(job), machine) {}
+
+  BiasStudy run() {
+    if (!climb(1, kUnnoticedOperations)) return {};
+    const VarianceSettings& variance = job_.simulation.variance;
+    // Only a pilot run can tell what variance reduction will do. Often the answer is not needed.
+    const bool reduces_variance = variance.control_variate || variance.sampling.unit() > 1;
+    std::optional<Forecast> piloted;
+    if (reduces_variance && variance.target.is_set()) piloted = pilot_forecast();
+    const auto forecast = [&] { return piloted ? *piloted : plain_forecast(); };
+    int parts = 1;
+    for (int studied = 0; studied < parts;) {
+      studied = parts;
+      climb(parts, machine_.agreed(kShareOfRun * forecast().paths * cost_.for_steps(steps_ * parts)));
+      if (job_.simulation.steps_per_year || !sees_bias()) break;
+      if (reduces_variance && !piloted) piloted = pilot_forecast();
+      parts = machine_.agreed(std::min(parts_needed(forecast(), parts), kLargestRefinementAtOnce * parts));
+    }
+    return conclude(parts);
+  }
+
+ private:
+  // Brings the work so far up to `operations`, in equal shares for the rungs up to the run's grid. Returns false if
+  // not even the lowest rung is within reach.
+  bool climb(int parts, double operations) {
+    const int own = ladder_.own_grid() + static_cast<int>(std::bit_width(static_cast<unsigned>(parts))) - 1;
+    // With nothing coarser to compare, only finer rungs can tell how fast a bias falls.
+    const int top = std::max(own - 1, sees_bias() ? std::min(own + 1, kRungs - 1) : 0);
+    const int bottom = std::max(top - kRungs + 1, 0);
+    Backend& backend = machine_.backend_for(operations);
+    const double share = (operations - spent_) / (top - bottom + 1);
+    const auto spend = [&](Level& level, double paths) {
+      const double before = level.paths();
+      level.extend_to(before + std::max(paths, 1.0), backend, machine_, work_);
+      spent_ += (level.paths() - before) * level.cost_per_path();
+    };
+    for (int grid = bottom; grid <= top; ++grid) {
+      const double setup = ladder_.cost_to_set_up(grid);
+      const double paths = (share - setup) / (3 * ladder_.cost_per_path(grid));
+      if (spent_ > 0 && machine_.agreed(paths < kFewestRungPaths)) break;
+      spent_ += setup;
+      Level* rung = ladder_.rung(grid);
+      if (rung == nullptr) break;
+      spend(*rung, paths);
+      if (grid == 0) spend(*ladder_.plain(0), paths / 2);
+    }
+    return ladder_.rung(0) != nullptr;
+  }
+
+  bool sees_bias() const {
+    bool is_seen = false;
+    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+      const std::optional<BiasFit> fit = ladder_.own_bias(i, 1);
+      is_seen = is_seen || (fit && fit->bias.is_real());
+    }
+    return machine_.agreed(is_seen);
+  }
+
+  Forecast plain_forecast() {
+    const Level& level = *ladder_.plain(0);
+    std::vector<Estimate> prices;
+    for (const PlannedTrade& trade : ladder_.coarsest().trades) prices.push_back(level.of(trade.price));
+    return forecast_from(job_.simulation, prices, level.paths(), 0.5);
+  }
+
+  Forecast pilot_forecast() {
+    constexpr u64 kFewestPaths = 4096;
+    constexpr u64 kPathsForATarget = 16384;
+    const Simulation& settings = job_.simulation;
+    Job pilot = plain_job(job_);
+    pilot.simulation.variance = settings.variance;
+    pilot.simulation.variance.target = {};
+    pilot.simulation.seed = ~settings.seed;
+    const u64 paths = std::max(std::bit_floor(settings.paths / 64), kFewestPaths);
+    pilot.simulation.paths = settings.variance.target.is_set() ? std::min(paths, kPathsForATarget) : paths;
+    std::vector<Estimate> prices;
+    if (const auto results = simulate(pilot, make_plan(pilot), machine_.backend(), machine_.ranks())) {
+      for (const TradeResult& trade : results->trades) prices.push_back(trade.price);
+    }
+    return forecast_from(settings, machine_.agreed(prices), static_cast<double>(pilot.simulation.paths),
+                         settings.variance.sampling.is_sobol() ? 0.75 : 0.5);
+  }
+
+  int parts_needed(const Forecast& forecast, int parts) const {
+    double needed = parts;
+    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+      const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
+      if (!fit || !fit->bias.is_real()) continue;
+      const double errors = std::abs(fit->bias.value) / forecast.std_errors[i];
+      if (errors > kTolerableBias) needed = std::max(needed, parts * std::pow(errors / kAimedBias, 1 / fit->order));
+    }
+    return static_cast<int>(std::ceil(std::min<double>(needed, kLargestRefinement)));
+  }
+
+  BiasStudy conclude(int parts) const {
+    BiasStudy study{.levels = ladder_.table(0, false)};
+    for (Job refined = job_; parts > 1 && !study.plan; parts /= 2) {
+      refined.simulation.step_scale.parts = parts;
+      study.plan = plan_within_limits(refined);
+      if (study.plan) study.parts = parts;
+    }
+    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+      const std::optional<BiasFit> fit = ladder_.own_bias(i, study.parts);
+      study.biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
+    }
+    return study;
+  }
+
+  const Job& job_;
+  KernelCost cost_;
+  int steps_;
+  const Machine& machine_;
+  Ladder ladder_;
+  double spent_ = 0;
+  RankReport work_;
+};
+
+}  // namespace
+
+BiasStudy study_bias(const Job& job, const Plan& plan, const Machine& machine) {
+  // The least that a study does is a round of paths on three grids. Beside a few very long paths, that is too much.
+  const double least = 3.0 * kRoundPaths;
+  const bool is_too_dear = static_cast<double>(job.simulation.paths) < least &&
+                           least * cost_per_path(plan.kernel) > 30 * kUnnoticedOperations;
+  if (plan.exact || is_too_dear) return {};
+  return BiasSearch(job, plan, machine).run();
+}
+
+}  // namespace pathfold

@@ -1,0 +1,1 @@
+pathfold_tests(accuracy pathfold_io pathfold_test_support)
