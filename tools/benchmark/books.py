@@ -85,7 +85,7 @@ def timed_run(program: Path, job: Path, precision: str) -> tuple[Json, float, fl
         return json.loads("{" + shown[shown.rindex('"run":') :])["run"], seconds, usage.ru_maxrss / 1024
 
 
-def book_rows(program: Path, runs: int, separate: int = 12) -> list[list[str | float]]:
+def book_rows(program: Path, runs: int, separate: int = 24) -> list[list[str | float]]:
     """Table rows: book, precision, simulating in ms, command to file in s, peak MB, and a remark."""
     table: list[list[str | float]] = []
 
