@@ -55,6 +55,25 @@ def test_a_tree_is_judged_by_its_bias():
     assert pathfold.compare(european, pathfold.run(job([{}])))
 
 
+def test_a_measured_step_bias_explains_a_difference():
+    settings = {"simulation.paths": 1e6}
+    coarse, fine = (
+        pathfold.run(CONFIGS / "heston.toml", settings=settings | {"simulation.steps_per_year": steps}, verbose=True)
+        for steps in (2, 16)
+    )
+    comparison = pathfold.compare(coarse, fine)
+    errors = (coarse.trades["std_error"] ** 2 + fine.trades["std_error"] ** 2) ** 0.5
+    assert ((coarse.trades["price"] - fine.trades["price"]).abs() > comparison.threshold * errors).any()
+    assert comparison
+
+
+def test_sobol_runs_are_judged_by_students_quantile():
+    first, second = (pathfold.run(job([{}], sampler="sobol", paths=32768, seed=seed)) for seed in (1, 2))
+    assert pathfold.compare(first, second)
+    # From tables, for 31 degrees of freedom and 0.0005 in each tail; the run has two figures.
+    assert pathfold.compare(first, second, false_alarm=0.002).threshold == pytest.approx(3.633, abs=0.005)
+
+
 def test_a_short_run_that_missed_a_rare_payment_agrees_with_a_long_one():
     rare = [{"type": "digital", "strike": 200, "cash": 1}]
     with pytest.warns(pathfold.PathfoldWarning, match="rare paths"):

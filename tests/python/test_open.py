@@ -44,6 +44,12 @@ def test_convergence_ends_at_the_prices():
     assert run.trade_convergence.xs(300_000, level="paths")["price"].to_dict() == run.trades["price"].to_dict()
 
 
+def test_exercise_rules_have_their_trades_ids():
+    run = pathfold.run(job([{"id": "plain"}, {"id": "bermudan", "option": "put", "exercise": 4}], paths=2000))
+    assert list(run.exercise.index.unique("trade")) == ["bermudan"]
+    assert {0.25, 0.5, 0.75} <= set(run.exercise.index.unique("time"))
+
+
 def test_sampled_paths_give_the_price():
     two = job([{"asset": "B"}], paths=50, sample_paths=50)
     two["asset"]["B"] = {"model": "black_scholes", "spot": 110, "vol": 0.3}

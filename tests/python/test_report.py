@@ -28,6 +28,13 @@ def test_it_shows_only_what_the_run_has():
     assert sections_of(full) == ALWAYS | {"Convergence", "Payoffs", "Paths", "Cash flows"}
 
 
+def test_errors_are_split_into_sampling_bias_and_rounding():
+    settings = {"simulation.paths": 1e5, "simulation.precision": "single"}
+    run = pathfold.run(CONFIGS / "heston.toml", settings=settings, verbose=True)
+    assert "Time steps" in sections_of(run)
+    assert {"Standard error", "Step bias", "Rounding"} <= set(re.findall("<text.*>(.*)</text>", page_of(run)))
+
+
 def test_trades_that_are_worth_nothing_or_end_today():
     run = pathfold.run(
         job([{"id": "far", "strike": 1e6, "maturity": 0, "quantity": 0}], sample_paths=3, cash_flows=True)

@@ -12,13 +12,13 @@ from pathfold.errors import InputError
 from pathfold.formatting import counted, number, printable, rounded_for
 from pathfold.results import Results, StrPath
 
-# A bias is an estimate and no bound.
-BIAS_MARGIN = 3
+# A tree's bias has no error of its own, and is an estimate and no bound.
+TREE_BIAS_MARGIN = 3
 ROUNDING = {"double": 1e-12, "single": 1e-5}
 # With fewer paths than this for each unit of kurtosis, a handful of paths carry the mean and its error.
 ENOUGH_PATHS_PER_KURTOSIS = 100
 MOST_ROWS_SHOWN = 20
-FIGURE_COLUMNS = ["value", "std_error", "bias", "excess_kurtosis"]
+FIGURE_COLUMNS = ["value", "std_error", "bias", "bias_error", "excess_kurtosis"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,11 +73,12 @@ def _flow_names(flows: pd.DataFrame) -> list[str]:
 
 def _figures(run: Results) -> pd.DataFrame:
     trades = run.trades.rename(columns={"price": "value"})
+    margin = np.where(trades["bias_error"].isna(), TREE_BIAS_MARGIN, 1)
+    trades["bias"] = margin * trades["bias"]
     # A total may be off by the biases of all its trades.
-    position_bias = (trades["quantity"] * trades["bias"]).abs()
-    portfolio = run.portfolio.to_frame("").T.rename(columns={"price": "value"}).assign(bias=position_bias.sum())
-    sets = run.netting_sets.rename(columns={"price": "value"})
-    sets["bias"] = position_bias.groupby(trades["netting_set"]).sum().reindex(sets.index)
+    biases = trades[["bias", "bias_error"]].mul(trades["quantity"].abs(), axis=0)
+    portfolio = run.portfolio.to_frame("").T.rename(columns={"price": "value"}).assign(**biases.sum())
+    sets = run.netting_sets.rename(columns={"price": "value"}).join(biases.groupby(trades["netting_set"]).sum())
     flows = run.cash_flows.rename(columns={"amount": "value"})
     parts = [
         ("portfolio", portfolio, "price"),
@@ -102,7 +103,7 @@ def _trusted_error(own: pd.DataFrame, own_paths: int, other: pd.DataFrame, other
     """A run that has hardly seen a rare payment understates its error, so the other's variance stands in."""
     if own_paths == 0:
         return own["std_error"]
-    saw_one_value = (own["std_error"] == 0) & ~(own["bias"].abs() > 0)
+    saw_one_value = (own["std_error"] == 0) & ~(own["bias"] > 0)
     saw_few = own["excess_kurtosis"] * ENOUGH_PATHS_PER_KURTOSIS > own_paths
     borrowed = other["std_error"] * math.sqrt(other_paths / own_paths)
     return own["std_error"].mask((saw_one_value | saw_few) & (borrowed > own["std_error"]), borrowed)
@@ -124,7 +125,7 @@ def _notes(first: Results, second: Results) -> list[str]:
     if first.info["seed"] == second.info["seed"] and first.info["paths"] and second.info["paths"]:
         notes.append("The runs share a seed, so a difference within their errors may still be real.")
     for name, run in (("first", first), ("second", second)):
-        if not run.info["exact"] and run.trades["bias"].isna().any():
+        if not run.info["exact"] and run.levels.empty:
             notes.append(f"The {name} run has a step bias that it did not estimate, and none is allowed for.")
     return notes
 
@@ -144,10 +145,11 @@ def compare(first: Results | StrPath, second: Results | StrPath, *, false_alarm:
 
     paths = [run.info["paths"] for run in runs]
     error = np.hypot(_trusted_error(a, paths[0], b, paths[1]), _trusted_error(b, paths[1], a, paths[0]))
+    error = np.hypot(error, np.hypot(a["bias_error"].fillna(0), b["bias_error"].fillna(0)))
     threshold = _threshold(int((error > 0).sum()), false_alarm, runs)
     rounding = max(ROUNDING[run.info["precision"]] for run in runs) * np.maximum(a["value"].abs(), b["value"].abs())
     rounding[index.get_level_values("figure") == "quantity"] = 0
-    allowed = threshold * error + BIAS_MARGIN * (a["bias"].abs().fillna(0) + b["bias"].abs().fillna(0)) + rounding
+    allowed = threshold * error + a["bias"].fillna(0) + b["bias"].fillna(0) + rounding
     difference = b["value"] - a["value"]
     is_same = (difference == 0) | (a["value"].isna() & b["value"].isna())
     flag = np.select(

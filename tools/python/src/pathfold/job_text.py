@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import decimal
 import json
 import os
 import re
@@ -42,7 +43,7 @@ def toml_value(value: Any, place: str) -> str:
     if isinstance(value, int | np.integer):
         # Only a seed is this large, and it may be text.
         return str(value) if value < 2**63 else _quoted(str(value))
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float | np.floating | decimal.Decimal):
         return repr(float(value))
     if isinstance(value, str | os.PathLike):
         return _quoted(os.fspath(value))

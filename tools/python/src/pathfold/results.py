@@ -17,7 +17,20 @@ StrPath = str | os.PathLike[str]
 COLUMN_ORDER = [
     *("type", "quantity", "netting_set", "id", "reason", "host", "backend", "device", "architecture"),
     *("fixing_time", "payment_time", "fixing_date", "payment_date", "discount_factor"),
-    *("price", "value", "amount", "std_error", "ci_low", "ci_high", "bias", "std_dev", "skewness", "excess_kurtosis"),
+    *(
+        "price",
+        "value",
+        "amount",
+        "mean",
+        "std_error",
+        "ci_low",
+        "ci_high",
+        "bias",
+        "bias_error",
+        "rounding",
+        "relative_rounding",
+    ),
+    *("std_dev", "skewness", "excess_kurtosis"),
 ]
 ESTIMATE = ["std_error", "ci_low", "ci_high", "std_dev", "skewness", "excess_kurtosis"]
 
@@ -44,6 +57,7 @@ class Results:
     outputs: pd.DataFrame  # by trade and name
     cash_flows: pd.DataFrame  # by trade
     exercise: pd.DataFrame  # by trade, right, time and name
+    levels: pd.DataFrame  # the pairs of grids that measure the step bias, by trade and steps
     convergence: pd.DataFrame  # of the portfolio, by paths
     trade_convergence: pd.DataFrame  # by trade and paths
     paths: pd.DataFrame  # by path and time, with a column for each asset
@@ -110,6 +124,7 @@ def _results(path: Path, groups: dict[str, Group]) -> Results:
     named = ["trade", "name", "value", *ESTIMATE]
     flows = ["trade", "fixing_time", "payment_time", "fixing_date", "payment_date", "discount_factor", "amount"]
     rule = ["right", "time", "name"]
+    levels = ["trade", "steps", "coarse_steps", "paths", "mean", "std_error", "cost_per_path"]
     convergence = _table(groups["convergence"]).set_index("paths")
     portfolio = groups["portfolio"].attributes
     info = groups[""].attributes | groups["run"].attributes
@@ -122,6 +137,7 @@ def _results(path: Path, groups: dict[str, Group]) -> Results:
         outputs=_by_trade(_optional_table(groups, "outputs", named), ids, "name"),
         cash_flows=_by_trade(_optional_table(groups, "cash_flows", [*flows, "std_error"]), ids),
         exercise=_by_trade(_optional_table(groups, "exercise", ["trade", *rule, "value"]), ids, *rule),
+        levels=_by_trade(_optional_table(groups, "levels", levels), ids, "steps", "coarse_steps"),
         convergence=convergence.rename(columns=lambda name: name.removeprefix("portfolio_")),
         trade_convergence=_trade_convergence(groups["convergence"], ids),
         paths=_sampled_paths(groups.get("sample")),

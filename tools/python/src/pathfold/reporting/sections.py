@@ -15,6 +15,7 @@ MOST_BARS = 12
 MOST_CHARTS = 6
 MOST_NOTICES = 10
 MOST_JOB_CHARACTERS = 100_000
+OTHER_ERRORS = {"bias": "Step bias", "rounding": "Rounding"}
 
 
 def _note(text: str) -> str:
@@ -87,8 +88,6 @@ def notices(run: Results) -> str:
         lines.append(f"`pathfold show` lists {counted(len(run.warnings) - MOST_NOTICES, 'more warning')}.")
     if len(run.left_out):
         lines.append(f"The totals leave out {counted(len(run.left_out), 'bad row')} of the book.")
-    if not run.info["exact"]:
-        lines.append("The time grid adds a step bias, which the standard errors and intervals do not include.")
     return "".join(f'<p class="notice">{escape(line)}</p>' for line in lines)
 
 
@@ -100,7 +99,9 @@ def _price_charts(trades: pd.DataFrame) -> list[str]:
         shown = _largest(trades, trades["price"] * size)
         unit = "Price × quantity" + (", with its 95% interval" if (shown["std_error"] > 0).any() else "")
         figures.append(_weighted_bars("Positions" + _share(shown, trades), list(shown.index), shown, "price", unit))
-    errors = pd.DataFrame({"Sampling (95%)": _half_widths(trades) * size, "Step bias": trades["bias"].abs() * size})
+    # An interval may include the bias, so it would not do for the sampling error.
+    errors = trades[["std_error", *OTHER_ERRORS]].rename(columns={"std_error": "Standard error"} | OTHER_ERRORS)
+    errors = errors.mul(size, axis=0)
     if (errors > 0).to_numpy().sum() > 1:
         worst = _largest(errors, errors.sum(axis=1))
         parts = {str(name): column.to_numpy() for name, column in worst.items()}
@@ -114,8 +115,7 @@ def prices(run: Results) -> str:
     size = trades["quantity"].abs()
     columns = [texts("Trade", trades.index), texts("Type", trades["type"]), texts("Netting set", trades["netting_set"])]
     columns += [numbers("Quantity", trades["quantity"].tolist(), 12), *_estimate_columns(trades, "price")]
-    if (trades["bias"].abs() > 0).any():
-        columns.append(numbers("Step bias", trades["bias"].tolist(), 2))
+    columns += [numbers(title, trades[name].tolist(), 2) for name, title in OTHER_ERRORS.items()]
     position = (trades["price"] * trades["quantity"]).tolist()
     columns.append(rounded("Position", position, (_uncertainty(trades) * size).tolist()))
     columns.append(texts("Note", np.where(trades["doubtful"], "doubtful", "")))
@@ -151,9 +151,22 @@ def convergence(run: Results) -> str:
     return charts.grid([band, charts.error_decay("Its standard error", paths, error)])
 
 
+def time_steps(run: Results) -> str:
+    if run.levels.empty:
+        return ""
+    rows = run.levels.reset_index()
+    columns = [texts("Trade", rows["trade"]), numbers("Steps", rows["steps"])]
+    columns += [numbers("Less the price with", rows["coarse_steps"].where(rows["coarse_steps"] > 0))]
+    columns += [numbers("Paths", rows["paths"]), rounded("Mean", rows["mean"], rows["std_error"])]
+    columns.append(rounded("Std error", rows["std_error"], rows["std_error"]))
+    use = "A price is the sum of its rows." if run.info["multilevel"] else "The step bias is estimated from them."
+    return _note(f"The differences between two time grids on the same paths. {use}") + table(columns)
+
+
 def payoffs(run: Results) -> str:
     random = run.trades[run.trades["std_dev"] > 0]
-    if random.empty:
+    # A multilevel run has only the moments of its coarsest grid.
+    if random.empty or run.info["multilevel"]:
         return ""
     shown = _largest(random, random["std_dev"] * random["quantity"])
     titles = {"std_dev": "Std deviation", "skewness": "Skewness", "excess_kurtosis": "Excess kurtosis"}
@@ -258,6 +271,7 @@ SECTIONS: list[tuple[str, Callable[[Results], str]]] = [
     ("Rows left out", left_out),
     ("Netting sets", netting_sets),
     ("Convergence", convergence),
+    ("Time steps", time_steps),
     ("Payoffs", payoffs),
     ("Paths", paths),
     ("Greeks", greeks),
