@@ -22,6 +22,20 @@ constexpr double kAimedBias = 0.25;
 constexpr int kLargestRefinement = 16;
 constexpr int kLargestRefinementAtOnce = 4;
 
+// The models' default steps leave about this much bias, in standard deviations of one path's value.
+constexpr double kUsualBias = 1.0 / 4000;
+// A bias that cannot be told from zero refines the grid if it is likely above this many standard errors.
+constexpr double kSuspectBias = 0.6;
+constexpr int kLargestPrecaution = 4;
+constexpr u64 kFewestPathsForPrecaution = 1 << 17;
+
+// The root mean square of a bias, given a noisy measurement and the size that was to be expected without one.
+double likely_size(Offset measured, double usual) {
+  if (usual == 0) return 0;
+  const double trust = usual * usual / (usual * usual + measured.error * measured.error);
+  return std::hypot(trust * measured.value, std::sqrt(trust) * measured.error);
+}
+
 // What the requested run will be like.
 struct Forecast {
   double paths = 0;
@@ -75,7 +89,8 @@ class BiasSearch {
     for (int studied = 0; studied < parts;) {
       studied = parts;
       climb(parts, machine_.agreed(kShareOfRun * forecast().paths * cost_.for_steps(steps_ * parts)));
-      if (job_.simulation.steps_per_year || !sees_bias()) break;
+      if (job_.simulation.steps_per_year) break;
+      if (!sees_bias() && job_.simulation.paths < kFewestPathsForPrecaution) break;
       if (reduces_variance && !piloted) piloted = pilot_forecast();
       parts = machine_.agreed(std::min(parts_needed(forecast(), parts), kLargestRefinementAtOnce * parts));
     }
@@ -144,13 +159,20 @@ class BiasSearch {
                          settings.variance.sampling.is_sobol() ? 0.75 : 0.5);
   }
 
-  int parts_needed(const Forecast& forecast, int parts) const {
+  int parts_needed(const Forecast& forecast, int parts) {
     double needed = parts;
     for (std::size_t i = 0; i < job_.trades.size(); ++i) {
       const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
-      if (!fit || !fit->bias.is_real()) continue;
-      const double errors = std::abs(fit->bias.value) / forecast.std_errors[i];
-      if (errors > kTolerableBias) needed = std::max(needed, parts * std::pow(errors / kAimedBias, 1 / fit->order));
+      if (!fit) continue;
+      if (fit->bias.is_real()) {
+        const double errors = std::abs(fit->bias.value) / forecast.std_errors[i];
+        if (errors > kTolerableBias) needed = std::max(needed, parts * std::pow(errors / kAimedBias, 1 / fit->order));
+        continue;
+      }
+      const double usual = kUsualBias * ladder_.plain(0)->of(ladder_.coarsest().trades[i].price).std_dev / parts;
+      const double errors = likely_size(fit->bias, usual) / forecast.std_errors[i];
+      if (errors > kSuspectBias)
+        needed = std::max(needed, std::min<double>(parts * errors / kTolerableBias, kLargestPrecaution));
     }
     return static_cast<int>(std::ceil(std::min<double>(needed, kLargestRefinement)));
   }

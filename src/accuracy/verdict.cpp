@@ -53,6 +53,23 @@ void widen_and_warn(Results& results, Offsets offsets, std::string_view cause, s
       trade.price.std_error, advice));
 }
 
+// Where the coupled paths were too few, a bias of many standard errors may hide in their noise.
+void warn_of_unresolved(Results& results, Offsets biases) {
+  std::vector<const TradeResult*> unresolved;
+  for (std::size_t i = 0; i < biases.size(); ++i) {
+    const TradeResult& trade = results.trades[i];
+    const bool is_noisy = biases[i] && !biases[i]->is_real() && biases[i]->error > 2 * trade.price.std_error;
+    if (is_noisy && trade.price.std_error > 0) unresolved.push_back(&trade);
+  }
+  if (unresolved.empty()) return;
+  const TradeResult& trade = *unresolved[0];
+  results.warnings.push_back(fmt::format(
+      "Step bias could not be told from zero for trade '{}'{}, but may be as large as {:.2g}, beside a standard error "
+      "of {:.2g}. The 95% interval leaves it out. {}",
+      trade.id, and_other_trades(unresolved.size()), trade.bias + 2 * trade.bias_error, trade.price.std_error,
+      kHowToSeeBias));
+}
+
 // Returns true if every trade that has such an error has a figure for it.
 bool warn_of_unmeasured(Results& results, const std::vector<bool>& has_error, Offsets offsets, std::string_view what,
                         std::string_view advice) {
@@ -84,6 +101,7 @@ void add_biases(Results& results, const Job& job, Offsets biases) {
                      ? "Raise steps_per_year, or leave it out."
                      : fmt::format("To remove it, set steps_per_year above the {:.0f} of this run.",
                                    static_cast<double>(results.times.size() - 1) / results.times.back()));
+  warn_of_unresolved(results, biases);
   if (warn_of_unmeasured(results, biased_trades(job), biases, "step bias", kHowToSeeBias)) {
     results.checks.portfolio_bias = std::abs(total_of(results, biases, nullptr).value) + of_lattices;
   }

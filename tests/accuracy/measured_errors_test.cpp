@@ -60,6 +60,13 @@ TEST(StepBias, NoiseDoesNotRefineTheGrid) {
   EXPECT_LE(refined, 1);
 }
 
+TEST(StepBias, ABiasThatCouldHideInTheNoiseIsSaid) {
+  const std::string wild = "model = 'heston'\nv0 = 0.04\ntheta = 0.04\nkappa = 0.5\nxi = 1\nrho = -0.9";
+  const Results results = price(job_text(wild, kCall), {"simulation.steps_per_year=8", "trade.a.maturity=10"});
+  EXPECT_GT(results.trades[0].bias_error, 2 * results.trades[0].price.std_error);
+  EXPECT_THAT(results.warnings, ElementsAre(HasSubstr("may be as large as")));
+}
+
 TEST(StepBias, OnlyATradeWithABiasHasAFigure) {
   const Results results = price(job_text(kMerton, kCall + "\n[[trade]]\nid = 'b'\ntype = 'lookback'\noption = 'put'\n"
                                                           "maturity = 1\nmonitoring = 'continuous'"),
