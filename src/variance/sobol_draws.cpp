@@ -1,7 +1,7 @@
 #include "variance/sobol_draws.hpp"
 
 #include <cmath>
-#include <optional>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -12,9 +12,12 @@
 namespace pathfold {
 namespace {
 
-// Each halving holds one value per normal factor in a register. Finer ones would lower the variance very little.
-constexpr int kMostHalvings = 4;
 constexpr int kNoDraw = -1;
+// A longer array lives in a GPU thread's own memory, and so does each value that crosses the edge of a region.
+constexpr int kLongestGuardedArray = 4;
+
+// Each halving costs a thread several values per factor, and a thread has 512 KB at most.
+int halvings_for(int factors) { return factors <= 16 ? 4 : factors <= 64 ? 2 : factors <= 256 ? 1 : 0; }
 
 // One level of the bridge deals out the Brownian increment of each segment of the level above, part by part.
 struct BridgeLevel {
@@ -61,13 +64,13 @@ class SobolPass {
       : rewriter_(program), builder_(rewriter_.builder()), normals_(program), times_(times), precision_(precision) {
     std::vector<int> points{0, program.steps};
     int ranks = 1;
-    for (int depth = 0; depth < kMostHalvings && 2 * ranks * normals_.count <= kSobolDimensions; ++depth) {
+    for (int depth = 0; depth < halvings_for(normals_.count); ++depth) {
       if (std::ssize(points) > program.steps) break;
       const std::vector<int> coarse = std::exchange(points, halved(points, times));
       halvings_.push_back(level_between(coarse, points, times, ranks));
     }
     std::vector<int> every_point(times.size());
-    for (std::size_t i = 0; i < every_point.size(); ++i) every_point[i] = static_cast<int>(i);
+    std::iota(every_point.begin(), every_point.end(), 0);
     forward_ = level_between(points, every_point, times, ranks);
     next_dimension_ = static_cast<i64>(ranks) * normals_.count;
   }
@@ -117,10 +120,9 @@ class SobolPass {
   }
 
   Value bridged(const Node& node, Value drawn) {
-    // Too many factors leave no dimensions for a bridge, and then only the first step has Sobol draws.
     if (halvings_.empty()) {
-      std::vector<int> ranks(builder_.steps(), kSobolDimensions);
-      ranks[0] = 0;
+      std::vector<int> ranks(builder_.steps());
+      std::iota(ranks.begin(), ranks.end(), 0);
       return normal(ranks, node, drawn);
     }
     const auto part_of = [&](const BridgeLevel& level, Value rest) {
@@ -202,7 +204,8 @@ Value normal_of_sobol(Value folded, Precision precision) {
   };
   const Value centre = fit(-3.125 - minus_w, kQuantileCentreSingle, kQuantileCentreDouble);
   const Value tail = fit(sqrt(-minus_w) - 3.55, kQuantileTailSingle, kQuantileTailDouble);
-  return guard(minus_w < -6.25, tail, centre) * (folded + select(folded < 0, 1, -1));
+  const Op choose = folded.width() <= kLongestGuardedArray ? Op::guard : Op::select;
+  return apply(choose, minus_w < -6.25, tail, centre) * (folded + select(folded < 0, 1, -1));
 }
 
 Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision, bool needs_table) {

@@ -13,7 +13,7 @@ namespace pathfold {
 Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision,
                          bool needs_table = true);
 
-// From the value of a `sobol` operation. The error is 2e-8 in single precision and 3e-12 in double, and ten times that
+// From the value of a `sobol` operation. The error is 2e-8 in single precision and 3e-12 in double, and 15 times that
 // beyond 3.3 standard deviations. The tail ends at 6.34.
 Value normal_of_sobol(Value folded, Precision precision);
 
