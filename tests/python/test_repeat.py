@@ -42,6 +42,14 @@ def test_an_extracted_job_repeats_the_run_and_stays_in_its_folder(name, tmp_path
     assert pathfold.open("again.h5").input.files == {name: BOOK}
 
 
+def test_a_multilevel_run_repeats_too():
+    run = pathfold.run(CONFIGS / "custom_cev.toml", output="run.h5")
+    assert run.info["multilevel"]
+    command(PROGRAM, "show", "run.h5", "--extract", "out")
+    command("sh", "out/repeat.sh")
+    assert pathfold.open("out/custom_cev.h5").levels.equals(run.levels)
+
+
 def test_extracting_needs_an_empty_folder():
     pathfold.run(job(), output="run.h5")
     before = files_under(".")

@@ -1,5 +1,6 @@
 """pathfold.run"""
 
+import contextlib
 import datetime
 import gc
 import os
@@ -102,6 +103,18 @@ def test_other_failures_name_their_cause():
         pathfold.run(job(), launcher="./absent -x")
     with pytest.raises(pathfold.InputError, match=r"trade\[1\].strike: .*found set"):
         pathfold.run(job([{"strike": {1}}]))
+
+
+def test_an_interrupt_stops_the_program_and_cleans_up(monkeypatch, tmp_path):
+    class Interrupting:
+        def write(self, _text):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    # The run would take days, so the test ends only if the program is stopped.
+    with pytest.raises(KeyboardInterrupt), contextlib.redirect_stderr(Interrupting()):
+        pathfold.run(job(paths=1e15), verbose=True, threads=1)
+    assert os.listdir() == []
 
 
 def test_a_temporary_file_lasts_as_long_as_its_results(capsys):

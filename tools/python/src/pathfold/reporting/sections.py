@@ -15,7 +15,7 @@ MOST_BARS = 12
 MOST_CHARTS = 6
 MOST_NOTICES = 10
 MOST_JOB_CHARACTERS = 100_000
-OTHER_ERRORS = {"bias": "Step bias", "rounding": "Rounding"}
+ERROR_PARTS = {"std_error": "Standard error", "bias": "Step bias", "rounding": "Rounding"}
 
 
 def _note(text: str) -> str:
@@ -100,8 +100,7 @@ def _price_charts(trades: pd.DataFrame) -> list[str]:
         unit = "Price × quantity" + (", with its 95% interval" if (shown["std_error"] > 0).any() else "")
         figures.append(_weighted_bars("Positions" + _share(shown, trades), list(shown.index), shown, "price", unit))
     # An interval may include the bias, so it would not do for the sampling error.
-    errors = trades[["std_error", *OTHER_ERRORS]].rename(columns={"std_error": "Standard error"} | OTHER_ERRORS)
-    errors = errors.mul(size, axis=0)
+    errors = trades[list(ERROR_PARTS)].rename(columns=ERROR_PARTS).mul(size, axis=0)
     if (errors > 0).to_numpy().sum() > 1:
         worst = _largest(errors, errors.sum(axis=1))
         parts = {str(name): column.to_numpy() for name, column in worst.items()}
@@ -115,7 +114,8 @@ def prices(run: Results) -> str:
     size = trades["quantity"].abs()
     columns = [texts("Trade", trades.index), texts("Type", trades["type"]), texts("Netting set", trades["netting_set"])]
     columns += [numbers("Quantity", trades["quantity"].tolist(), 12), *_estimate_columns(trades, "price")]
-    columns += [numbers(title, trades[name].tolist(), 2) for name, title in OTHER_ERRORS.items()]
+    titles = {"bias": "Step bias", "bias_error": "Its error", "rounding": "Rounding"}
+    columns += [numbers(title, trades[name].tolist(), 2) for name, title in titles.items()]
     position = (trades["price"] * trades["quantity"]).tolist()
     columns.append(rounded("Position", position, (_uncertainty(trades) * size).tolist()))
     columns.append(texts("Note", np.where(trades["doubtful"], "doubtful", "")))
@@ -156,11 +156,11 @@ def time_steps(run: Results) -> str:
         return ""
     rows = run.levels.reset_index()
     columns = [texts("Trade", rows["trade"]), numbers("Steps", rows["steps"])]
-    columns += [numbers("Less the price with", rows["coarse_steps"].where(rows["coarse_steps"] > 0))]
+    columns += [numbers("Coarse steps", rows["coarse_steps"].where(rows["coarse_steps"] > 0))]
     columns += [numbers("Paths", rows["paths"]), rounded("Mean", rows["mean"], rows["std_error"])]
     columns.append(rounded("Std error", rows["std_error"], rows["std_error"]))
     use = "A price is the sum of its rows." if run.info["multilevel"] else "The step bias is estimated from them."
-    return _note(f"The differences between two time grids on the same paths. {use}") + table(columns)
+    return _note(f"The price on a grid less that on a coarser one, along the same paths. {use}") + table(columns)
 
 
 def payoffs(run: Results) -> str:
