@@ -14,6 +14,7 @@ namespace pathfold {
 constexpr int kExitDone = 0;
 constexpr int kExitFailed = 1;
 constexpr int kExitBadInput = 2;
+constexpr int kExitStopped = 75;  // early, with the work saved
 
 struct Failure {
   int status = kExitDone;

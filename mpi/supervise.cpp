@@ -32,7 +32,7 @@ int supervise(const std::function<Launch()>& launch, const std::function<void(Co
   try {
     World world(launch());
     const Failure failure = outcome_of(world, work, report);
-    if (failure.status != kExitDone && world.ranks().is_root()) report(failure.message);
+    if (!failure.message.empty() && world.ranks().is_root()) report(failure.message);
     world.finish();
     return failure.status;
   } catch (const std::exception& error) {

@@ -37,11 +37,11 @@ void check_multilevel(const Job& job, bool is_book) {
 }
 
 std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
-                                            const std::function<void(const Progress&)>& on_progress) {
-  if (needs_training(job)) return train_and_simulate(job, backend, ranks, on_progress, simulate_and_measure);
+                                            const RunHooks& hooks) {
+  if (needs_training(job)) return train_and_simulate(job, backend, ranks, hooks, simulate_and_measure);
   const Stopwatch studying;
   const Machine machine(backend, ranks);
-  if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, on_progress)) {
+  if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, hooks.on_progress)) {
     return ranks.is_root() ? std::optional(finish_multilevel(std::move(*run), job, machine)) : std::nullopt;
   }
   BiasStudy study = study_bias(job, plan, machine);
@@ -49,7 +49,7 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
   Job refined = job;
   refined.simulation.step_scale.parts = study.parts;
   const Plan& chosen = study.plan ? *study.plan : plan;
-  std::optional<Results> results = simulate(refined, chosen, backend, ranks, on_progress);
+  std::optional<Results> results = simulate(refined, chosen, backend, ranks, hooks);
   if (!results) return results;
 
   results->checks = {.refinement = study.parts, .seconds = seconds, .levels = std::move(study.levels)};

@@ -10,6 +10,6 @@ void check_multilevel(const Job& job, bool is_book);
 
 // As `simulate`. The results may be on a finer grid than the plan's.
 std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
-                                            const std::function<void(const Progress&)>& on_progress = {});
+                                            const RunHooks& hooks = {});
 
 }  // namespace pathfold

@@ -17,14 +17,14 @@ JobPlan plan_job(const Job& job, int threads) {
 }
 
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
-                                 const std::function<void(const Progress&)>& on_progress) {
+                                 const RunHooks& hooks) {
   if (const auto* book = std::get_if<BookPlan>(&plan)) {
     const auto run = book->untrained.empty() ? simulate_book : train_and_simulate_book;
-    std::optional<Results> results = run(job, *book, backend, ranks, on_progress);
+    std::optional<Results> results = run(job, *book, backend, ranks, hooks);
     if (results) note_unmeasured_book(*results);
     return results;
   }
-  return simulate_and_measure(job, std::get<Plan>(plan), backend, ranks, on_progress);
+  return simulate_and_measure(job, std::get<Plan>(plan), backend, ranks, hooks);
 }
 
 }  // namespace pathfold

@@ -15,6 +15,6 @@ JobPlan plan_job(const Job& job, int threads);
 
 // As `simulate`.
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
-                                 const std::function<void(const Progress&)>& on_progress = {});
+                                 const RunHooks& hooks = {});
 
 }  // namespace pathfold

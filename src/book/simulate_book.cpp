@@ -5,14 +5,15 @@
 #include "book/book_results.hpp"
 #include "book/book_scaling.hpp"
 #include "core/bytes.hpp"
+#include "core/digest.hpp"
 #include "core/files.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/batches.hpp"
 #include "engine/error_warnings.hpp"
 #include "engine/estimates.hpp"
 #include "engine/rank_reports.hpp"
+#include "engine/resumable_run.hpp"
 #include "variance/sampling.hpp"
-#include "variance/stopping.hpp"
 
 namespace pathfold {
 namespace {
@@ -76,18 +77,45 @@ class BookRun {
     return prices;
   }
 
-  // Complete on the root.
+  std::string fingerprint() const {
+    const auto digest_of = [](const auto& values) {
+      return digest({reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]});
+    };
+    std::string bytes = pack(program_.chunk_paths, digest_of(program_.constants), digest_of(program_.tables),
+                             digest_of(scaling_.centring), scaling_.total_scales, digest_of(scaling_.group_limits));
+    for (const RowSet& set : program_.sets) {
+      // A kernel's own data is that of whichever row was traced first, and no row uses it.
+      Kernel code = set.kernel;
+      code.steps = 0;
+      bytes += pack(listing(code), digest_of(set.rows), digest_of(set.groups));
+    }
+    return digest(bytes);
+  }
+
+  // Every rank calls it, before the first batch.
+  void resume(Resumption resumption) {
+    RankReport uncounted;
+    run_batch(resumption.redone, uncounted);
+    const Sums redone = so_far().sums;
+    std::ranges::fill(rows_, Sums());
+    if (!ranks_.is_root()) return;
+    subtract(resumption.sums, redone);
+    const std::size_t count = totals_.words().size() / sampling_.scrambles;
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      const std::span<i64> words = (rows_[i] = Sums(program_.outputs)).words();
+      std::copy_n(&resumption.sums.words()[i * words.size()], words.size(), words.begin());
+      std::ranges::copy(words.last(count), &totals_.words()[i * count]);
+    }
+  }
+
+  // Every rank calls these two, and the root's are complete.
+  Accumulators so_far() {
+    collect_rows();
+    return gathered(joined(rows_), scaling_.centring);
+  }
   Accumulators finish() && {
     collect_rows();
-    Sums sums = sampling_.is_sobol() ? joined(rows_) : std::move(rows_[0]);
-    ranks_.reduce_sum(sums.words());
-    const std::size_t count = totals_.words().size() / sampling_.scrambles;
-    const std::size_t stride = sums.words().size() / sampling_.scrambles;
-    for (std::size_t i = 0; i < rows_.size(); ++i)
-      std::copy_n(&totals_.words()[i * count], count, &sums.words()[(i + 1) * stride - count]);
-    if (ranks_.size() > 1) sums.carry();
-    return {program_.chunk_paths * sampling_.unit(), for_each_scramble(std::move(scaling_.centring), sampling_),
-            std::move(sums)};
+    return gathered(sampling_.is_sobol() ? joined(rows_) : std::move(rows_[0]), std::move(scaling_.centring));
   }
 
  private:
@@ -121,6 +149,18 @@ class BookRun {
     }
   }
 
+  // The root gets all ranks' rows, each scramble's followed by its totals.
+  Accumulators gathered(Sums rows, std::vector<Centring> centring) {
+    ranks_.reduce_sum(rows.words());
+    const std::size_t count = totals_.words().size() / sampling_.scrambles;
+    const std::size_t stride = rows.words().size() / sampling_.scrambles;
+    for (std::size_t i = 0; i < rows_.size(); ++i)
+      std::copy_n(&totals_.words()[i * count], count, &rows.words()[(i + 1) * stride - count]);
+    if (ranks_.size() > 1) rows.carry();
+    return {program_.chunk_paths * sampling_.unit(), for_each_scramble(std::move(centring), sampling_),
+            std::move(rows)};
+  }
+
   void collect_rows() {
     Sums taken = executable_.take_sums(0, program_.outputs);
     if (rows_[scramble_].outputs() > 0) taken += rows_[scramble_];
@@ -143,7 +183,8 @@ class BookRun {
 
 // Returns the paths done, which are fewer than asked for if they met the target or a value could not be summed.
 u64 run_book_batches(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks, RankReport& mine,
-                     Results& results, const std::function<void(const Progress&)>& on_progress) {
+                     Results& results, const RunHooks& hooks,
+                     const std::function<std::optional<Results>(Results)>& conclude) {
   u64 paths = job.simulation.paths;
   const u64 chunk_paths = plan.program.chunk_paths * job.simulation.variance.sampling.unit();
   const Stopwatch compiling;
@@ -155,38 +196,54 @@ u64 run_book_batches(const Job& job, const BookPlan& plan, Backend& backend, Com
   std::size_t groups = 0;
   for (const RowSet& set : plan.program.sets) groups += set.stores ? 0 : set.groups.size();
   BatchSizer sizer(backend, ranks.size(), chunk_paths, plan.cost_per_path, static_cast<double>(groups));
-  StoppingRule stopping(job.simulation.variance, chunk_paths, {});
+  ResumableRun resumable(hooks.checkpoints, job.simulation, chunk_paths,
+                         StoppingRule(job.simulation.variance, chunk_paths, {}));
+  Resumption resumption = resumable.begin([&] { return run.fingerprint(); }, ranks, results.convergence);
+  const u64 first = resumption.redone.first;
+  if (first > 0) run.resume(std::move(resumption));
+
   const Stopwatch whole_run;
-  u64 done = 0;
+  const auto take_sums = [&](Results& taker, Accumulators accumulators) {
+    taker.simulate_seconds += whole_run.seconds();
+    taker.accumulators = std::move(accumulators);
+    taker.accumulators.history = resumable.history(taker.convergence);
+  };
+  u64 done = first;
   while (done < paths) {
-    const Stopwatch this_batch;
     u64 size = run.has_failed() ? 0 : sizer.next_size();
-    u64 next_look = stopping.next_look();
+    u64 next_look = resumable.next_look();
     ByteReader(ranks.broadcast(pack(size, next_look))).read(size, next_look);
     if (size == 0) break;
+    resumable.before_batch(done, [&] {
+      Results partial = partial_copy(results, done);
+      take_sums(partial, run.so_far());
+      return conclude(std::move(partial));
+    });
+    const Stopwatch this_batch;
     const PathRange batch{done, std::min({done + size, next_look, paths})};
     const std::vector<std::pair<u64, Estimate>> portfolios = run.run_batch(batch, mine);
     if (batch.end == next_look) {
-      const std::vector<Estimate> prices = run.prices(plan, batch.end);
-      if (ByteReader(ranks.broadcast(pack(ranks.is_root() && stopping.look(prices)))).next<bool>()) paths = batch.end;
+      std::vector<Estimate> prices = run.prices(plan, batch.end);
+      if (ByteReader(ranks.broadcast(pack(ranks.is_root() && resumable.look(std::move(prices))))).next<bool>())
+        paths = batch.end;
     }
     for (const auto& [count, portfolio] : portfolios) {
       if (is_milestone(count, chunk_paths) || count == paths)
         results.convergence.push_back({count, portfolio.mean, portfolio.std_error});
-      if (count == batch.end && on_progress) on_progress({count, paths, whole_run.seconds(), portfolio});
+      if (count == batch.end) hooks.on_progress({count, paths, whole_run.seconds(), portfolio, first});
     }
     sizer.record(batch.size(), this_batch.seconds());
     done = batch.end;
   }
-  results.simulate_seconds += whole_run.seconds();
-  results.accumulators = std::move(run).finish();
+  take_sums(results, std::move(run).finish());
+  resumable.end();
   return done;
 }
 
 }  // namespace
 
 std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks,
-                                     const std::function<void(const Progress&)>& on_progress) {
+                                     const RunHooks& hooks) {
   RankReport mine{.host = host_name(), .device = backend.device()};
   Results results{
       .seed = job.simulation.seed, .precision = job.simulation.precision, .times = plan.times, .exact = plan.exact};
@@ -199,18 +256,23 @@ std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backe
   for (std::size_t i = 0; i < lattice.size(); ++i)
     certain += plan.trades[plan.lattice_trades[i]].quantity * lattice[i].price;
 
+  const auto conclude = [&](Results concluded) -> std::optional<Results> {
+    concluded.ranks = gather_reports(mine, ranks);
+    if (!ranks.is_root()) return std::nullopt;
+    for (ConvergencePoint& point : concluded.convergence) point.portfolio_price += certain;
+    add_book_estimates(job, plan, lattice, concluded);
+    judge_errors(concluded, job.simulation.variance);
+    return concluded;
+  };
+  const auto show_progress = [&](Progress progress) {
+    add_certain(progress.portfolio, certain);
+    if (hooks.on_progress) hooks.on_progress(progress);
+  };
   if (!plan.program.sets.empty()) {
-    results.paths = run_book_batches(job, plan, backend, ranks, mine, results, [&](Progress progress) {
-      add_certain(progress.portfolio, certain);
-      if (on_progress) on_progress(progress);
-    });
+    results.paths =
+        run_book_batches(job, plan, backend, ranks, mine, results, {show_progress, hooks.checkpoints}, conclude);
   }
-  results.ranks = gather_reports(mine, ranks);
-  if (!ranks.is_root()) return std::nullopt;
-  for (ConvergencePoint& point : results.convergence) point.portfolio_price += certain;
-  add_book_estimates(job, plan, lattice, results);
-  judge_errors(results, job.simulation.variance);
-  return results;
+  return conclude(std::move(results));
 }
 
 }  // namespace pathfold

@@ -8,6 +8,6 @@ namespace pathfold {
 
 // As `simulate`. Convergence is recorded for the portfolio alone.
 std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks,
-                                     const std::function<void(const Progress&)>& on_progress = {});
+                                     const RunHooks& hooks = {});
 
 }  // namespace pathfold

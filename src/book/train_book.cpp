@@ -90,12 +90,12 @@ Job with_policies(Job job, Policies policies) {
 
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
                                                Communicator& ranks,
-                                               const std::function<void(const Progress&)>& on_progress) {
+                                               const RunHooks& hooks) {
   const Stopwatch training;
   const Job trained = with_policies(job, train_trades(job, plan.untrained, backend, ranks));
   const double training_seconds = training.seconds();
   std::optional<Results> results =
-      simulate_book(trained, plan_book(trained, default_thread_count(ranks.local_size())), backend, ranks, on_progress);
+      simulate_book(trained, plan_book(trained, default_thread_count(ranks.local_size())), backend, ranks, hooks);
 
   const Stopwatch bounding;
   SoloJob solo(trained);

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/stop_signals.hpp"
 #include "core/errors.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/supervise.hpp"
@@ -39,6 +40,7 @@ int main(int argc, char** argv) {
   // A file size limit then fails the write, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
   const Options options = parse_options(argc, argv);
+  if (options.command == Command::run) catch_warning_signal();
   return supervise([&] { return options.alone ? Launch{} : detect_launch(std::getenv); },
                    [&](Communicator& ranks) { dispatch(options, ranks, started); },
                    [](const std::string& message) { print_message("error: " + message); });

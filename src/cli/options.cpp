@@ -123,7 +123,7 @@ void add_run_options(CLI::App& parser, Options& options) {
           "--threads", [&options](const std::string& text) { options.threads = thread_count(text); },
           "Threads of each rank on the CPU (default: its share of the cores)")
       ->type_name("N");
-  parser.add_flag("--fresh")->description("Start from the first path; an earlier results file is kept as NAME.1.h5");
+  parser.add_flag("--fresh", options.fresh, "Start from the first path; an earlier results file is kept as NAME.1.h5");
   parser.add_flag("-q,--quiet", options.quiet, "Print no progress and no notes");
 }
 

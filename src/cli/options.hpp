@@ -25,6 +25,7 @@ struct Options {
   BackendRequest backend = BackendRequest::automatic;
   std::optional<int> threads;
   bool quiet = false;
+  bool fresh = false;
   bool cuda_only = false;
   bool alone = false;
 };

@@ -32,7 +32,7 @@ double share_done(const Progress& progress) {
 }
 
 std::string status_text(const Progress& progress, Precision precision) {
-  const double rate = static_cast<double>(progress.paths_done) / progress.seconds;
+  const double rate = static_cast<double>(progress.paths_done - progress.first_path) / progress.seconds;
   const double left = static_cast<double>(progress.paths - progress.paths_done) / rate;
   const Estimate& total = progress.portfolio;
   const Rounding round(total.mean, total.std_error, precision);

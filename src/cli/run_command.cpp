@@ -10,11 +10,13 @@
 #include "cli/console.hpp"
 #include "cli/planning.hpp"
 #include "cli/progress.hpp"
+#include "cli/run_file.hpp"
 #include "cli/version.hpp"
 #include "core/bytes.hpp"
 #include "core/errors.hpp"
 #include "core/threads.hpp"
 #include "io/output_file.hpp"
+#include "io/output_lock.hpp"
 #include "mpi/agreement.hpp"
 
 namespace pathfold {
@@ -64,30 +66,20 @@ OutputFile open_output(const Options& options, const Job& job, const JobPlan& pl
 }
 
 std::optional<Results> simulate_with_progress(const Options& options, const Job& job, const JobPlan& plan,
-                                              Backend& backend, Communicator& ranks) {
-  ProgressDisplay display(job.simulation.precision, message_terminal_width, print_raw_message);
-  return price_job(job, plan, backend, ranks, [&](const Progress& progress) {
-    if (!options.quiet) display.update(progress);
-  });
-}
-
-void save_and_print(const Options& options, const OutputFile& output, RunRecord& record,
-                    std::chrono::steady_clock::time_point started) {
-  std::vector<std::filesystem::path> kept;
-  record.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+                                              Backend& backend, Communicator& ranks, RunFile& file) {
   try {
-    kept = output.save(record, started);
-  } catch (const RunError&) {
-    // The prices may have taken hours.
-    print_report(record, options.format);
-    throw;
+    ProgressDisplay display(job.simulation.precision, message_terminal_width, print_raw_message);
+    const auto show = [&](const Progress& progress) {
+      file.note_if_unprotected();
+      if (!options.quiet) display.update(progress);
+    };
+    return price_job(job, plan, backend, ranks, {show, file.checkpoints()});
+  } catch (const AgreedFailure& failure) {
+    if (failure.status() != kExitStopped) throw;
+    // A stop is no error, and is not reported as one.
+    if (ranks.is_root()) print_message(failure.what());
+    throw AgreedFailure({kExitStopped, ""});
   }
-  if (!options.quiet && !output.is_discarded()) {
-    std::string note = "Wrote " + options.output;
-    for (const std::filesystem::path& name : kept) note += "; the earlier file is now " + name.string();
-    print_message(note);
-  }
-  print_report(record, options.format);
 }
 
 }  // namespace
@@ -97,18 +89,21 @@ void run_command(const Options& options, Communicator& ranks, std::chrono::stead
   JobPlan plan;
   on_every_rank(ranks, [&] { plan = plan_loaded_job(loaded, default_thread_count(ranks.local_size())); });
   std::optional<OutputFile> output;
+  std::optional<OutputLock> lock;
   on_root(ranks, [&] {
     print_omissions(loaded.omissions, options.quiet);
     output = open_output(options, loaded.job, plan);
+    if (!output->is_discarded()) lock.emplace(output->path());
   });
   const std::unique_ptr<Backend> backend = choose_backend(options, ranks);
 
-  std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks);
-  on_root(ranks, [&] {
-    RunRecord record{std::move(loaded.input), std::move(results.value()), build_version(), build_commit()};
-    record.left_out = std::move(loaded.omissions.rows);
-    save_and_print(options, output.value(), record, started);
-  });
+  RunRecord record{std::move(loaded.input), {}, build_version(), build_commit()};
+  record.left_out = std::move(loaded.omissions.rows);
+  RunFile file(options, std::move(output), std::move(record), loaded.job.simulation.checkpoint_seconds,
+               backend->device(), ranks, started);
+  std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks, file);
+  const DeferredTermination while_saving;
+  on_root(ranks, [&] { file.save_and_print(std::move(results.value())); });
 }
 
 }  // namespace pathfold

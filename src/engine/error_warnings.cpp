@@ -65,7 +65,7 @@ std::string and_other_trades(std::size_t count) {
 void judge_errors(Results& results, const VarianceSettings& settings) {
   results.sampling = settings.sampling;
   mark_doubtful_trades(results, settings);
-  if (settings.target.is_set()) judge_target(results, settings.target);
+  if (settings.target.is_set() && !results.partial) judge_target(results, settings.target);
 }
 
 }  // namespace pathfold

@@ -47,7 +47,7 @@ void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, Trade
 }
 
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
-                                          const std::function<void(const Progress&)>& on_progress,
+                                          const RunHooks& hooks,
                                           decltype(simulate)* price) {
   Job trained = job;
   double compile_seconds = 0;
@@ -60,7 +60,7 @@ std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Comm
     training_seconds += training.simulate_seconds;
   }
 
-  std::optional<Results> results = price(trained, make_plan(trained), backend, ranks, on_progress);
+  std::optional<Results> results = price(trained, make_plan(trained), backend, ranks, hooks);
   double bounding_seconds = 0;
   for (std::size_t i = 0; i < job.trades.size(); ++i) {
     if (!job.trades[i].contract.exercise.need_training()) continue;

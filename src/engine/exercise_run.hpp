@@ -15,7 +15,7 @@ void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, Trade
 
 // As `simulate`, which calls it for a job that needs training. `price` gets the job once it is trained.
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
-                                          const std::function<void(const Progress&)>& on_progress,
+                                          const RunHooks& hooks,
                                           decltype(simulate)* price = simulate);
 
 }  // namespace pathfold

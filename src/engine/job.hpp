@@ -39,6 +39,7 @@ struct Simulation {
   std::vector<std::string> greeks;
   std::optional<bool> multilevel;  // absent: where it is cheaper
   StepScale step_scale;
+  double checkpoint_seconds = 60;
 };
 
 // The market of a book's row that gives its own spot, volatility, rate or dividend yield.

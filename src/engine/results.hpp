@@ -108,6 +108,7 @@ struct Accumulators {
   std::vector<Centring> centring;  // by output; for Sobol points [scramble][output], like the sums
   Sums sums;
   Tuning tuning;
+  std::string history;  // see ResumableRun; only the build that packed it can read it
 };
 
 struct Results {
@@ -128,6 +129,7 @@ struct Results {
   std::optional<bool> target_met;  // absent without a target error
   std::vector<std::string> warnings;
   ErrorChecks checks;
+  bool partial = false;  // a checkpoint of a run that has not finished
 };
 
 }  // namespace pathfold

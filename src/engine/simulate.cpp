@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.hpp"
+#include "core/digest.hpp"
 #include "core/files.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/cpu_backend.hpp"
@@ -12,6 +13,7 @@
 #include "engine/exercise_run.hpp"
 #include "engine/lattice_trades.hpp"
 #include "engine/rank_reports.hpp"
+#include "engine/resumable_run.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/sampling.hpp"
 #include "variance/stopping.hpp"
@@ -40,6 +42,12 @@ std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Commun
     centring = for_each_scramble(std::move(centring), job.simulation.variance.sampling);
   }
   return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
+}
+
+// The kernel holds what the pilots and the training of exercise rules decided.
+std::string fingerprint_of(const Plan& plan, const std::vector<Centring>& centring) {
+  const Kernel& kernel = plan.kernel;
+  return digest(pack(listing(kernel), kernel.index_lists, kernel.constants, kernel.table, plan.chunk_paths, centring));
 }
 
 PathSample sample_spots(const Job& job, const Plan& plan) {
@@ -75,8 +83,8 @@ std::optional<Results> results_without_paths(const Job& job, const LatticeTrades
 }  // namespace
 
 std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& backend, Communicator& ranks,
-                                const std::function<void(const Progress&)>& on_progress) {
-  if (needs_training(job)) return train_and_simulate(job, backend, ranks, on_progress);
+                                const RunHooks& hooks) {
+  if (needs_training(job)) return train_and_simulate(job, backend, ranks, hooks);
   const Simulation& settings = job.simulation;
   const LatticeTrades lattice(job, backend, ranks);
   RankReport mine{.host = host_name(), .device = backend.device(), .simulate_seconds = lattice.seconds()};
@@ -97,15 +105,37 @@ std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& ba
   Accumulators& accumulators = results.accumulators;
   accumulators = {plan.chunk_paths, agree_on_centring(job, plan, ranks), {}, tuning};
   accumulators.sums = Sums(accumulators.centring.size());
-  StoppingRule stopping(settings.variance, plan.chunk_paths, tuning.paths_needed);
+  ResumableRun run(hooks.checkpoints, settings, plan.chunk_paths,
+                   StoppingRule(settings.variance, plan.chunk_paths, tuning.paths_needed));
+  auto [redone, earlier_sums] =
+      run.begin([&] { return fingerprint_of(plan, accumulators.centring); }, ranks, results.convergence);
+  if (ranks.is_root() && redone.first > 0) {
+    accumulators.sums = std::move(earlier_sums);
+    subtract(accumulators.sums,
+             executable->sum({settings.seed}, {&redone, 1}, plan.chunk_paths, accumulators.centring)[0]);
+  }
+
+  const auto conclude = [&](Results concluded) -> std::optional<Results> {
+    concluded.ranks = gather_reports(mine, ranks);
+    if (!ranks.is_root()) return std::nullopt;
+    concluded.accumulators.history = run.history(concluded.convergence);
+    const Estimates estimates(job, plan, concluded.accumulators, concluded.paths);
+    concluded.trades = estimates.trades();
+    concluded.netting_sets = estimates.netting_sets();
+    judge_errors(concluded, settings.variance);
+    if (!concluded.partial) concluded.sample = sample_spots(job, plan);
+    lattice.add_to(concluded);
+    return concluded;
+  };
 
   BatchSizer sizer(backend, ranks.size(), plan.chunk_paths, cost_per_path(plan.kernel));
   const Stopwatch whole_run;
-  for (u64 done = 0; done < settings.paths;) {
-    const Stopwatch this_batch;
-    const u64 end = std::min({done + sizer.next_size(), stopping.next_look(), results.paths});
+  for (u64 done = redone.first; done < settings.paths;) {
+    const u64 end = std::min({done + sizer.next_size(), run.next_look(), results.paths});
     const PathRange batch{done, ByteReader(ranks.broadcast(pack(end))).next<u64>()};
     if (batch.size() == 0) break;
+    run.before_batch(done, [&] { return conclude(partial_copy(results, done)); });
+    const Stopwatch this_batch;
     const std::vector<PathRange> ranges = split_at_milestones(batch, plan.chunk_paths);
     std::vector<PathRange> shares;
     for (const PathRange& range : ranges) {
@@ -122,24 +152,20 @@ std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& ba
     results.simulate_seconds = whole_run.seconds();
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       accumulators.sums += sums[i];
-      if (ranges[i].end == stopping.next_look() && stopping.look(Estimates(job, plan, accumulators, done).prices()))
+      if (ranges[i].end == run.next_look() && run.look(Estimates(job, plan, accumulators, done).prices()))
         results.paths = done;
       if (is_milestone(ranges[i].end, plan.chunk_paths) || ranges[i].end == results.paths) {
         results.convergence.push_back(Estimates(job, plan, accumulators, ranges[i].end).convergence_point());
       }
     }
     results.portfolio = Estimates(job, plan, accumulators, done).portfolio();
-    if (on_progress) on_progress({done, settings.paths, results.simulate_seconds, lattice.added_to(results.portfolio)});
+    if (hooks.on_progress) {
+      hooks.on_progress(
+          {done, settings.paths, results.simulate_seconds, lattice.added_to(results.portfolio), redone.first});
+    }
   }
-
-  results.ranks = gather_reports(mine, ranks);
-  if (!ranks.is_root()) return std::nullopt;
-  results.trades = Estimates(job, plan, accumulators, results.paths).trades();
-  results.netting_sets = Estimates(job, plan, accumulators, results.paths).netting_sets();
-  judge_errors(results, settings.variance);
-  results.sample = sample_spots(job, plan);
-  lattice.add_to(results);
-  return results;
+  run.end();
+  return conclude(std::move(results));
 }
 
 }  // namespace pathfold

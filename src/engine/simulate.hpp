@@ -1,9 +1,12 @@
 // The batch loop: splits paths over ranks, reduces their sums, and turns them into results.
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <optional>
+#include <utility>
 
+#include "engine/checkpoints.hpp"
 #include "engine/plan.hpp"
 #include "engine/results.hpp"
 #include "exec/communicator.hpp"
@@ -15,11 +18,22 @@ struct Progress {
   u64 paths = 0;
   double seconds = 0;  // since the first batch began
   Estimate portfolio;
+  u64 first_path = 0;  // of the first batch
+};
+
+// What the caller of a run gets from it before its end. Pass it on to the main batch loop, and never to a pilot.
+struct RunHooks {
+  RunHooks() = default;
+  template <std::invocable<const Progress&> Show>
+  RunHooks(Show show, Checkpoints* store = nullptr) : on_progress(std::move(show)), checkpoints(store) {}
+
+  std::function<void(const Progress&)> on_progress;
+  Checkpoints* checkpoints = nullptr;
 };
 
 // Every rank calls it; only the root gets results, and calls of `on_progress`, a few a second.
 // The root throws RunError, naming the trade, if a path's value is not finite. Any rank may throw for its device.
 std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
-                                const std::function<void(const Progress&)>& on_progress = {});
+                                const RunHooks& hooks = {});
 
 }  // namespace pathfold

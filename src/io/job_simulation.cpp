@@ -27,11 +27,6 @@ u64 read_seed(Fields& fields) {
   return kDefaultSeed;
 }
 
-void refuse_unsupported_keys(Fields& fields) {
-  if (fields.has("checkpoint_seconds"))
-    fields.problem("checkpoint_seconds", "is not supported by this version; leave it out");
-}
-
 }  // namespace
 
 Simulation read_simulation(Fields& top, BinomialTables binomial) {
@@ -56,7 +51,7 @@ Simulation read_simulation(Fields& top, BinomialTables binomial) {
   simulation.greeks = read_greeks(fields, binomial);
   refuse_what_needs_paths(fields, simulation, binomial);
   read_variance(fields, simulation);
-  refuse_unsupported_keys(fields);
+  simulation.checkpoint_seconds = fields.number("checkpoint_seconds", kPositive, simulation.checkpoint_seconds);
   fields.refuse_unknown_keys();
   return simulation;
 }

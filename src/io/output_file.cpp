@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -68,7 +69,38 @@ void expect_room(const fs::path& path, const fs::path& probe, u64 bytes) {
   }
 }
 
+// Replaces the file `own` and keeps any other. `own` becomes the new file.
+std::vector<fs::path> put_results(const fs::path& path, RunRecord& record, std::chrono::steady_clock::time_point started,
+                                  FileIdentity& own) {
+  std::vector<fs::path> kept;
+  PendingFile pending(path);
+  try {
+    write_results(pending.path(), record, started);
+  } catch (const Hdf5Error& error) {
+    refuse_output(path, error.what());
+  }
+  pending.publish([&] {
+    const FileIdentity written = identity_of(pending.path());
+    if (own != FileIdentity{} && own == identity_of(path)) {
+      if (::rename(pending.path().c_str(), path.c_str()) != 0) refuse_output(path, std::generic_category().message(errno));
+    } else {
+      while (const int error = rename_without_replacing(pending.path(), path)) {
+        if (error != EEXIST) refuse_output(path, std::generic_category().message(error));
+        if (fs::path name = move_to_numbered_name(path); !name.empty()) kept.push_back(std::move(name));
+      }
+    }
+    own = written;
+  });
+  return kept;
+}
+
 }  // namespace
+
+FileIdentity identity_of(const fs::path& path) {
+  struct stat file {};
+  if (::stat(path.c_str(), &file) != 0) return {};
+  return {static_cast<i64>(file.st_ino), file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+}
 
 OutputFile::OutputFile(fs::path path, u64 least_bytes) : path_(std::move(path)) {
   std::error_code error;
@@ -87,21 +119,12 @@ OutputFile::OutputFile(fs::path path, u64 least_bytes) : path_(std::move(path)) 
 }
 
 std::vector<fs::path> OutputFile::save(RunRecord& record, std::chrono::steady_clock::time_point started) const {
-  std::vector<fs::path> kept;
-  if (is_discarded_) return kept;
-  PendingFile pending(path_);
-  try {
-    write_results(pending.path(), record, started);
-  } catch (const Hdf5Error& error) {
-    refuse_output(path_, error.what());
-  }
-  pending.publish([&] {
-    while (const int error = rename_without_replacing(pending.path(), path_)) {
-      if (error != EEXIST) refuse_output(path_, std::generic_category().message(error));
-      if (fs::path name = move_to_numbered_name(path_); !name.empty()) kept.push_back(std::move(name));
-    }
-  });
-  return kept;
+  FileIdentity none{};
+  return is_discarded_ ? std::vector<fs::path>() : put_results(path_, record, started, none);
+}
+
+std::vector<fs::path> OutputFile::save_over_own(RunRecord& record, std::chrono::steady_clock::time_point started) {
+  return is_discarded_ ? std::vector<fs::path>() : put_results(path_, record, started, own_);
 }
 
 }  // namespace pathfold

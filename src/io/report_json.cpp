@@ -118,10 +118,10 @@ void append_list(std::string& text, std::string_view name, const std::vector<Ite
 std::string run_json(const RunRecord& record) {
   const Results& results = record.results;
   return fmt::format(
-      R"({{"paths": {}, "resumed_paths": {}, "ranks": {}, "backend": {}, "device": {}, )"
+      R"({{"paths": {}, "resumed_paths": {}, "partial": {}, "ranks": {}, "backend": {}, "device": {}, )"
       R"("precision": "{}", "seed": {}, "steps": {}, "exact": {}, {}, )"
       R"("compile_seconds": {}, "simulate_seconds": {}, "total_seconds": {}, "version": {}, "commit": {}}})",
-      results.paths, record.resumed_paths, results.ranks.size(), json_text(record.backend()),
+      results.paths, record.resumed_paths, results.partial, results.ranks.size(), json_text(record.backend()),
       json_text(results.ranks.front().device.name), name_of(results.precision), results.seed, results.times.size() - 1,
       results.exact, sampling_members(results) + checks_members(results.checks),
       json_number(results.ranks.front().compile_seconds), json_number(results.simulate_seconds),

@@ -158,6 +158,8 @@ std::string run_summary(const RunRecord& record) {
   if (results.checks.refinement > 1) {
     text += fmt::format("Took {} times the default steps, to lower the step bias.\n", results.checks.refinement);
   }
+  if (record.resumed_paths > 0)
+    text += "Continued from " + counted(record.resumed_paths, "path") + " of an earlier run.\n";
   if (results.target_met.value_or(false)) text += "Every price meets target_error.\n";
   for (const std::string& warning : results.warnings) text += printable(warning) + "\n";
   const auto has_other_figures = [](const TradeResult& trade) {

@@ -35,6 +35,13 @@ inline constexpr auto kRun = [](auto& record, auto& field) {
   field("total_seconds", record.total_seconds);
 };
 
+inline constexpr auto kFingerprint = [](auto& fingerprint, auto& field) {
+  field("job", fingerprint.job);
+  field("build", fingerprint.build);
+  field("devices", fingerprint.devices);
+  field("plan", fingerprint.plan);
+};
+
 inline constexpr auto kPortfolio = [](auto& estimate, auto& field) { estimate_fields(estimate, "price", field); };
 
 inline constexpr auto kTrade = [](auto& trade, auto& field) {

@@ -58,6 +58,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   const bool is_single = file.attribute<std::string>("/run", "precision") == name_of(Precision::single);
   results.precision = is_single ? Precision::single : Precision::double_;
   results.exact = file.attribute<int>("/run", "exact") != 0;
+  results.partial = file.has_attribute("/run", "partial") && file.attribute<int>("/run", "partial") != 0;
   read_variance(file, results);
   results.times = file.read<double>("/run/time");
   expect_stored(!results.times.empty(), "/run/time");
@@ -107,6 +108,9 @@ void read_accumulators(const Hdf5File& file, Accumulators& accumulators) {
   accumulators.centring = read_table<Centring>(file, "/accumulators", layout::kCentring);
   accumulators.sums = Sums(accumulators.centring.size());
   file.read_into("/accumulators/sums", accumulators.sums.words());
+  if (!file.has("/accumulators/history")) return;
+  const std::vector<unsigned char> history = file.read<unsigned char>("/accumulators/history");
+  accumulators.history.assign(history.begin(), history.end());
 }
 
 JobInput read_input(const Hdf5File& file) {
@@ -167,7 +171,8 @@ RunRecord read_results(const std::filesystem::path& path, ResultsPart part) {
     Hdf5File file(path, Hdf5File::Mode::read);
     expect_known_format(file, place);
     RunRecord record;
-    read_estimates(file, record);
+    if (file.has("/fingerprint")) read_attributes(file, "/fingerprint", record.fingerprint, layout::kFingerprint);
+    if (part != ResultsPart::fingerprint) read_estimates(file, record);
     if (part == ResultsPart::everything) {
       read_convergence(file, record.results);
       read_sample(file, record.results);

@@ -70,6 +70,11 @@ void write_sample(Hdf5File& file, const Results& results) {
 void write_accumulators(Hdf5File& file, const Accumulators& accumulators) {
   const Axis outputs = write_table(file, "/accumulators", "output", accumulators.centring, layout::kCentring);
   file.set_attribute("/accumulators", "chunk_paths", accumulators.chunk_paths);
+  const std::string& history = accumulators.history;
+  if (!history.empty()) {
+    file.write<unsigned char>("/accumulators/history", {reinterpret_cast<const unsigned char*>(history.data()), history.size()},
+                              {{"", history.size()}});
+  }
   std::vector<int> powers;
   for (int power = 1; power <= kMoments; ++power) powers.push_back(power);
   file.write<i64>("/accumulators/sums", accumulators.sums.words(),
@@ -122,12 +127,15 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   write_table(file, "/ranks", "rank", results.ranks, layout::kRank);
   write_accumulators(file, results.accumulators);
   write_input(file, record.input);
+  file.add_group("/fingerprint");
+  write_attributes(file, "/fingerprint", record.fingerprint, layout::kFingerprint);
 
   file.add_group("/run");
   file.write_axis<double>("/run/time", results.times);
   file.set_attribute("/run", "precision", std::string(name_of(results.precision)));
   write_variance(file, results);
   write_attributes(file, "/run", results.checks, layout::kChecks);
+  file.set_attribute("/run", "partial", static_cast<int>(results.partial));
   file.set_attribute("/run", "exact", static_cast<int>(results.exact));
   record.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   write_attributes(file, "/run", record, layout::kRun);

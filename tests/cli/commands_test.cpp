@@ -64,8 +64,9 @@ TEST_F(Commands, OnlyTheRootNeedsTheFiles) {
 }
 
 TEST_F(Commands, AloneIgnoresTheLauncher) {
-  EXPECT_EQ(mpirun(2, on_cpu() + Words{"--alone"}).status, 0);
-  EXPECT_EQ(folder_.names(), (Words{"job.1.h5", "job.h5", "job.toml"}));
+  const Words task = Words{"-n", "1", program()} + on_cpu() + Words{"--alone", "-o"};
+  EXPECT_EQ(start(local_mpirun() + task + Words{"a.h5", ":"} + task + Words{"b.h5"}).status, 0);
+  EXPECT_EQ(folder_.names(), (Words{"a.h5", "b.h5", "job.toml"}));
 }
 
 TEST_F(Commands, CheckAndExplainDescribeTheJobAndWriteNothing) {

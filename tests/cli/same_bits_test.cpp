@@ -17,7 +17,7 @@ class SameBits : public ProgramTest, public testing::WithParamInterface<std::str
 
   // Runs the job alone, and then with each count of ranks and threads.
   void expect_same_bits(const Words& settings, const std::vector<std::pair<int, int>>& shapes) const {
-    const Words command = Words{"run", "job.toml", "--json", "--backend", GetParam()} + settings;
+    const Words command = Words{"run", "job.toml", "--json", "--fresh", "--backend", GetParam()} + settings;
     const nlohmann::json alone = json_of(pathfold(command + Words{"--threads", "1"}));
     const Results stored_alone = stored();
     EXPECT_EQ(alone.at("run").at("backend"), GetParam());

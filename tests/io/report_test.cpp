@@ -87,6 +87,7 @@ auto é  1           1.01                  100          0         0.950000
 
 1,024 paths of 2 steps, single precision, seed 7
 cuda on 2 ranks: 1.8 s simulating, 1 min 15 s in all
+Continued from 512 paths of an earlier run.
 )");
 }
 

@@ -4,6 +4,8 @@ set -euo pipefail
 PATHFOLD=$(realpath "$1")
 export PATHFOLD
 script=$PWD/slurm/pathfold.sbatch
+export PATHFOLD_SBATCH=$script
+preemptible=$PWD/slurm/preemptible.sbatch
 job=("$PWD/configs/asian.toml" --backend cpu --threads 1 --set simulation.paths=20001)
 # shellcheck source=tests/slurm/cluster.sh
 source "$(dirname "$0")/cluster.sh"
@@ -41,4 +43,26 @@ expect_result plain.h5 1
 status=0
 srun --mpi=none --ntasks=2 "$PATHFOLD" run "${job[@]}" -o copies.h5 >copies.out 2>&1 || status=$?
 [[ $status == 2 && ! -e copies.h5 && $(<copies.out) == *--mpi=pmix* ]] || fail "tasks without MPI were not refused"
+
+# A job with no end in sight is warned of its time limit, requeues itself, and finds a smaller count when it is back.
+for launcher in srun mpirun; do
+  cp "${job[0]}" long.toml
+  sed -i 's/^paths = .*/paths = 1e15\ncheckpoint_seconds = 0.01/' long.toml
+  options=(long.toml --backend cpu --threads 1 -o "$launcher-long.h5")
+  id=$(PATHFOLD_LAUNCHER=$launcher sbatch --parsable --output="$launcher-long.out" --nodes=2 --ntasks-per-node=1 \
+    --gpus-per-node=1 "$preemptible" "${options[@]}")
+  while [[ ! -e $launcher-long.h5 && -n $(squeue --noheader) ]]; do sleep 0.1; done
+  scancel --batch --signal=USR1 "$id"
+  while [[ $(squeue --noheader --format=%t) =~ R|CG ]]; do sleep 0.1; done
+  [[ $(squeue --noheader --format=%t) == PD ]] || fail "the job under $launcher did not requeue itself"
+  [[ $("$PATHFOLD" show "$launcher-long.h5" --json) =~ \"paths\":\ ([0-9]+) ]] || fail "no checkpoint"
+  saved=${BASH_REMATCH[1]}
+  sed -i "s/^paths = .*/paths = $((saved + 5001))/" long.toml
+  sleep 2 # Slurm refuses a start in the second in which it ended the last attempt.
+  scontrol update jobid="$id" StartTime=now
+  while [[ -n $(squeue --noheader) ]]; do sleep 0.2; done
+  alone=$("$PATHFOLD" run long.toml --backend cpu -o /dev/null --csv)
+  expect_result "$launcher-long.h5" 2
+  [[ $("$PATHFOLD" show "$launcher-long.h5" --json) == *"\"resumed_paths\": $saved,"* ]] || fail "the job started again"
+done
 echo "PASSED"
