@@ -71,7 +71,7 @@ class CudaRows final : public RowExecutable {
   }
 
   void edit_totals(const std::function<void(std::span<i64>)>& edit) override {
-    std::vector<i64> words(shared_.stride * program_.totals);
+    std::vector<i64> words(shared_.stride * program_.total_words());
     totals_.download(words);
     edit(words);
     totals_.upload_front(words);
@@ -106,14 +106,14 @@ class CudaRows final : public RowExecutable {
 
   void prepare(Stream stream, PathRange paths) {
     const u64 stride = chunks_in(paths.size(), kRoundPaths) * kRoundPaths;
-    if (totals_.size() < stride * program_.totals) {
+    if (totals_.size() < stride * program_.total_words()) {
       Gpu::finish();
       buffer_ = DeviceBuffer<Real>(0);
       buffer_ = DeviceBuffer<Real>(stride * program_.slots);
-      totals_ = DeviceBuffer<i64>(stride * program_.totals);
+      totals_ = DeviceBuffer<i64>(stride * program_.total_words());
     }
     // Clearing also waits for the launches that read the buffer before.
-    totals_.clear(0, stride * program_.totals);
+    totals_.clear(0, stride * program_.total_words());
     chunks_ = chunks_in(paths.size(), program_.chunk_paths);
     shared_ = {.paths = launch_arguments<Real>({}, stream, paths),
                .first_total_output = program_.first_total_output(),

@@ -17,7 +17,7 @@ struct RowArguments {
   int first_total_output;
   const int* draw_slots;
   Real* buffer;  // [slot][path]
-  i64* totals;   // [total][path]
+  i64* totals;   // [total][word][path]
   u64 stride;    // of both
   const double* total_scales;
   const double* group_limits;

@@ -26,12 +26,10 @@ PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const Row
                                   const Real* values) {
   const double scale = arguments.total_scales[total];
   const double limit = arguments.group_limits[task.group];
-  i64* words = arguments.totals + total * arguments.stride + task.first;
+  i64* words = arguments.totals + kTotalWords * total * arguments.stride + task.first;
   for (int path = static_cast<int>(threadIdx.x); path < task.paths; path += kBlockThreads) {
-    const double value = values[path];
-    if (fabs(value) < limit) {
-      add_atomically(words + path, __double2ll_rn(value * scale));
-    } else {
+    const auto add = [&](int word, i64 amount) { add_atomically(words + word * arguments.stride + path, amount); };
+    if (!add_to_words(values[path], scale, limit, add)) {
       add_atomically(
           arguments.paths.sums + i64{kOutputWords} * (arguments.first_total_output + total) + kSumRejectedWord, 1);
     }

@@ -13,8 +13,11 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
   SumSink<1> sink(arguments.paths, arguments.first_total_output + task.group);
 #pragma unroll 4
   for (int done = 0; done < task.paths; done += kRound) {
-    const i64* words = arguments.totals + task.group * arguments.stride + task.first + done + threadIdx.x * kLanes;
-    const auto value = [&](int i) { return static_cast<Real>(static_cast<double>(words[i]) * unit); };
+    const i64* words =
+        arguments.totals + kTotalWords * task.group * arguments.stride + task.first + done + threadIdx.x * kLanes;
+    const auto value = [&](int i) {
+      return static_cast<Real>(total_of_words(words[i], words[arguments.stride + i]) * unit);
+    };
     sink.begin_round(task.paths - done);
     sink.tally(0, {value(0), value(1), value(2), value(3)}, 1);
   }

@@ -23,6 +23,7 @@ constexpr double kMostChunkBytes = 1 << 28;
 constexpr int kMostBookOutputs = 1 << 23;
 // One kernel takes a few seconds to compile for so many trades.
 constexpr std::size_t kMostTunedTrades = 256;
+constexpr std::size_t kMostNettingSets = 200'000;
 
 enum Stage { draws_and_markets, loops, sums };
 
@@ -62,7 +63,7 @@ u64 row_chunk_paths(const StagedSets& staged, const RowProgram& program, Precisi
   const double number_bytes = precision == Precision::single ? sizeof(float) : sizeof(double);
   const double rounds = std::min({kRowChunkCost * staged.summed_rows / (staged.cost + 1),
                                   kMaxRowChunkBytes / (number_bytes * kRoundPaths),
-                                  kMostChunkBytes / (number_bytes * kRoundPaths * (program.slots + program.totals))});
+                                  kMostChunkBytes / (number_bytes * kRoundPaths * program.numbers_per_path())});
   return kRoundPaths * std::bit_floor(static_cast<u64>(std::max(rounds, 1.0)));
 }
 
@@ -95,6 +96,10 @@ BookPlan plan_book(const Job& job, int threads) {
   RowProgram& program = plan.program;
   RowCatalogue catalogue(program, settings.place);
   const std::vector<std::unique_ptr<SharedMarket>> markets = trace_rows(job, threads, catalogue, plan);
+  if (plan.netting_sets.size() > kMostNettingSets) {
+    throw InputError(settings.place, fmt::format("the book has {} netting sets; expected at most {}",
+                                                 plan.netting_sets.size(), kMostNettingSets));
+  }
   program.totals = 1 + static_cast<int>(plan.netting_sets.size());
   program.outputs += program.totals;
   if (program.outputs > kMostBookOutputs) {

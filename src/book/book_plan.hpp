@@ -16,8 +16,9 @@ struct BookTrade {
   double quantity = 1;
   int total = 0;  // 1 + the index of its netting set; 0 for none
   double magnitude = 1;
-  int first_output = -1;  // none for a trade on a lattice
-  PlannedTrade outputs;   // counted from that one
+  bool is_random = false;  // its value depends on the path
+  int first_output = -1;   // none for a trade on a lattice
+  PlannedTrade outputs;    // counted from that one
 };
 
 struct BookPlan {

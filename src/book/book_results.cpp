@@ -36,6 +36,8 @@ void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const La
       result = {.id = trade.id, .type = trade.type, .quantity = trade.quantity};
       if (trade.total > 0) result.netting_set = plan.netting_sets[trade.total - 1];
       outputs.fill(result, trade.outputs, trade.first_output);
+      // No probe has looked for the paths that would pay it.
+      result.doubtful = static_cast<int>(trade.is_random && result.price.mean == 0 && result.price.std_dev == 0);
     }
   });
 

@@ -10,10 +10,10 @@ namespace pathfold {
 namespace {
 
 constexpr u64 kBookPilotPaths = 256;
-// A total's integer is 2^36 at its gross size, which resolves 1.5e-11 of that. A group may reach 2^25 times its own
-// size, so all of them together stay below 2^62.
-constexpr int kGrossBits = 36;
-constexpr double kGroupHeadroom = 0x1p25;
+// A total's fine word is 2^48 at its gross size, which resolves 7e-15 of that. A group may reach 2^13 times its own
+// size in that word, and kCoarseUnit times as much in the other, so all groups together stay below 2^62 in each.
+constexpr int kGrossBits = 48;
+constexpr double kGroupHeadroom = 0x1p13 * kCoarseUnit;
 // A pilot may miss the paths that matter, so a trade's size is at least this part of its magnitude.
 constexpr double kLeastSize = 0x1p-10;
 

@@ -70,7 +70,7 @@ void RowCatalogue::add(const Lowered& lowered, Row row, int trade) {
   }
   if (row.steps == 0) row.steps = lowered.steps;
   row.constants = static_cast<int>(program_.constants.size());
-  row.table = table_offset(table);
+  row.table = table_offset(table, kernel.row_size);
   row.row_stride = std::ssize(table) > kernel.row_size ? kernel.row_size : 0;
   program_.constants.insert(program_.constants.end(), constants.begin(), constants.end());
   // Room for the slots of its states, should its loop turn out to be shared.
@@ -83,15 +83,24 @@ std::vector<RowList> RowCatalogue::take_lists() {
   list_of_structure_.clear();
   list_of_code_.clear();
   known_tables_.clear();
+  longest_tables_.clear();
   return std::exchange(lists_, {});
 }
 
-int RowCatalogue::table_offset(std::span<const double> table) {
+int RowCatalogue::table_offset(std::span<const double> table, std::size_t row_size) {
   if (table.empty()) return 0;
-  const auto [known, is_new] =
-      known_tables_.try_emplace(digest({reinterpret_cast<const char*>(table.data()), table.size_bytes()}),
-                                static_cast<int>(program_.tables.size()));
+  const auto digest_of = [](std::span<const double> part) {
+    return digest({reinterpret_cast<const char*>(part.data()), part.size_bytes()});
+  };
+  // Trades that watch a shared market until different dates have tables of which one starts the other.
+  auto& [longest_offset, longest_size] = longest_tables_[digest_of(table.first(row_size))];
+  if (table.size() <= longest_size &&
+      std::ranges::equal(table, std::span(program_.tables).subspan(longest_offset, table.size()))) {
+    return longest_offset;
+  }
+  const auto [known, is_new] = known_tables_.try_emplace(digest_of(table), static_cast<int>(program_.tables.size()));
   if (is_new) program_.tables.insert(program_.tables.end(), table.begin(), table.end());
+  if (table.size() > longest_size) std::tie(longest_offset, longest_size) = std::pair(known->second, table.size());
   return known->second;
 }
 

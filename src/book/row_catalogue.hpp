@@ -45,7 +45,7 @@ class RowCatalogue {
   std::vector<RowList> take_lists();
 
  private:
-  int table_offset(std::span<const double> table);
+  int table_offset(std::span<const double> table, std::size_t row_size);
 
   RowProgram& program_;
   Place place_;
@@ -54,7 +54,8 @@ class RowCatalogue {
   std::unordered_map<const Structure*, std::size_t> list_of_structure_;
   std::unordered_map<std::string, std::size_t> list_of_code_;
   std::vector<RowList> lists_;
-  std::unordered_map<std::string, int> known_tables_;  // by their digest
+  std::unordered_map<std::string, int> known_tables_;                            // by their digest
+  std::unordered_map<std::string, std::pair<int, std::size_t>> longest_tables_;  // offset and size, by their first row
 };
 
 }  // namespace pathfold

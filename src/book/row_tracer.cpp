@@ -147,7 +147,10 @@ class RowTracer {
   }
 
   void trace(const Tracing& tracing, std::size_t index, TracedRow& row) {
-    plan_.trades[index].outputs = trace_trade(tracing, tracing.job.trades[0], row.problems).outputs;
+    TracedTrade traced = trace_trade(tracing, tracing.job.trades[0], row.problems);
+    const Node* price = Builder::node_of(traced.price);
+    plan_.trades[index].is_random = price != nullptr && price->varies == Varies::by_path;
+    plan_.trades[index].outputs = std::move(traced.outputs);
     require(plan_.trades[index].outputs.price == 0, "a row's first output is not its price");
     row.lowered = catalogue_.lower(with_sampling(std::move(tracing.builder).finish(), job_.simulation.variance.sampling,
                                                  tracing.grid.times, job_.simulation.precision, false));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -10,7 +11,7 @@ namespace {
 // Calls visit(key) once for each number in the rows' data that a `read` takes for a slot.
 template <class Visit>
 void for_each_key(std::span<const RowList> lists, RowProgram& program, Visit visit) {
-  std::set<std::pair<int, int>> seen_columns;  // rows share tables
+  std::map<std::pair<int, int>, int> steps_seen;  // by column: rows share tables, or their starts
   for (const RowList& list : lists) {
     std::set<std::tuple<Op, int, int>> leaves;
     for (const Kernel::Code* code : {&list.kernel.step, &list.kernel.finish}) {
@@ -23,8 +24,9 @@ void for_each_key(std::span<const RowList> lists, RowProgram& program, Visit vis
         for (int at = offset; at < offset + width; ++at) {
           if (kind == Op::parameter) {
             visit(program.constants[row.constants + at]);
-          } else if (seen_columns.emplace(row.table, at).second) {
-            for (int step = 0; step < row.steps; ++step) visit(program.tables[row.table + step * row.row_stride + at]);
+          } else {
+            for (int& step = steps_seen[{row.table, at}]; step < row.steps; ++step)
+              visit(program.tables[row.table + step * row.row_stride + at]);
           }
         }
       }

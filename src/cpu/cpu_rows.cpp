@@ -25,7 +25,8 @@ class CpuRows final : public RowExecutable {
 
   // With a chunk for each thread the stages that have few rows keep them all busy.
   u64 most_paths_at_once() const override {
-    return std::max(program_.fewest_paths_at_once(), std::min(threads_ * program_.chunk_paths, paths_within(u64{1} << 30, program_)));
+    return std::max(program_.fewest_paths_at_once(),
+                    std::min(threads_ * program_.chunk_paths, paths_within(u64{1} << 30, program_)));
   }
 
   void set_scaling(const RowScaling& scaling) override { scaling_ = &scaling; }
@@ -35,7 +36,7 @@ class CpuRows final : public RowExecutable {
     paths_ = paths;
     stride_ = chunks_in(paths.size(), kRoundPaths) * kRoundPaths;
     buffer_.resize(stride_ * program_.slots);
-    totals_.assign(stride_ * program_.totals, 0);
+    totals_.assign(stride_ * program_.total_words(), 0);
     std::size_t groups_before = 0;
     for (std::size_t i = 0; i < program_.sets.size(); ++i) {
       const RowSet& set = program_.sets[i];
@@ -53,8 +54,9 @@ class CpuRows final : public RowExecutable {
       ChunkSums<Real> chunk(loops_, 1);
       alignas(64) std::array<Real, kTilePaths> values{};
       for (u64 done = part.first - paths_.first; done < part.end - paths_.first; done += kTilePaths) {
-        const i64* tile = &totals_[total * stride_ + done];
-        for (int lane = 0; lane < kTilePaths; ++lane) values[lane] = static_cast<Real>(static_cast<double>(tile[lane]) * unit);
+        const i64* tile = &totals_[kTotalWords * total * stride_ + done];
+        for (int lane = 0; lane < kTilePaths; ++lane)
+          values[lane] = static_cast<Real>(total_of_words(tile[lane], tile[stride_ + lane]) * unit);
         chunk.add_tile(0, values.data(), paths_in_tile(done), scaling_->centring[output]);
         if ((done + kTilePaths) % program_.chunk_paths == 0) chunk.move_into(sums_, output);
       }
@@ -63,7 +65,8 @@ class CpuRows final : public RowExecutable {
   }
 
   Sums take_sums(int first_output, int count) override {
-    const std::span<i64> words = sums_.words().subspan(std::size_t{kOutputWords} * first_output, std::size_t{kOutputWords} * count);
+    const std::span<i64> words =
+        sums_.words().subspan(std::size_t{kOutputWords} * first_output, std::size_t{kOutputWords} * count);
     Sums taken(count);
     std::ranges::swap_ranges(words, taken.words());
     taken.carry();
@@ -105,7 +108,9 @@ class CpuRows final : public RowExecutable {
     }
 
    private:
-    Real* slot(std::size_t index) const { return rows_.buffer_.data() + tile_ * rows_.program_.slots + index * kTilePaths; }
+    Real* slot(std::size_t index) const {
+      return rows_.buffer_.data() + tile_ * rows_.program_.slots + index * kTilePaths;
+    }
 
     void receive(int output, Real* values) {
       const int index = row_->first_output + output;
@@ -121,10 +126,10 @@ class CpuRows final : public RowExecutable {
       const double scale = rows_.scaling_->total_scales[total];
       for (u64 path = first_; path < end; ++path) {
         const u64 at = path / kTilePaths * kTilePaths + lane_of(static_cast<int>(path % kTilePaths));
-        const double value = values_[at - first_];
-        if (std::abs(value) < limit) {
-          ChunkSums<Real>::add_atomically(rows_.totals_[total * rows_.stride_ + at], std::llrint(value * scale));
-        } else {
+        const auto add = [&](int word, i64 amount) {
+          ChunkSums<Real>::add_atomically(rows_.totals_[(kTotalWords * total + word) * rows_.stride_ + at], amount);
+        };
+        if (!add_to_words(values_[at - first_], scale, limit, add)) {
           const std::size_t output = rows_.program_.first_total_output() + total;
           ChunkSums<Real>::add_atomically(rows_.sums_.words()[output * kOutputWords + kSumRejectedWord], 1);
         }
@@ -141,7 +146,8 @@ class CpuRows final : public RowExecutable {
     Interpreter<Real> interpreter_;
   };
 
-  void run_set(const RowSet& set, const LoadedKernel<Real>& kernel, Stream stream, GroupShare share, std::size_t groups_before) {
+  void run_set(const RowSet& set, const LoadedKernel<Real>& kernel, Stream stream, GroupShare share,
+               std::size_t groups_before) {
     const std::size_t first_group = share.first_after(groups_before);
     if (first_group >= set.groups.size()) return;
     const u64 groups = chunks_in(set.groups.size() - first_group, share.count);
@@ -151,7 +157,8 @@ class CpuRows final : public RowExecutable {
       Worker worker(*this, set, kernel, stream);
       for (u64 task = next++; task < tasks; task = next++) {
         const std::size_t group = first_group + task % groups * share.count;
-        worker.run(set.groups[group], task / groups * program_.chunk_paths, set.stores ? 0 : scaling_->group_limits[groups_before + group]);
+        worker.run(set.groups[group], task / groups * program_.chunk_paths,
+                   set.stores ? 0 : scaling_->group_limits[groups_before + group]);
       }
     });
   }
@@ -169,12 +176,13 @@ class CpuRows final : public RowExecutable {
   PathRange paths_;
   u64 stride_ = 0;
   std::vector<Real> buffer_;  // [tile][slot][lane]
-  std::vector<i64> totals_;   // [total][tile][lane]
+  std::vector<i64> totals_;   // [total][word][tile][lane]
 };
 
 }  // namespace
 
-std::unique_ptr<RowExecutable> load_cpu_rows(const RowProgram& program, Precision precision, const SimdTarget& target, int threads) {
+std::unique_ptr<RowExecutable> load_cpu_rows(const RowProgram& program, Precision precision, const SimdTarget& target,
+                                             int threads) {
   if (precision == Precision::single) return std::make_unique<CpuRows<float>>(program, target.in_single, threads);
   return std::make_unique<CpuRows<double>>(program, target.in_double, threads);
 }

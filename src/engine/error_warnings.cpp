@@ -16,7 +16,7 @@ void mark_doubtful_trades(Results& results, const VarianceSettings& settings) {
   for (std::size_t i = 0; i < results.trades.size(); ++i) {
     TradeResult& trade = results.trades[i];
     const bool needs_more = i < needed.size() && static_cast<double>(results.paths) < needed[i];
-    trade.doubtful = static_cast<int>(needs_more || rests_on_few_samples(trade.price, samples));
+    trade.doubtful = static_cast<int>(trade.doubtful != 0 || needs_more || rests_on_few_samples(trade.price, samples));
     if (trade.doubtful != 0) doubtful.push_back(&trade);
   }
   if (doubtful.empty()) return;

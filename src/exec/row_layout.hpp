@@ -1,6 +1,12 @@
 // What a kernel knows of one row of a book, shared by host and device.
 #pragma once
 
+#include "core/portable.hpp"
+
+#ifndef __CUDACC_RTC__
+#include <cmath>
+#endif
+
 namespace pathfold {
 
 struct Row {
@@ -21,5 +27,28 @@ struct RowGroup {
   int rows = 0;
   int total = 0;  // of the netting set; 0 for none
 };
+
+// A total on one path is two integers: fine + kCoarseUnit * coarse. Most values need only the first.
+constexpr int kTotalWords = 2;
+constexpr double kCoarseUnit = 0x1p36;
+
+// Calls add(word, amount) for each word that `value` changes. False if it is not finite or not below `limit`.
+template <class Add>
+PATHFOLD_PORTABLE bool add_to_words(double value, double scale, double limit, Add add) {
+  const double size = fabs(value);
+  double scaled = value * scale;
+  if (!(size < limit / kCoarseUnit)) {
+    if (!(size < limit)) return false;
+    const double coarse = rint(scaled / kCoarseUnit);
+    add(1, static_cast<i64>(coarse));
+    scaled -= coarse * kCoarseUnit;
+  }
+  add(0, static_cast<i64>(llrint(scaled)));
+  return true;
+}
+
+PATHFOLD_PORTABLE double total_of_words(i64 fine, i64 coarse) {
+  return static_cast<double>(fine) + kCoarseUnit * static_cast<double>(coarse);
+}
 
 }  // namespace pathfold

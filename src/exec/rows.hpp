@@ -32,6 +32,8 @@ struct RowProgram {
   int outputs = 0;
   u64 chunk_paths = kRoundPaths;
 
+  int total_words() const { return kTotalWords * totals; }
+  int numbers_per_path() const { return slots + total_words(); }
   int first_total_output() const { return outputs - totals; }
   // Every back end can run this many paths at once.
   u64 fewest_paths_at_once() const;
@@ -75,7 +77,7 @@ class RowExecutable {
 };
 
 inline u64 paths_within(u64 bytes, const RowProgram& program) {
-  const u64 chunks = bytes / (sizeof(double) * (program.slots + program.totals) * program.chunk_paths);
+  const u64 chunks = bytes / (sizeof(double) * program.numbers_per_path() * program.chunk_paths);
   return program.chunk_paths * (chunks > 0 ? chunks : 1);
 }
 

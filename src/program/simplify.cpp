@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/errors.hpp"
 #include "program/passes.hpp"
 
 namespace pathfold {
@@ -12,7 +13,14 @@ Program drop_constant_states(Program program) {
   for (std::size_t i = 0; i < program.nodes.size(); ++i) {
     Node& node = program.nodes[i];
     if (node.op == Op::state && program.states[node.detail].next < 0) {
-      replacement[i] = program.states[node.detail].initial;
+      const int initial = program.states[node.detail].initial;
+      // A literal may have been made after its state, and an operand must come before its reader.
+      if (program.nodes[initial].op == Op::literal) {
+        node = program.nodes[initial];
+      } else {
+        require(initial < static_cast<int>(i), "a state comes before its initial value");
+        replacement[i] = initial;
+      }
     }
     if (!node.operands().empty() && !always_varies(node.op)) node.varies = Varies::by_job;
     for (int& operand : node.operands()) {

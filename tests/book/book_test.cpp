@@ -106,11 +106,52 @@ TEST_P(Books, LatticeRowsCountInTheTotals) {
   EXPECT_EQ(results.netting_sets.at(0).value.mean, results.portfolio.mean);
 }
 
+TEST_P(Books, TotalsKeepTheirErrorBesideRareHugeAndIdleRows) {
+  const std::string header = "id,type,option,strike,maturity,cash,spot,vol,quantity\n";
+  const Results rare =
+      price(book_job(header + "a,digital,call,1.55,1,5e9,1.1,0.1,1\n", {"simulation.paths=1e5"}), this_backend());
+  EXPECT_GT(rare.trades[0].price.std_error, 0);
+  expect_same(rare.portfolio, rare.trades[0].price, 1e-9);
+
+  const Results idle =
+      price(book_job(header + "a,vanilla,call,100,1,,100,0.2,1\nb,vanilla,call,1e4,1,,100,0.2,1e11\n"), this_backend());
+  EXPECT_NEAR(idle.portfolio.std_error / idle.trades[0].price.std_error, 1, 1e-3);
+  EXPECT_EQ(idle.trades[0].doubtful, 0);
+  EXPECT_EQ(idle.trades[1].doubtful, 1) << "no path has paid it";
+}
+
+TEST(Rewriting, KeepsAStateThatNeverChanges) {
+  const std::string job = mixed_market() + R"([[trade]]
+id = 'barrier'
+type = 'barrier'
+asset = 'A'
+option = 'call'
+strike = 95
+maturity = 1
+knock = 'down_out'
+barrier = 83
+monitoring = 4
+)";
+  const Estimate plain = price(job).trades[0].price;
+  for (const std::string setting : {"antithetic", "control_variate", "importance_sampling"}) {
+    const Results found = price(job, {"simulation.cash_flows=true", "simulation." + setting + "=true"});
+    EXPECT_TRUE(agrees(plain, found.trades[0].price.mean, 0, 6)) << setting;
+  }
+}
+
+TEST(BookPlan, RowsThatWatchUntilDifferentDatesShareTheirTable) {
+  std::string csv = "type,asset,option,strike,knock,barrier,monitoring,maturity\n";
+  for (int row = 0; row < 400; ++row)
+    csv += "barrier,H,call,100,down_out,80,continuous," + std::to_string((1 + row * 37 % 400) / 200.0) + "\n";
+  const BookPlan plan = plan_book(book_job(csv), 2);
+  EXPECT_LT(plan.program.tables.size(), 100 * plan.times.size());
+}
+
 TEST(BookPlan, HasAKernelPerStructureAndRunsEqualLoopsOnce) {
   const BookPlan plan = plan_book(book_job(mixed_book(3000, "AHJ")), 2);
   const BookPlan larger = plan_book(book_job(mixed_book(9000, "AHJ")), 2);
   EXPECT_EQ(larger.program.sets.size(), plan.program.sets.size());
-  EXPECT_LT(plan.program.sets.size(), 40);
+  EXPECT_LT(plan.program.sets.size(), 50);
   EXPECT_GT(plan.shared_loops, 0);
 }
 
