@@ -17,13 +17,16 @@ u64 rounding_sample_size(const Kernel& kernel, double run_paths) {
   return static_cast<u64>(std::max(paths, std::min(run_paths, 256.0)));
 }
 
+// Where paths part ways, a few large gaps carry the mean and its plain error is too small.
+constexpr double kHeavyTailMargin = 1.4;
+
 Offset mean_gap(std::span<const double> in_single, std::span<const double> in_double) {
   const auto count = static_cast<double>(in_single.size());
   double mean = 0;
   for (std::size_t i = 0; i < in_single.size(); ++i) mean += (in_single[i] - in_double[i]) / count;
   double squares = 0;
   for (std::size_t i = 0; i < in_single.size(); ++i) squares += std::pow(in_single[i] - in_double[i] - mean, 2);
-  return {mean, std::sqrt(squares) / count};
+  return {mean, kHeavyTailMargin * std::sqrt(squares) / count};
 }
 
 }  // namespace
