@@ -38,10 +38,10 @@ std::string device_types(const DeviceInfo& device, Communicator& ranks) {
 }
 
 std::optional<std::string> difference(const Fingerprint& earlier, const Fingerprint& now) {
+  if (earlier.plan.empty()) return "comes from a kind of run that cannot be continued";
   if (earlier.job != now.job) return "holds another job";
   if (earlier.build != now.build) return "comes from another build of pathfold";
   if (earlier.devices != now.devices) return fmt::format("comes from {}, not {}", earlier.devices, now.devices);
-  if (earlier.plan.empty()) return "comes from a kind of run that cannot be continued";
   if (earlier.plan != now.plan) return "comes from a run that chose another time grid or other pilot values";
   return std::nullopt;
 }
