@@ -12,7 +12,7 @@ source "$(dirname "$0")/cluster.sh"
 
 fail() {
   echo "FAILED: $*"
-  tail -n 30 ./*.out
+  tail -n 30 ./*.out ../*.log
   exit 1
 }
 
@@ -58,7 +58,9 @@ for launcher in srun mpirun; do
   [[ $("$PATHFOLD" show "$launcher-long.h5" --json) =~ \"paths\":\ ([0-9]+) ]] || fail "no checkpoint"
   saved=${BASH_REMATCH[1]}
   sed -i "s/^paths = .*/paths = $((saved + 5001))/" long.toml
-  sleep 2 # Slurm refuses a start in the second in which it ended the last attempt.
+  # Slurm would wait two minutes. It is enough that the last attempt's daemons, which hold a socket, have gone.
+  while grep -qs slurmstepd /proc/[0-9]*/comm; do sleep 0.2; done
+  sleep 1
   scontrol update jobid="$id" StartTime=now
   while [[ -n $(squeue --noheader) ]]; do sleep 0.2; done
   alone=$("$PATHFOLD" run long.toml --backend cpu -o /dev/null --csv)
