@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "accuracy/coupling.hpp"
+#include "core/threads.hpp"
 #include "engine/time_grid.hpp"
 #include "variance/stopping.hpp"
 #include "variance/subject.hpp"
@@ -103,15 +104,25 @@ double Ladder::cost_to_set_up(int grid) const {
   return rungs_.contains(grid) ? 0 : std::ldexp(on_coarsest, grid + 1);
 }
 
+void Ladder::prepare(int first_grid, int last_grid, int threads) {
+  std::vector<int> missing;  // the largest first
+  for (int grid = last_grid; grid >= std::max(first_grid, 1); --grid) {
+    if (plans_.try_emplace(grid).second && grid < kMostGrids) missing.push_back(grid);
+  }
+  if (missing.empty()) return;
+  for_each_task(missing.size(), threads, [&](std::size_t task) {
+    const int grid = missing[task];
+    std::optional<Plan> planned = plan_within_limits(on_scale(job_, {thinning_, 1 << grid}));
+    // A step between two dates that are a hair apart is not cut.
+    if (planned && planned->kernel.steps == steps(grid)) plans_.at(grid) = std::move(planned);
+  });
+}
+
 const Plan* Ladder::plan(int grid) {
   if (grid == 0) return &coarsest_;
-  const auto [known, is_new] = plans_.try_emplace(grid);
-  if (is_new && grid < kMostGrids) {
-    known->second = plan_within_limits(on_scale(job_, {thinning_, 1 << grid}));
-    // A step between two dates that are a hair apart is not cut.
-    if (known->second && known->second->kernel.steps != steps(grid)) known->second.reset();
-  }
-  return known->second ? &*known->second : nullptr;
+  prepare(grid, grid, 1);
+  const std::optional<Plan>& known = plans_.at(grid);
+  return known ? &*known : nullptr;
 }
 
 Level* Ladder::plain(int grid) {

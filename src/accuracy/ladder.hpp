@@ -36,6 +36,8 @@ class Ladder {
   // True if the trade has a bias that the ladder can see.
   bool measures(std::size_t trade) const { return own_steps_[trade] > 0; }
 
+  // Plans these grids side by side, which is quicker than asking for them one by one.
+  void prepare(int first_grid, int last_grid, int threads);
   // These three are null past the limits of a job. The levels have the outputs on one grid, and those on the next
   // grid less those on this one.
   const Plan* plan(int grid);

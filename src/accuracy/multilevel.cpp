@@ -44,6 +44,7 @@ class Telescope {
     levels_ = {ladder_.plain(0)};
     extend(*levels_[0], kFirstPlainPaths);
     if (!machine_.agreed(is_finite() && (is_forced_ || is_large_and_tame()))) return false;
+    ladder_.prepare(1, ladder_.own_grid(), machine_.cpu().device().threads);
     while (finest_grid() < std::max(ladder_.own_grid(), 1)) {
       if (!add_rung()) return false;
     }

@@ -112,11 +112,15 @@ class BiasSearch {
       level.extend_to(before + std::max(paths, 1.0), backend, machine_, work_);
       spent_ += (level.paths() - before) * level.cost_per_path();
     };
-    for (int grid = bottom; grid <= top; ++grid) {
-      const double setup = ladder_.cost_to_set_up(grid);
-      const double paths = (share - setup) / (3 * ladder_.cost_per_path(grid));
-      if (spent_ > 0 && machine_.agreed(paths < kFewestRungPaths)) break;
-      spent_ += setup;
+    const auto paths_on = [&](int grid) {
+      return (share - ladder_.cost_to_set_up(grid)) / (3 * ladder_.cost_per_path(grid));
+    };
+    int end = spent_ > 0 ? bottom : bottom + 1;
+    while (end <= top && machine_.agreed(paths_on(end) >= kFewestRungPaths)) ++end;
+    if (end > bottom) ladder_.prepare(bottom, end, machine_.cpu().device().threads);
+    for (int grid = bottom; grid < end; ++grid) {
+      const double paths = paths_on(grid);
+      spent_ += ladder_.cost_to_set_up(grid);
       Level* rung = ladder_.rung(grid);
       if (rung == nullptr) break;
       spend(*rung, paths);
