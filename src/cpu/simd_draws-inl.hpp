@@ -15,7 +15,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace pathfold::HWY_NAMESPACE {
 
-// sin(pi t / 2) / t and cos(pi t / 2) in powers of t^2, for |t| <= 1. Errors: 7e-9, 3e-10; 2e-16, 4e-18.
+// sin(pi t / 2) / t and cos(pi t / 2) in powers of t^2, for |t| <= 1. Errors: 7e-9, 3e-10; 4e-19, 4e-18.
 constexpr float kHalfTurnSinSingle[] = {1.5707963200386017F, -0.6459637595835394F, 0.0796899183290285F,
                                         -0.0046741438381517775F, 0.0001516717036640896F};
 constexpr float kHalfTurnCosSingle[] = {1.0F,
@@ -24,9 +24,9 @@ constexpr float kHalfTurnCosSingle[] = {1.0F,
                                         -0.02086268670922735F,
                                         0.0009177229241995567F,
                                         -2.3824152439014107e-05F};
-constexpr double kHalfTurnSinDouble[] = {1.5707963267948963,    -0.6459640975062232,   0.07969262624568337,
-                                         -0.004681754131447062, 0.0001604411695631063, -3.5988107063136794e-06,
-                                         5.688318064017795e-08, -6.449471237809134e-10};
+constexpr double kHalfTurnSinDouble[] = {1.5707963267948966,     -0.6459640975062462,    0.07969262624616565,
+                                         -0.004681754135304255,  0.0001604411847130916,  -3.5988430204672576e-06,
+                                         5.6921364280986254e-08, -6.684416831856085e-10, 5.87297574479995e-12};
 constexpr double kHalfTurnCosDouble[] = {1.0,
                                          -1.233700550136169,
                                          0.25366950790103104,
@@ -179,26 +179,24 @@ struct VectorDraws {
   // `out` holds the radii's split fractions. Their second parts, the angles' words and the second draws lie kTileCalls
   // on.
   static HWY_INLINE void box_muller(const u32* HWY_RESTRICT words, Real* HWY_RESTRICT out) {
-    const auto word = [&](int offset, int i)
-                          PATHFOLD_VECTOR_LAMBDA { return hn::Load(Narrow(), &words[offset + i * kLanes]); };
     const Bundle squared_radius = Math::template log_of<-2>(Math::load(out), Math::load(out + kTileCalls));
-    // The angle is t pi / 2 with |t| < 1, plus half a turn where the word's top two bits differ. The polynomials of t
-    // run while the divider works on the roots.
-    const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      const V turned = from_signed(hn::Add(word(kTileCalls, i), hn::Set(Narrow(), 1U << 30)));
-      return hn::CopySign(hn::Sqrt(squared_radius.of[i]), turned);
-    });
+    const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Sqrt(squared_radius.of[i]); });
+    // As a signed number the word gives half the angle, t pi / 2 with |t| < 1. Doubling it costs less than any other
+    // way to reach the whole turn, and its polynomials run while the divider works on the roots.
     const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      return hn::MulAdd(from_signed(hn::ShiftLeft<1>(word(kTileCalls, i))), Math::all(0x1p-31), Math::all(0x1p-31));
+      return hn::MulAdd(from_signed(hn::Load(Narrow(), &words[kTileCalls + i * kLanes])), Math::all(0x1p-31),
+                        Math::all(0x1p-32));
     });
     const Bundle square = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(t.of[i], t.of[i]); });
-    const Bundle cosine = Math::template polynomial<kHalfTurnCosSingle, kHalfTurnCosDouble>(square);
+    const Bundle twice_cosine = Math::template polynomial<kHalfTurnCosSingle, kHalfTurnCosDouble, 2>(square);
     const Bundle sine_over_t = Math::template polynomial<kHalfTurnSinSingle, kHalfTurnSinDouble>(square);
-    Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(radius.of[i], cosine.of[i]); }), out);
-    Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-                  return hn::Mul(radius.of[i], hn::Mul(t.of[i], sine_over_t.of[i]));
-                }),
-                out + kTileCalls);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      const V sine = hn::Mul(t.of[i], sine_over_t.of[i]);
+      const V along = hn::Mul(radius.of[i], sine);
+      hn::Store(hn::NegMulAdd(along, hn::Add(sine, sine), radius.of[i]), D(), &out[i * kLanes]);
+      hn::Store(hn::Mul(along, twice_cosine.of[i]), D(), &out[kTileCalls + i * kLanes]);
+    }
   }
 };
 

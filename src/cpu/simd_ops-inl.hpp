@@ -42,9 +42,14 @@ struct VectorOps {
   static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
 
   static HWY_INLINE Bundle exp(const Bundle& a) {
+    const Bundle plain = Math::plain_exp(a);
+    // One test of the sum of squares nearly always clears all four.
+    V size = hn::Mul(a.of[0], a.of[0]);
+#pragma GCC unroll 3
+    for (int i = 1; i < 4; ++i) size = hn::MulAdd(a.of[i], a.of[i], size);
+    if (HWY_LIKELY(hn::AllTrue(D(), hn::Lt(size, all(Math::kWidestExponent * Math::kWidestExponent))))) return plain;
     return Math::with_ends(
-        a, Math::plain_exp(a),
-        [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(Math::kWidestExponent)); },
+        a, plain, [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(Math::kWidestExponent)); },
         [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::IfThenZeroElse(hn::Lt(x, all(0)), hn::Mul(x, all(kInfinity))); });
   }
   // Outside its range Highway's function returns finite nonsense.
