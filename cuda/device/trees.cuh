@@ -96,7 +96,7 @@ class NodeTile {
   }
 
   int lane_;
-  Real values_[kHeld];                 // NOLINT(modernize-avoid-c-arrays): NVRTC has no std::array
+  Real values_[kHeld];                  // NOLINT(modernize-avoid-c-arrays): NVRTC has no std::array
   Real excess_[kAmerican ? kHeld : 1];  // NOLINT(modernize-avoid-c-arrays)
 };
 

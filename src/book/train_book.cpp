@@ -89,8 +89,7 @@ Job with_policies(Job job, Policies policies) {
 }  // namespace
 
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
-                                               Communicator& ranks,
-                                               const RunHooks& hooks) {
+                                               Communicator& ranks, const RunHooks& hooks) {
   const Stopwatch training;
   const Job trained = with_policies(job, train_trades(job, plan.untrained, backend, ranks));
   const double training_seconds = training.seconds();

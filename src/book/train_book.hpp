@@ -8,7 +8,6 @@ namespace pathfold {
 
 // As simulate_book, for a plan with untrained trades.
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
-                                               Communicator& ranks,
-                                               const RunHooks& hooks);
+                                               Communicator& ranks, const RunHooks& hooks);
 
 }  // namespace pathfold

@@ -75,8 +75,9 @@ void RunFile::begin(const std::string& plan_fingerprint, const TakeUp& take_up) 
   std::error_code unknown;
   if (ranks_.is_root() && !options_.fresh && std::filesystem::exists(output_->path(), unknown)) {
     const std::optional<std::string> obstacle = obstacle_to_resuming(take_up);
-    note(obstacle ? "Starting from the first path: " + *obstacle
-                  : fmt::format("Continuing from the {} in {}", counted(record_.resumed_paths, "path"), options_.output));
+    note(obstacle
+             ? "Starting from the first path: " + *obstacle
+             : fmt::format("Continuing from the {} in {}", counted(record_.resumed_paths, "path"), options_.output));
   }
   since_saving_ = {};
 }
@@ -115,7 +116,8 @@ void RunFile::save(std::optional<Results> partial, Pause pause) {
     const std::string paths = counted(record_.results.paths, "path");
     record_.results.warnings.insert(
         record_.results.warnings.begin(),
-        fmt::format("These results are partial: the run had not finished after {}. Run the job again to continue.", paths));
+        fmt::format("These results are partial: the run had not finished after {}. Run the job again to continue.",
+                    paths));
     if (!record_.results.exact) record_.results.warnings.emplace_back("Their step bias is reported when the run ends.");
     try {
       write();

@@ -35,7 +35,9 @@ class ChunkSums {
     }
   }
 
-  static void add_atomically(i64& word, i64 amount) { std::atomic_ref(word).fetch_add(amount, std::memory_order_relaxed); }
+  static void add_atomically(i64& word, i64 amount) {
+    std::atomic_ref(word).fetch_add(amount, std::memory_order_relaxed);
+  }
 
  private:
   const TileLoops<Real>& loops_;

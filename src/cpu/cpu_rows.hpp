@@ -7,6 +7,7 @@
 
 namespace pathfold {
 
-std::unique_ptr<RowExecutable> load_cpu_rows(const RowProgram& program, Precision precision, const SimdTarget& target, int threads);
+std::unique_ptr<RowExecutable> load_cpu_rows(const RowProgram& program, Precision precision, const SimdTarget& target,
+                                             int threads);
 
 }  // namespace pathfold

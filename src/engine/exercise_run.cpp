@@ -46,8 +46,7 @@ void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, Trade
   result->outputs.push_back({"duality_gap", gap});
 }
 
-std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
-                                          const RunHooks& hooks,
+std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks, const RunHooks& hooks,
                                           decltype(simulate)* price) {
   Job trained = job;
   double compile_seconds = 0;

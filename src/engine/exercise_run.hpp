@@ -14,8 +14,7 @@ void check_exercise(const Job& job);
 void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, TradeResult* result);
 
 // As `simulate`, which calls it for a job that needs training. `price` gets the job once it is trained.
-std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks,
-                                          const RunHooks& hooks,
+std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks, const RunHooks& hooks,
                                           decltype(simulate)* price = simulate);
 
 }  // namespace pathfold

@@ -9,8 +9,8 @@
 
 #include "engine/lattice_trades.hpp"
 #include "engine/traced_trade.hpp"
-#include "exec/backend.hpp"
 #include "engine/variance_plan.hpp"
+#include "exec/backend.hpp"
 #include "variance/sampling.hpp"
 
 namespace pathfold {

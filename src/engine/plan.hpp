@@ -37,7 +37,7 @@ struct Plan {
   std::optional<int> portfolio;                           // an output; absent for one trade, whose price scales to it
   std::vector<std::pair<std::string, int>> netting_sets;  // each with its output
   std::vector<double> magnitudes;                         // a rough size of each output
-  std::shared_ptr<const Subject> subject;  // for the pilot runs
+  std::shared_ptr<const Subject> subject;                 // for the pilot runs
 };
 
 // A rough size of the trade's price.

@@ -57,7 +57,8 @@ std::optional<DateParts> date_parts(std::string_view text) {
       parts.digits[parts.count++] = token.size();
     } else if (const std::string word = lower_case(token); number_of_name(word, kMonthNames) > 0) {
       parts.values[parts.count++] = number_of_name(word, kMonthNames);
-    } else if (word != "st" && word != "nd" && word != "rd" && word != "th" && number_of_name(word, kWeekdayNames) == 0) {
+    } else if (word != "st" && word != "nd" && word != "rd" && word != "th" &&
+               number_of_name(word, kWeekdayNames) == 0) {
       return std::nullopt;
     }
   }

@@ -15,7 +15,8 @@ constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // Whether the text can name a trade or an asset in tables, files and messages.
 bool is_label(std::string_view text);
-constexpr std::string_view kLabelRule = "1 to 200 bytes of UTF-8, not all blank, with no control characters or other invisible ones";
+constexpr std::string_view kLabelRule =
+    "1 to 200 bytes of UTF-8, not all blank, with no control characters or other invisible ones";
 
 // Safe for a terminal: control characters are escaped, and long text is cut short.
 std::string for_message(std::string_view text);

@@ -148,7 +148,8 @@ void check_columns(BookHeader& header, const std::string& file, const BookSettin
     if (column == header.columns.end()) {
       problem("", fmt::format("has no column {}, which book.columns names", in_quotes(title)));
     } else if (column->is_extra) {
-      problem(title, fmt::format("book.columns gives it the unknown key {}; {}", in_quotes(key), suggest_name(key, known)));
+      problem(title,
+              fmt::format("book.columns gives it the unknown key {}; {}", in_quotes(key), suggest_name(key, known)));
     }
   }
   if (header.find("type") == nullptr && header.problems.empty()) {

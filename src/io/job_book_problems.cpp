@@ -69,9 +69,9 @@ std::vector<Problem> condensed(std::vector<Problem> problems, u64 most) {
     if (shown.size() >= most) break;
     for (const Problem* example : kind.examples) shown.push_back(*example);
     if (kind.other_lines.empty()) continue;
-    shown.push_back({{file, 0, 0, std::string(column_of_problem(*kind.examples.front()))},
-                     fmt::format("{} more like these, on lines {}", kind.other_lines.size(),
-                                 line_ranges(kind.other_lines))});
+    shown.push_back(
+        {{file, 0, 0, std::string(column_of_problem(*kind.examples.front()))},
+         fmt::format("{} more like these, on lines {}", kind.other_lines.size(), line_ranges(kind.other_lines))});
   }
   shown.push_back({{file}, fmt::format("to list all {0} problems, add --set book.max_messages={0}", problems.size())});
   return shown;

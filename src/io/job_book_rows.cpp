@@ -33,7 +33,8 @@ void for_each_run(std::size_t count, const std::function<void(std::size_t, std::
 CsvBook::CsvBook(std::string file, CsvTable table, BookHeader header, const BookSettings& settings, BookMarket market,
                  const std::vector<Trade>& other_trades, const FileReader& read_file)
     : file_(std::move(file)),
- settings_(settings), other_trades_(other_trades.size()),
+      settings_(settings),
+      other_trades_(other_trades.size()),
       table_(std::move(table)),
       header_(std::move(header)),
       markets_(std::move(market)),

@@ -68,9 +68,9 @@ class CsvBook : public Book {
   const BookColumn* id_;
   Notation notation_;
   std::size_t width_ = 0;
-  std::vector<bool> holds_text_;  // by column of the header
-  std::vector<u32> entries_;      // rows of the table
-  std::vector<u32> kept_;         // entries
+  std::vector<bool> holds_text_;        // by column of the header
+  std::vector<u32> entries_;            // rows of the table
+  std::vector<u32> kept_;               // entries
   std::map<u32, std::string> reasons_;  // of the other entries
   std::map<std::string, ScriptFile, std::less<>> scripts_;
   std::unordered_map<std::string_view, std::string> netting_sets_;  // from each spelling to the first

@@ -14,7 +14,6 @@ namespace pathfold {
 // Room for a correlation matrix of kMaxAssets with every digit.
 constexpr std::size_t kMaxJobFileBytes = std::size_t{32} << 20;
 
-
 // Which of the [[trade]] tables and the rows of the book have method = "binomial".
 enum class BinomialTables { none, some, all };
 BinomialTables find_binomial_tables(Fields& top, std::size_t binomial_rows, std::size_t simulated_rows);

@@ -12,7 +12,8 @@ ErrorTarget read_error_target(Fields& fields) {
   Fields table = fields.table("target_error");
   const ErrorTarget target{table.number("absolute", kPositive, 0),
                            table.number("relative", {.lowest = 0, .highest = 1, .excludes_lowest = true}, 0)};
-  if (!table.has("absolute") && !table.has("relative")) table.missing("relative", "a fraction of the price, or `absolute`");
+  if (!table.has("absolute") && !table.has("relative"))
+    table.missing("relative", "a fraction of the price, or `absolute`");
   table.refuse_unknown_keys();
   return target;
 }

@@ -70,8 +70,8 @@ void expect_room(const fs::path& path, const fs::path& probe, u64 bytes) {
 }
 
 // Replaces the file `own` and keeps any other. `own` becomes the new file.
-std::vector<fs::path> put_results(const fs::path& path, RunRecord& record, std::chrono::steady_clock::time_point started,
-                                  FileIdentity& own) {
+std::vector<fs::path> put_results(const fs::path& path, RunRecord& record,
+                                  std::chrono::steady_clock::time_point started, FileIdentity& own) {
   std::vector<fs::path> kept;
   PendingFile pending(path);
   try {
@@ -82,7 +82,8 @@ std::vector<fs::path> put_results(const fs::path& path, RunRecord& record, std::
   pending.publish([&] {
     const FileIdentity written = identity_of(pending.path());
     if (own != FileIdentity{} && own == identity_of(path)) {
-      if (::rename(pending.path().c_str(), path.c_str()) != 0) refuse_output(path, std::generic_category().message(errno));
+      if (::rename(pending.path().c_str(), path.c_str()) != 0)
+        refuse_output(path, std::generic_category().message(errno));
     } else {
       while (const int error = rename_without_replacing(pending.path(), path)) {
         if (error != EEXIST) refuse_output(path, std::generic_category().message(error));

@@ -15,8 +15,9 @@ void write_variance(Hdf5File& file, const Results& results) {
   if (results.target_met) file.set_attribute("/run", "target_met", static_cast<int>(*results.target_met));
   write_list("/run/warnings", results.warnings);
   file.add_group("/accumulators/pilot");
-  tuning_fields(results.accumulators.tuning,
-                [&](const std::string& name, const auto& values) { write_list("/accumulators/pilot/" + name, values); });
+  tuning_fields(results.accumulators.tuning, [&](const std::string& name, const auto& values) {
+    write_list("/accumulators/pilot/" + name, values);
+  });
 }
 
 void read_variance(const Hdf5File& file, Results& results) {
@@ -33,7 +34,8 @@ void read_variance(const Hdf5File& file, Results& results) {
 std::string methods_text(const Results& results) {
   const Tuning& tuning = results.accumulators.tuning;
   std::vector<std::string> methods;
-  if (results.sampling.is_sobol()) methods.push_back(fmt::format("{} scrambles of Sobol points", results.sampling.scrambles));
+  if (results.sampling.is_sobol())
+    methods.push_back(fmt::format("{} scrambles of Sobol points", results.sampling.scrambles));
   if (results.sampling.is_antithetic()) methods.emplace_back("antithetic pairs");
   if (!tuning.control_trades.empty()) methods.push_back(counted(tuning.control_trades.size(), "control variate"));
   if (!tuning.shifted_trades.empty()) {

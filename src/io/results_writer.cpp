@@ -72,7 +72,8 @@ void write_accumulators(Hdf5File& file, const Accumulators& accumulators) {
   file.set_attribute("/accumulators", "chunk_paths", accumulators.chunk_paths);
   const std::string& history = accumulators.history;
   if (!history.empty()) {
-    file.write<unsigned char>("/accumulators/history", {reinterpret_cast<const unsigned char*>(history.data()), history.size()},
+    file.write<unsigned char>("/accumulators/history",
+                              {reinterpret_cast<const unsigned char*>(history.data()), history.size()},
                               {{"", history.size()}});
   }
   std::vector<int> powers;

@@ -82,9 +82,9 @@ void find_reach(Outline& outline, const LatticeTask& task, const LatticeMarket& 
     down = std::hypot(down, spread);
     up = std::hypot(up, spread);
     note_reach();
-    median *= std::exp(market.rate.integral(stretch.start, stretch.end) -
-                       market.yield.integral(stretch.start, stretch.end) +
-                       (task.is_call ? 0.5 : -0.5) * stretch.variance);
+    median *=
+        std::exp(market.rate.integral(stretch.start, stretch.end) - market.yield.integral(stretch.start, stretch.end) +
+                 (task.is_call ? 0.5 : -0.5) * stretch.variance);
     if (!stretch.dividend) continue;
 
     const Dividend& dividend = *stretch.dividend;

@@ -20,8 +20,8 @@ struct LatticeTerms {
   ExerciseTerms exercise;
 };
 
-// Reads `method` for a trade of any type. If the trade is simulated it returns null, and reads no other key but `steps`.
-// Otherwise it reads all keys but id, type and quantity; the result is used only if no problem was recorded.
+// Reads `method` for a trade of any type. If the trade is simulated it returns null, and reads no other key but
+// `steps`. Otherwise it reads all keys but id, type and quantity; the result is used only if no problem was recorded.
 std::shared_ptr<const LatticeTerms> read_lattice_terms(Fields& fields, std::string_view type,
                                                        std::span<const AssetName> assets);
 

@@ -21,7 +21,8 @@ Lowering::Lowering(const Program& traced) : hoister_(fuse_multiply_adds(drop_con
              .row_size = hoister_.row_size(),
              .steps = program.steps,
              .constants = std::move(tables.constants),
-             .table = std::move(tables.table), .sobol_table = traced.sobol_table};
+             .table = std::move(tables.table),
+             .sobol_table = traced.sobol_table};
 
   // Only the states and index lists in use are kept, and numbered anew.
   const std::vector<bool> live = live_nodes(program);

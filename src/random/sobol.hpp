@@ -16,7 +16,8 @@ constexpr int kSobolPointBits = 2 + kSobolDigits * kSobolDigitBits;
 constexpr int kSobolWords = kPathsPerCall + (kSobolDigits << kSobolDigitBits);
 
 PATHFOLD_PORTABLE u32 sobol_slot(u32 call, int digit) {
-  return kPathsPerCall + (digit << kSobolDigitBits) + ((call >> digit * kSobolDigitBits) & ((1 << kSobolDigitBits) - 1));
+  return kPathsPerCall + (digit << kSobolDigitBits) +
+         ((call >> digit * kSobolDigitBits) & ((1 << kSobolDigitBits) - 1));
 }
 
 // The finaliser of Steele, Lea and Flood's SplitMix64.

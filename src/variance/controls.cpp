@@ -99,8 +99,9 @@ Program with_controls(const Subject& subject, const Tuning& tuning) {
     const SubjectTrade& trade = subject.trades.at(index);
     const auto count = 2 * static_cast<std::ptrdiff_t>(trade.drivers.value().correlation.size());
     require(count <= tuning.control_loadings.end() - loadings, "a control lacks its loadings");
-    const Control control{
-        static_cast<ControlKind>(tuning.control_kinds.at(i)), {loadings, loadings + count}, tuning.control_strikes.at(i)};
+    const Control control{static_cast<ControlKind>(tuning.control_kinds.at(i)),
+                          {loadings, loadings + count},
+                          tuning.control_strikes.at(i)};
     loadings += count;
     ControlTracer& trace = tracers.try_emplace(index, rewriter.builder(), copy, trade).first->second;
     prices[index] += rewriter.builder().parameter(-tuning.control_weights.at(i)) * trace(control);

@@ -24,7 +24,8 @@ ShiftedCopy::ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<c
   for (std::size_t segment = 0; segment + 1 < knots.size(); ++segment) {
     std::vector<double> by_step(builder_.steps());
     for (int step = knots[segment]; step < knots[segment + 1]; ++step) {
-      by_step[step] = std::sqrt((times_[step + 1] - times_[step]) / (times_[knots[segment + 1]] - times_[knots[segment]]));
+      by_step[step] =
+          std::sqrt((times_[step + 1] - times_[step]) / (times_[knots[segment + 1]] - times_[knots[segment]]));
       first_drifts[step] = static_cast<double>(segment * normals.count);
     }
     step_weight += weights.emplace_back(builder_.column(std::move(by_step)));
@@ -41,7 +42,8 @@ ShiftedCopy::ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<c
     const Value shifted = lookup(table, row + builder_.parameter(std::move(factors))) * step_weight + drawn;
     for (std::size_t segment = 0; segment < weights.size(); ++segment) {
       const Builder::State sum = builder_.carry(builder_.stretch(0, node.width));
-      parts_.push_back({segment, segment * normals.count + offset, sum, weights[segment] * shifted + builder_.current(sum)});
+      parts_.push_back(
+          {segment, segment * normals.count + offset, sum, weights[segment] * shifted + builder_.current(sum)});
       builder_.advance(sum, parts_.back().so_far);
     }
     return shifted;
@@ -113,7 +115,8 @@ Program with_shifts(const Subject& subject, const Tuning& tuning) {
     for (const int output : subject.trades[trade].reports) is_shifted[output] = true;
   }
   keep_outputs(rewriter, plain, subject, prices, [&](const Rewriter::Tally& tally) {
-    if (!is_shifted[tally.output] || subject.program.nodes[tally.value].varies != Varies::by_path) return plain[tally.value];
+    if (!is_shifted[tally.output] || subject.program.nodes[tally.value].varies != Varies::by_path)
+      return plain[tally.value];
     return shifted.values()[tally.value] * (tally.is_in_step ? weight_so_far : weight);
   });
   return std::move(rewriter).finish();

@@ -24,9 +24,9 @@ struct Drivers {
 };
 
 struct SubjectTrade {
-  int price = 0;              // an output
-  std::vector<int> flows;     // outputs
-  std::vector<int> reports;   // outputs
+  int price = 0;             // an output
+  std::vector<int> flows;    // outputs
+  std::vector<int> reports;  // outputs
   double quantity = 1;
   int last_step = -1;
   std::optional<Drivers> drivers;

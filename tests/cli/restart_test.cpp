@@ -195,8 +195,9 @@ TEST_P(Restart, NothingElseIsContinued) {
 }
 
 TEST_P(Restart, SteppedModelsContinueUnlessTheRunIsMultilevel) {
-  folder_.write("job.toml", mixed_market() + "[[trade]]\nid = 'call'\ntype = 'vanilla'\nasset = 'H'\n"
-                                             "option = 'call'\nstrike = 100\nmaturity = 1\n");
+  folder_.write("job.toml", mixed_market() +
+                                "[[trade]]\nid = 'call'\ntype = 'vanilla'\nasset = 'H'\n"
+                                "option = 'call'\nstrike = 100\nmaturity = 1\n");
   settings_ = set("steps_per_year", 8);
   expect_extension(20001, 30001, 2);
   settings_ = set("multilevel", true) + set("target_error", 0.2) + set("paths", "1e7");

@@ -71,7 +71,9 @@ trade = [{ id = "a", type = "vanilla", option = "call", strike = 100, maturity =
 )");
   expect_same_bits({}, {{3, 2}});
   EXPECT_GT(stored().checks.refinement, 1);
-  expect_same_bits({"--set", "simulation.paths=1e9", "--set", "simulation.target_error=0.02", "--set", "simulation.multilevel=true"}, {{3, 2}});
+  expect_same_bits(
+      {"--set", "simulation.paths=1e9", "--set", "simulation.target_error=0.02", "--set", "simulation.multilevel=true"},
+      {{3, 2}});
   EXPECT_EQ(stored().checks.multilevel, 1);
 }
 

@@ -118,10 +118,15 @@ TEST(BookMarket, RefusesWhatCannotTakeEffect) {
 }
 
 TEST(BookMarket, BinomialRowsTakeItAndNeedNoPaths) {
-  const std::string keys = "type='vanilla';asset='SPX';option='put';strike=95;maturity=1;exercise='american';method='binomial'";
-  const Job job = read_job({"job.toml", "[simulation]\ngreeks = ['delta']\n" + kBookMarket + "[book]\nfile = 'b.csv'", {},
-      {{"b.csv", "type,asset,option,strike,maturity,exercise,method,vol\nvanilla,SPX,put,95,1,American,Binomial,\n"
-                 "vanilla,SPX,put,95,1,american,binomial,0.3"}}});
+  const std::string keys =
+      "type='vanilla';asset='SPX';option='put';strike=95;maturity=1;exercise='american';method='binomial'";
+  const Job job =
+      read_job({"job.toml",
+                "[simulation]\ngreeks = ['delta']\n" + kBookMarket + "[book]\nfile = 'b.csv'",
+                {},
+                {{"b.csv",
+                  "type,asset,option,strike,maturity,exercise,method,vol\nvanilla,SPX,put,95,1,American,Binomial,\n"
+                  "vanilla,SPX,put,95,1,american,binomial,0.3"}}});
   const std::vector<TradeResult> trades = price(job).trades;
   EXPECT_NEAR(trades.at(0).price.mean, price_of_table(keys), 1e-3);
   EXPECT_NEAR(trades.at(1).price.mean, price_of_table(keys, {"asset.SPX.vol=0.3"}), 1e-3);
@@ -213,7 +218,8 @@ TEST(BadRows, AreSkippedAndRecordedOnRequest) {
 
 TEST(BadRows, IncludeThoseThatOnlyPlanningFinds) {
   const std::string csv = plain_rows(2, 2) + "old,vanilla,SPX,put,1,0.5\nt4,vanilla,SPX,put,1,1\n";
-  LoadedJob loaded = load_stored_job({"job.toml", kBookSimulation + kBookMarket + "[book]\nfile='b.csv'\nbad_rows='skip'", {}, {{"b.csv", csv}}});
+  LoadedJob loaded = load_stored_job(
+      {"job.toml", kBookSimulation + kBookMarket + "[book]\nfile='b.csv'\nbad_rows='skip'", {}, {{"b.csv", csv}}});
   EXPECT_THROW(leave_out_or_refuse(loaded, {{{"job.toml", 4}, "not a row's"}}), InputError);
   leave_out_or_refuse(loaded, {{loaded.job.book->trade(1).place, "no fixing"}});
   EXPECT_THAT(loaded.omissions.rows, testing::ElementsAre(testing::FieldsAre(3, 1, "t2", HasSubstr("strike")),

@@ -34,7 +34,8 @@ class RanksInTurn final : public Communicator {
 class LatticeJobs : public LatticeTest {};
 
 TEST_P(LatticeJobs, AloneTheyNeedNoPaths) {
-  const Results results = price(Option{.trade_keys = "quantity = -3\nnetting_set = 'n'"}.job(), {"simulation.paths=1e15"}, this_backend());
+  const Results results =
+      price(Option{.trade_keys = "quantity = -3\nnetting_set = 'n'"}.job(), {"simulation.paths=1e15"}, this_backend());
   EXPECT_EQ(results.paths, 0);
   EXPECT_EQ(results.portfolio.mean, -3 * results.trades.at(0).price.mean);
   EXPECT_EQ(results.portfolio.std_error, 0);

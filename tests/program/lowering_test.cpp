@@ -40,7 +40,7 @@ TEST(Builder, MergesEqualExpressionsAndFoldsOnlyExactOnes) {
 
 TEST(Lowering, ComputesWhatNoPathChangesOnTheHost) {
   const Kernel kernel = walk(3, [](Builder& builder, Value x) {
-    return x + exp(builder.parameter(2)) * (sqrt(builder.column({1, 4, 9})) * builder.normal());
+    return exp(builder.parameter(2)) * x + sqrt(builder.column({1, 4, 9})) * builder.normal();
   });
   EXPECT_EQ(count_of(kernel.step, Op::exp) + count_of(kernel.step, Op::sqrt), 0);
   EXPECT_THAT(kernel.constants, testing::ElementsAre(std::exp(2.0)));

@@ -17,9 +17,10 @@ constexpr std::string_view kHeston = R"(model = "heston", v0 = 0.04, kappa = 2, 
 
 // Assets A and B at 100 with no rate, and trades of one year. `trades` are the keys of inline tables.
 inline std::string job_text(std::string_view model, const std::vector<std::string>& trades, u64 paths = 1 << 15) {
-  std::string text = fmt::format("simulation = {{paths = {0}}}\nmarket = {{rate = 0, correlation = 0.5}}\n"
-                                 "asset = {{A = {{spot = 100, {1}}}, B = {{spot = 100, {1}}}}}\ntrade = [",
-                                 paths, model);
+  std::string text = fmt::format(
+      "simulation = {{paths = {0}}}\nmarket = {{rate = 0, correlation = 0.5}}\n"
+      "asset = {{A = {{spot = 100, {1}}}, B = {{spot = 100, {1}}}}}\ntrade = [",
+      paths, model);
   for (std::size_t i = 0; i < trades.size(); ++i) text += fmt::format("{{id = {}, maturity = 1, {}}},", i, trades[i]);
   return text + "]\n";
 }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import h5py
 import numpy as np
@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 # Only a restart needs this group, and for a large book it is most of the file.
 UNREAD_GROUP = "accumulators"
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 
 @dataclass
