@@ -36,9 +36,11 @@ OrderFit fit_with_order(std::span<const Halving> halvings, double step, double o
 
 }  // namespace
 
-BiasFit fit_bias(std::span<const Halving> halvings, double step) {
-  const auto is_nothing = [](const Halving& one) { return one.change.value == 0 && one.change.error == 0; };
-  if (std::ranges::all_of(halvings, is_nothing)) return {};
+BiasFit fit_bias(std::span<const Halving> measured, double step) {
+  // A rung on which no path paid says nothing, and must not count as an exact zero.
+  std::vector<Halving> halvings(measured.begin(), measured.end());
+  std::erase_if(halvings, [](const Halving& one) { return one.change.value == 0 && one.change.error == 0; });
+  if (halvings.empty()) return {};
   std::vector<OrderFit> fits;
   for (const double order : {1.0, 0.85, 1.2, 0.7, 1.4, 0.5, 1.6, 1.8, 2.0}) {
     fits.push_back(fit_with_order(halvings, step, order));

@@ -27,6 +27,6 @@ struct BiasFit {
 };
 
 // Fits bias = c step^order. The order is 1, which is cautious for most schemes, unless the changes rule that out.
-BiasFit fit_bias(std::span<const Halving> halvings, double step);
+BiasFit fit_bias(std::span<const Halving> measured, double step);
 
 }  // namespace pathfold

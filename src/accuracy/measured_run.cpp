@@ -5,6 +5,8 @@
 #include "accuracy/verdict.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/exercise_run.hpp"
+#include "engine/rare_paths.hpp"
+#include "engine/variance_plan.hpp"
 
 namespace pathfold {
 namespace {
@@ -12,8 +14,19 @@ namespace {
 void measure_rounding(Results& results, const Job& job, const Plan& plan, double run_paths, const Machine& machine) {
   if (job.simulation.precision != Precision::single || results.paths == 0) return;
   const Stopwatch measuring;
-  add_rounding(results, job, study_rounding(job, plan, run_paths, machine));
+  const std::optional<Plan> tuned = tuned_plan(job, plan, results.accumulators.tuning);
+  add_rounding(results, job, study_rounding(job, tuned ? *tuned : plan, run_paths, machine));
   results.checks.seconds += measuring.seconds();
+}
+
+// The rungs have plain paths. If those were too few to reach the tails that carry a price, they say nothing of its bias.
+void drop_unseen_biases(BiasStudy& study, const Results& results, const Job& job, const Plan& plan, int threads) {
+  std::vector<double> needed;
+  for (const LevelEntry& rung : study.levels) {
+    if (!rests_on_rare_paths(results.accumulators.tuning, rung.trade)) continue;
+    if (needed.empty()) needed = paths_for_tails(job, plan, threads);
+    if (static_cast<double>(rung.paths) < needed[rung.trade]) study.biases[rung.trade].reset();
+  }
 }
 
 // Rounding grows with the steps, so it is measured on the finest grid.
@@ -52,7 +65,10 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
   std::optional<Results> results = simulate(refined, chosen, backend, ranks, hooks);
   if (!results) return results;
 
-  results->checks = {.refinement = study.parts, .seconds = seconds, .levels = std::move(study.levels)};
+  drop_unseen_biases(study, *results, job, plan, machine.cpu().device().threads);
+  results->checks.refinement = study.parts;
+  results->checks.seconds = seconds;
+  results->checks.levels = std::move(study.levels);
   if (job.simulation.multilevel.value_or(false) && !plan.exact) {
     results->warnings.emplace_back(
         "The run used one grid despite multilevel = true: the model breaks down on coarser grids, or finer ones are "

@@ -12,7 +12,9 @@
 #include "engine/estimates.hpp"
 #include "engine/lattice_trades.hpp"
 #include "engine/rank_reports.hpp"
+#include "engine/rare_paths.hpp"
 #include "engine/time_grid.hpp"
+#include "engine/variance_plan.hpp"
 #include "variance/stopping.hpp"
 
 namespace pathfold {
@@ -79,7 +81,7 @@ class Telescope {
     return false;
   }
 
-  MultilevelRun finish() {
+  MultilevelRun finish(const Tuning& probed) {
     const LatticeTrades lattice(job_, machine_.backend(), machine_.ranks());
     for (const Level* level : levels_) mine_.paths += level->own_paths();
     const Simulation& settings = job_.simulation;
@@ -101,6 +103,7 @@ class Telescope {
                                                                     .quantity = trade.quantity,
                                                                     .price = price(i),
                                                                     .netting_set = trade.netting_set});
+      result.doubtful = static_cast<int>(rests_on_rare_paths(probed, i));
       for (const auto& [name, output] : plan().trades[i].reports) result.outputs.push_back({name, total(output)});
       end.prices.push_back(result.price.mean);
       end.std_errors.push_back(result.price.std_error);
@@ -271,8 +274,14 @@ std::optional<MultilevelRun> try_multilevel(const Job& job, const Plan& plan, co
                                             const std::function<void(const Progress&)>& on_progress) {
   if (plan.exact || !job.simulation.multilevel.value_or(true) || !obstacle_to_multilevel(job).empty()) return {};
   Telescope telescope(job, machine);
-  if (!telescope.start() || !telescope.run(on_progress)) return {};
-  return telescope.finish();
+  if (!telescope.start()) return {};
+  // The levels have plain paths, which cannot show what they miss.
+  const Tuning probed = agree_on_tuning(job, plan, machine.backend(), machine.ranks());
+  for (std::size_t i = 0; i < job.trades.size(); ++i) {
+    if (rests_on_rare_paths(probed, i) && !job.simulation.multilevel.value_or(false)) return {};
+  }
+  if (!telescope.run(on_progress)) return {};
+  return telescope.finish(probed);
 }
 
 }  // namespace pathfold

@@ -41,7 +41,7 @@ void widen_and_warn(Results& results, Offsets offsets, std::string_view cause, s
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     if (offsets[i] && widen(results.trades[i].price, *offsets[i])) widened.push_back(i);
   }
-  for (NamedEstimate& set : results.netting_sets) widen(set.value, total_of(results, offsets, &set.name));
+  for (NettingSetResult& set : results.netting_sets) widen(set.value, total_of(results, offsets, &set.name));
   widen(results.portfolio, total_of(results, offsets, nullptr));
   if (widened.empty()) return;
   const TradeResult& trade = results.trades[widened[0]];

@@ -28,9 +28,10 @@ std::unique_ptr<Backend> backend_for(Hardware hardware, int threads) {
 
 Figure figure_of(const Estimate& estimate) { return {estimate.mean, estimate.std_error, estimate.low, estimate.high}; }
 
-std::map<std::string, Figure> figures_of(const std::vector<NamedEstimate>& estimates) {
+template <class Named>
+std::map<std::string, Figure> figures_of(const std::vector<Named>& estimates) {
   std::map<std::string, Figure> figures;
-  for (const auto& [name, estimate] : estimates) figures[name] = figure_of(estimate);
+  for (const Named& named : estimates) figures[named.name] = figure_of(named.value);
   return figures;
 }
 

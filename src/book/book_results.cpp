@@ -7,6 +7,7 @@
 #include "book/solo_job.hpp"
 #include "core/threads.hpp"
 #include "engine/estimates.hpp"
+#include "engine/rare_paths.hpp"
 
 namespace pathfold {
 namespace {
@@ -21,6 +22,9 @@ void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const La
     if (trade.first_output >= 0) outputs.require_summable(trade.id, trade.outputs, trade.first_output);
   }
 
+  const bool has_pairs = job.simulation.variance.sampling.is_antithetic();
+  const bool has_jumps =
+      std::ranges::any_of(job.assets, [](const Asset& asset) { return asset.model->jump_intensity() > 0; });
   results.trades.resize(plan.trades.size());
   for_each_task(chunks_in(plan.trades.size(), kTradesPerTask), default_thread_count(), [&](std::size_t task) {
     SoloJob solo(job);
@@ -36,8 +40,12 @@ void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const La
       result = {.id = trade.id, .type = trade.type, .quantity = trade.quantity};
       if (trade.total > 0) result.netting_set = plan.netting_sets[trade.total - 1];
       outputs.fill(result, trade.outputs, trade.first_output);
-      // No probe has looked for the paths that would pay it.
-      result.doubtful = static_cast<int>(trade.is_random && result.price.mean == 0 && result.price.std_dev == 0);
+      if (!trade.is_random) continue;
+      // No probe has looked for the paths that would pay it, or for the pairs that would not cancel.
+      result.doubtful = static_cast<int>(result.price.std_dev == 0 && (result.price.mean == 0 || has_pairs));
+      if (!has_jumps) continue;
+      const Job& alone = solo.of(i);
+      if (static_cast<double>(results.paths) < paths_for_jumps(alone, alone.trades[0])) result.doubtful = 1;
     }
   });
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "book/book_doubts.hpp"
 #include "book/book_results.hpp"
 #include "book/book_scaling.hpp"
 #include "core/bytes.hpp"
@@ -9,7 +10,6 @@
 #include "core/files.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/batches.hpp"
-#include "engine/error_warnings.hpp"
 #include "engine/estimates.hpp"
 #include "engine/rank_reports.hpp"
 #include "engine/resumable_run.hpp"
@@ -261,7 +261,7 @@ std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backe
     if (!ranks.is_root()) return std::nullopt;
     for (ConvergencePoint& point : concluded.convergence) point.portfolio_price += certain;
     add_book_estimates(job, plan, lattice, concluded);
-    judge_errors(concluded, job.simulation.variance);
+    judge_book_errors(job, plan, concluded);
     return concluded;
   };
   const auto show_progress = [&](Progress progress) {

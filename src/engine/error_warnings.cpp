@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <unordered_map>
 
 #include "variance/stopping.hpp"
 
@@ -24,9 +25,28 @@ void mark_doubtful_trades(Results& results, const VarianceSettings& settings) {
       "Do not trust the price or the error of trade '{}'{}: it rests on rare paths, and this run has too few of them. "
       "{}",
       doubtful[0]->id, and_other_trades(doubtful.size()),
-      settings.shifting == Shifting::never ? "Leave out `importance_sampling = false`, or raise `paths`."
+      results.checks.multilevel != 0         ? "Leave out `multilevel = true`."
+      : settings.shifting == Shifting::never ? "Leave out `importance_sampling = false`, or raise `paths`."
       : needed.empty() ? "Raise `paths`, or price it in a job of its own, where it gets importance sampling."
                        : "Raise `paths`."));
+}
+
+void mark_doubtful_totals(Results& results, const Stake& stake) {
+  double of_all = 0;
+  std::unordered_map<std::string_view, double> by_set;
+  for (std::size_t i = 0; i < results.trades.size(); ++i) {
+    const TradeResult& trade = results.trades[i];
+    if (trade.doubtful == 0 || trade.quantity == 0) continue;
+    const double amount = stake ? std::abs(trade.quantity) * stake(i) : std::numeric_limits<double>::infinity();
+    of_all += amount;
+    by_set[trade.netting_set] += amount;
+  }
+  // With half a standard error more, a 95% interval would still hold 92% of the time.
+  const auto matters = [](double amount, const Estimate& total) {
+    return static_cast<int>(amount > 0.5 * total.std_error);
+  };
+  results.checks.portfolio_doubtful = matters(of_all, results.portfolio);
+  for (NettingSetResult& set : results.netting_sets) set.doubtful = matters(by_set[set.name], set.value);
 }
 
 void judge_target(Results& results, ErrorTarget target) {
@@ -62,9 +82,10 @@ std::string and_other_trades(std::size_t count) {
   return count < 2 ? "" : fmt::format(" and {} other trade{}", count - 1, count == 2 ? "" : "s");
 }
 
-void judge_errors(Results& results, const VarianceSettings& settings) {
+void judge_errors(Results& results, const VarianceSettings& settings, const Stake& stake) {
   results.sampling = settings.sampling;
   mark_doubtful_trades(results, settings);
+  mark_doubtful_totals(results, stake);
   if (settings.target.is_set() && !results.partial) judge_target(results, settings.target);
 }
 

@@ -61,8 +61,8 @@ std::vector<TradeResult> Estimates::trades() const {
   return results;
 }
 
-std::vector<NamedEstimate> Estimates::netting_sets() const {
-  std::vector<NamedEstimate> sets;
+std::vector<NettingSetResult> Estimates::netting_sets() const {
+  std::vector<NettingSetResult> sets;
   for (const auto& [name, output] : plan_.netting_sets) sets.push_back({name, outputs_.of(output)});
   return sets;
 }

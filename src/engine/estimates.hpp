@@ -36,7 +36,7 @@ class Estimates {
   std::vector<Estimate> prices() const;
   ConvergencePoint convergence_point() const;
   std::vector<TradeResult> trades() const;
-  std::vector<NamedEstimate> netting_sets() const;
+  std::vector<NettingSetResult> netting_sets() const;
 
  private:
   const Job& job_;

@@ -112,7 +112,7 @@ void LatticeTrades::add_to(Results& results) const {
       if (!point.prices.empty()) point.prices[index] = trade.price.mean;
     }
     if (trade.netting_set.empty()) continue;
-    auto set = std::ranges::find(results.netting_sets, trade.netting_set, &NamedEstimate::name);
+    auto set = std::ranges::find(results.netting_sets, trade.netting_set, &NettingSetResult::name);
     if (set == results.netting_sets.end()) set = results.netting_sets.insert(set, {trade.netting_set, certain(0)});
     add_certain(set->value, trade.quantity * trade.price.mean);
   }

@@ -18,6 +18,12 @@ struct NamedEstimate {
   Estimate value;
 };
 
+struct NettingSetResult {
+  std::string name;
+  Estimate value;
+  int doubtful = 0;  // 1 if its doubtful trades could matter to it
+};
+
 // The flows of one trade that are fixed on one date and paid on one date. Per unit, like the price.
 struct CashFlow {
   double fixing_time = 0;
@@ -75,6 +81,7 @@ struct ErrorChecks {
   double seconds = 0;  // besides those of the simulation
   double portfolio_bias = std::numeric_limits<double>::quiet_NaN();
   double portfolio_rounding = std::numeric_limits<double>::quiet_NaN();
+  int portfolio_doubtful = 0;  // 1 if the doubtful trades could matter to it
   std::vector<LevelEntry> levels;
 };
 
@@ -119,7 +126,7 @@ struct Results {
   bool exact = true;          // false if the prices have a step bias
   std::vector<TradeResult> trades;
   Estimate portfolio;
-  std::vector<NamedEstimate> netting_sets;  // in the order of their first trades
+  std::vector<NettingSetResult> netting_sets;  // in the order of their first trades
   std::vector<ConvergencePoint> convergence;
   PathSample sample;
   Accumulators accumulators;

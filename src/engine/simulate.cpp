@@ -13,6 +13,7 @@
 #include "engine/exercise_run.hpp"
 #include "engine/lattice_trades.hpp"
 #include "engine/rank_reports.hpp"
+#include "engine/rare_paths.hpp"
 #include "engine/resumable_run.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/sampling.hpp"
@@ -122,6 +123,7 @@ std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& ba
     const Estimates estimates(job, plan, concluded.accumulators, concluded.paths);
     concluded.trades = estimates.trades();
     concluded.netting_sets = estimates.netting_sets();
+    doubt_cancelled_pairs(concluded, job, plan);
     judge_errors(concluded, settings.variance);
     if (!concluded.partial) concluded.sample = sample_spots(job, plan);
     lattice.add_to(concluded);

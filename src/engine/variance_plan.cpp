@@ -5,6 +5,7 @@
 
 #include "core/bytes.hpp"
 #include "core/threads.hpp"
+#include "engine/rare_paths.hpp"
 #include "variance/controls.hpp"
 #include "variance/sampling.hpp"
 #include "variance/shifts.hpp"
@@ -109,6 +110,12 @@ Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend,
     if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
     // The search sees what the controls leave, which may be a rare event where the price is not.
     find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);
+    for (std::size_t i = 0; i < job.trades.size(); ++i) {
+      const double needed = paths_for_jumps(job, job.trades[i]);
+      if (needed == 0) continue;
+      tuning.paths_needed.resize(job.trades.size());
+      tuning.paths_needed[i] = std::max(tuning.paths_needed[i], needed);
+    }
     tuning_fields(tuning, [&](const char* /*name*/, const auto& values) { pack_into(bytes, values); });
   }
   ByteReader reader(ranks.broadcast(std::move(bytes)));

@@ -78,7 +78,7 @@ std::string csv_report(const RunRecord& record) {
   std::string text = "id,type,quantity,price,std_error,ci_low,ci_high" + optional.titles();
   // Totals are columns, not rows, so that each row is a trade.
   std::unordered_map<std::string_view, std::string> set_cells;
-  for (const auto& [name, total] : results.netting_sets)
+  for (const auto& [name, total, doubtful] : results.netting_sets)
     set_cells[name] = fmt::format(",{},{},{}", csv_text(name), csv_number(total.mean), csv_number(total.std_error));
   if (!set_cells.empty()) text += ",netting_set,netting_set_price,netting_set_std_error";
   const std::string no_set = set_cells.empty() ? "" : ",,,";

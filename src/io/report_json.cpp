@@ -41,6 +41,8 @@ std::string optional_member(std::string_view name, double number) {
   return std::isnan(number) ? "" : fmt::format(R"(, "{}": {})", name, json_number(number));
 }
 
+std::string doubt_member(int doubtful) { return doubtful != 0 ? R"(, "doubtful": true)" : ""; }
+
 std::string output_json(const NamedEstimate& output) {
   return fmt::format("{}: {{{}}}", json_text(output.name), estimate_members("value", output.value));
 }
@@ -58,7 +60,7 @@ std::string trade_json(const TradeResult& trade) {
   std::string text =
       fmt::format(R"({{"id": {}, "type": {}, "quantity": {}, {})", json_text(trade.id), json_text(trade.type),
                   json_number(trade.quantity), estimate_members("price", trade.price));
-  if (trade.doubtful != 0) text += R"(, "doubtful": true)";
+  text += doubt_member(trade.doubtful);
   if (!trade.netting_set.empty()) text += R"(, "netting_set": )" + json_text(trade.netting_set);
   text += optional_member("bias", trade.bias) + optional_member("bias_error", trade.bias_error) +
           optional_member("rounding", trade.rounding) + optional_member("relative_rounding", trade.relative_rounding);
@@ -74,8 +76,9 @@ std::string trade_json(const TradeResult& trade) {
   return text + "}";
 }
 
-std::string netting_set_json(const NamedEstimate& set) {
-  return fmt::format(R"({{"name": {}, {}}})", json_text(set.name), estimate_members("price", set.value));
+std::string netting_set_json(const NettingSetResult& set) {
+  return fmt::format(R"({{"name": {}, {}}})", json_text(set.name),
+                     estimate_members("price", set.value) + doubt_member(set.doubtful));
 }
 
 std::string left_out_json(const LeftOutRow& row) {
@@ -139,7 +142,7 @@ std::string json_report(const RunRecord& record) {
   if (!results.warnings.empty()) append_list(text, "warnings", results.warnings, warning_json);
   const ErrorChecks& checks = results.checks;
   if (!checks.levels.empty()) append_list(text, "levels", checks.levels, level_json);
-  text += "\"portfolio\": {" + estimate_members("price", results.portfolio) +
+  text += "\"portfolio\": {" + estimate_members("price", results.portfolio) + doubt_member(checks.portfolio_doubtful) +
           optional_member("bias", checks.portfolio_bias) + optional_member("rounding", checks.portfolio_rounding) +
           "},\n";
   text += " \"run\": " + run_json(record) + "}\n";

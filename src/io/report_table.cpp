@@ -30,6 +30,12 @@ std::vector<std::string> with_price(std::vector<std::string> row, const Estimate
   return row;
 }
 
+// A doubtful figure has no interval.
+std::vector<std::string> with_doubt(std::vector<std::string> row, int doubtful) {
+  if (doubtful != 0) row.back() = "doubtful";
+  return row;
+}
+
 // All the rows of a short list, or the start of a long one.
 template <class Row>
 std::span<const Row> shown_rows(const std::vector<Row>& rows) {
@@ -78,23 +84,24 @@ std::string price_table(const Results& results) {
   for (const TradeResult& trade : shown) {
     std::vector<std::string> row = with_price({trade.id, trade.type, fmt::format("{}", trade.quantity)}, trade.price,
                                               trade.bias, results.precision);
-    if (trade.doubtful != 0) row.back() = "doubtful";
-    add(std::move(row), trade.netting_set, error_cell(trade.bias, trade.bias_error), error_cell(trade.rounding));
+    add(with_doubt(std::move(row), trade.doubtful), trade.netting_set, error_cell(trade.bias, trade.bias_error),
+        error_cell(trade.rounding));
   }
   if (shown.size() < results.trades.size()) add({"...", "", "", "", "", ""}, "");
   if (results.trades.size() != 1 || results.trades.front().quantity != 1) {
     double bias = 0;
     for (const TradeResult& trade : results.trades) bias += trade.bias > 0 ? std::abs(trade.quantity) * trade.bias : 0;
-    add(with_price({"portfolio", "", ""}, results.portfolio, bias, results.precision), "",
-        error_cell(results.checks.portfolio_bias), error_cell(results.checks.portfolio_rounding));
+    add(with_doubt(with_price({"portfolio", "", ""}, results.portfolio, bias, results.precision),
+                   results.checks.portfolio_doubtful),
+        "", error_cell(results.checks.portfolio_bias), error_cell(results.checks.portfolio_rounding));
   }
   return table.text() + cut_note(results.trades, "trade");
 }
 
 std::string netting_set_table(const Results& results) {
   TextTable table({{"netting set"}, {"price", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
-  for (const NamedEstimate& set : shown_rows(results.netting_sets))
-    table.add_row(with_estimate({set.name}, set.value, results.precision));
+  for (const NettingSetResult& set : shown_rows(results.netting_sets))
+    table.add_row(with_doubt(with_estimate({set.name}, set.value, results.precision), set.doubtful));
   return table.has_rows() ? "\n" + table.text() + cut_note(results.netting_sets, "netting set") : "";
 }
 

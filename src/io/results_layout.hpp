@@ -67,6 +67,7 @@ inline constexpr auto kChecks = [](auto& checks, auto& field) {
 inline constexpr auto kPortfolioChecks = [](auto& checks, auto& field) {
   field("bias", checks.portfolio_bias);
   field("rounding", checks.portfolio_rounding);
+  field("doubtful", checks.portfolio_doubtful);
 };
 
 inline constexpr auto kLevel = [](auto& level, auto& field) {
@@ -82,6 +83,7 @@ inline constexpr auto kLevel = [](auto& level, auto& field) {
 inline constexpr auto kNettingSet = [](auto& set, auto& field) {
   field("name", set.name);
   estimate_fields(set.value, "price", field);
+  field("doubtful", set.doubtful);
 };
 
 inline constexpr auto kLeftOut = [](auto& row, auto& field) {

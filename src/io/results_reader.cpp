@@ -64,7 +64,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   expect_stored(!results.times.empty(), "/run/time");
   results.trades = read_table<TradeResult>(file, "/trades", layout::kTrade);
   if (file.has("/netting_sets"))
-    results.netting_sets = read_table<NamedEstimate>(file, "/netting_sets", layout::kNettingSet);
+    results.netting_sets = read_table<NettingSetResult>(file, "/netting_sets", layout::kNettingSet);
   if (file.has("/left_out")) record.left_out = read_table<LeftOutRow>(file, "/left_out", layout::kLeftOut);
   read_attributes(file, "/portfolio", results.portfolio, layout::kPortfolio);
   read_attributes(file, "/portfolio", results.checks, layout::kPortfolioChecks);

@@ -79,6 +79,8 @@ class WithJumps final : public Diffusion {
 
   std::string family() const override { return Diffusion::family() + " with jumps"; }
 
+  double jump_intensity() const override { return mean_ == 0 && vol_ == 0 ? 0 : intensity_; }
+
   StepNeeds needs() const override {
     StepNeeds needs = Diffusion::needs();
     if (intensity_ == 0) return needs;

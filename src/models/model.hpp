@@ -131,6 +131,9 @@ class Model {
   // And roughly the variance of the log of the spot between two times. A poor guess costs only efficiency.
   virtual double typical_variance(double from, double to) const { return 0.04 * (to - from); }
 
+  // The jumps that a year has on average.
+  virtual double jump_intensity() const { return 0; }
+
   // These two are called on the group's first model and speak for all of them: take numbers from `group`, not `this`.
   // A starting value of width 1 serves every asset.
   virtual std::vector<Value> start(AssetGroup& group) const = 0;

@@ -31,7 +31,6 @@ constexpr std::size_t kMostComponents = 64;
 // Rarity is the mean square of a price's distance from its median over the squared mean distance: about one over the
 // chance of the paths that carry it.
 constexpr double kRare = 500;
-constexpr double kCarryingPathsNeeded = 30;
 // Under a good mixture and a fair one, for each trade that shares it.
 constexpr double kExpectedRarity = 4;
 constexpr double kSettledRarity = 12;

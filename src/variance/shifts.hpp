@@ -7,6 +7,9 @@
 
 namespace pathfold {
 
+// With fewer of the paths that carry it, a price is doubtful.
+constexpr double kCarryingPathsNeeded = 30;
+
 // A copy of a program on paths with drifts. The arguments are those of Tuning, and must outlive it.
 class ShiftedCopy {
  public:

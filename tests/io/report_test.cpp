@@ -136,6 +136,16 @@ TEST(JsonReport, ListsNettingSetsAndTheRowsLeftOut) {
   EXPECT_EQ(json.at("left_out").at(1), R"({"line": 4, "id": "@x", "reason": "vol: bad"})"_json);
 }
 
+TEST(Reports, MarkDoubtfulTotals) {
+  RunRecord record = record_of_a_book();
+  record.results.netting_sets[0].doubtful = record.results.checks.portfolio_doubtful = 1;
+  const auto json = nlohmann::json::parse(json_report(record));
+  EXPECT_EQ(json.at("portfolio").at("doubtful"), true);
+  EXPECT_EQ(json.at("netting_sets").at(0).at("doubtful"), true);
+  EXPECT_THAT(table_report(record), testing::HasSubstr("0.0020  doubtful\n"));
+  EXPECT_THAT(table_report(record), testing::HasSubstr("0.50  doubtful\n"));
+}
+
 TEST(CsvReport, KeepsTheRowsOfTheBookInTheirPlaces) {
   EXPECT_EQ(
       csv_report(record_of_a_book()),

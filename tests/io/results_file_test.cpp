@@ -62,13 +62,14 @@ TEST_F(ResultsFile, GivesBackEveryField) {
 
 TEST_F(ResultsFile, GivesBackWhatOnlyABookHas) {
   record_.results.trades[1].netting_set = "CSA 1";
-  record_.results.netting_sets = {{"CSA 1", {10, 0.5, 9, 11, 3, 2, 1}}};
+  record_.results.netting_sets = {{"CSA 1", {10, 0.5, 9, 11, 3, 2, 1}, 1}};
   record_.results.convergence = {{512, 11, 0.5}, {1024, 11.5, 0.25}};
   record_.left_out = {{7, 1, "x", "strike: bad"}};
   const RunRecord read = round_trip();
   EXPECT_EQ(json_report(read), json_report(record_));
   EXPECT_EQ(read.left_out, record_.left_out);
   EXPECT_EQ(read.results.trades[1].netting_set, "CSA 1");
+  EXPECT_EQ(read.results.netting_sets.at(0).doubtful, 1);
   EXPECT_THAT(read.results.netting_sets.at(0).value, testing::FieldsAre(10, 0.5, 9, 11, 3, 2, 1));
   EXPECT_EQ(read.results.convergence.at(1).portfolio_price, 11.5);
   EXPECT_FALSE(Hdf5File(path_, Hdf5File::Mode::read).has("/convergence/price"));

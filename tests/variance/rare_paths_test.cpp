@@ -91,5 +91,43 @@ TEST(DoubtfulPrices, AreMarkedWhereRareJumpsCarryThem) {
   EXPECT_EQ(price(job_text(model, {option("vanilla", 100)})).trades[0].doubtful, 1);
 }
 
+TEST(DoubtfulPrices, AreMarkedWhereTheRunHasTooFewJumps) {
+  const std::string put = R"(type = "vanilla", asset = "A", option = "put", strike = 30)";
+  for (const auto& [intensity, doubtful] : {std::pair{1e-6, 1}, {0.1, 0}, {0.0, 0}}) {
+    const std::string model =
+        fmt::format(R"(model = "merton", vol = 0.5, jump_intensity = {}, jump_mean = -3, jump_vol = 0.1)", intensity);
+    for (const std::size_t trades : {1, 33})
+      EXPECT_EQ(price(job_text(model, std::vector(trades, put))).trades[0].doubtful, doubtful) << model << trades;
+  }
+}
+
+TEST(DoubtfulPrices, AreMarkedWhereEveryPairHasCancelled) {
+  const std::string at_median = option("digital", 100 * std::exp(-0.02) + 1e-6);
+  const Settings pairs = simulation({"antithetic=true"});
+  for (const std::size_t trades : {1, 33})
+    EXPECT_EQ(price(job_text(kLognormal, std::vector(trades, at_median)), pairs).trades[0].doubtful, 1) << trades;
+  for (const std::string& sound : {option("digital", 110), script("log(spot)"), script("1")})
+    EXPECT_EQ(price(job_text(kLognormal, {sound}), pairs).trades[0].doubtful, 0) << sound;
+}
+
+TEST(DoubtfulPrices, AreFoundAmongTheScriptsOfABookAndReachItsTotals) {
+  std::vector<std::string> trades(33, option("vanilla", 100, R"(, netting_set = "sound")"));
+  trades[1] = script("max(spot - 100, 0)");
+  trades[2] = option("vanilla", 1000, R"(, netting_set = "sound", quantity = 0.1)");
+  const Results sound = price(job_text(kLognormal, trades));
+  EXPECT_EQ(sound.trades[1].doubtful, 0);
+  EXPECT_EQ(sound.trades[2].doubtful, 1);
+  EXPECT_EQ(sound.checks.portfolio_doubtful, 0) << "the far call is too small to matter";
+
+  trades[1] = script("max(spot - 100, 0) + (if spot > 300 then 1e8 else 0)") + R"(, netting_set = "wild")";
+  const Results wild = price(job_text(kLognormal, trades));
+  EXPECT_EQ(wild.trades[1].doubtful, 1);
+  EXPECT_EQ(wild.checks.portfolio_doubtful, 1);
+  EXPECT_EQ(wild.netting_sets[0].doubtful, 0);
+  EXPECT_EQ(wild.netting_sets[1].doubtful, 1);
+
+  EXPECT_EQ(price(job_text(kWild, std::vector(33, option("vanilla", 100)))).checks.portfolio_doubtful, 1);
+}
+
 }  // namespace
 }  // namespace pathfold::test

@@ -1,0 +1,23 @@
+// What plain paths may miss: far tails, rare jumps, and the few antithetic pairs that do not cancel.
+#pragma once
+
+#include <vector>
+
+#include "engine/plan.hpp"
+#include "engine/results.hpp"
+
+namespace pathfold {
+
+// By trade: the fewest plain paths that show its far tails, or 0 if those do not carry it.
+std::vector<double> paths_for_tails(const Job& job, const Plan& plan, int threads);
+
+// The fewest paths among which each of the trade's assets jumps often enough; 0 if none of them jumps.
+double paths_for_jumps(const Job& job, const Trade& trade);
+
+// True if the pilots found that the first few thousand plain paths would misjudge the trade.
+bool rests_on_rare_paths(const Tuning& tuning, std::size_t trade);
+
+// Marks the trades that pay in steps and whose antithetic pairs have all had the same mean.
+void doubt_cancelled_pairs(Results& results, const Job& job, const Plan& plan);
+
+}  // namespace pathfold
