@@ -27,7 +27,20 @@ PATHFOLD_INLINE void add_to_total(const RowArguments<Real>& arguments, const Row
   const double scale = arguments.total_scales[total];
   const double limit = arguments.group_limits[task.group];
   i64* words = arguments.totals + kTotalWords * total * arguments.stride + task.first;
-  for (int path = static_cast<int>(threadIdx.x); path < task.paths; path += kBlockThreads) {
+  int path = static_cast<int>(threadIdx.x);
+  // While values need only the fine word, several go at once, which hides the latency of converting them.
+  constexpr int kAtOnce = 8;
+  for (; path + (kAtOnce - 1) * kBlockThreads < task.paths; path += kAtOnce * kBlockThreads) {
+    double some[kAtOnce];
+    bool all_fine = true;
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) all_fine &= fits_fine_word(some[i] = values[path + i * kBlockThreads], limit);
+    if (!all_fine) break;
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i) add_atomically(words + path + i * kBlockThreads, llrint(some[i] * scale));
+  }
+#pragma unroll 1
+  for (; path < task.paths; path += kBlockThreads) {
     const auto add = [&](int word, i64 amount) { add_atomically(words + word * arguments.stride + path, amount); };
     if (!add_to_words(values[path], scale, limit, add)) {
       add_atomically(

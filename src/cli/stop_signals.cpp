@@ -16,6 +16,11 @@ struct sigaction request_stop_on(int signal) {
   action.sa_flags = SA_RESTART;
   struct sigaction before {};
   ::sigaction(signal, &action, &before);
+  // The signal mask is inherited, and some launchers leave signals blocked.
+  sigset_t only{};
+  ::sigemptyset(&only);
+  ::sigaddset(&only, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   return before;
 }
 

@@ -32,13 +32,14 @@ struct RowGroup {
 constexpr int kTotalWords = 2;
 constexpr double kCoarseUnit = 0x1p36;
 
+PATHFOLD_PORTABLE bool fits_fine_word(double value, double limit) { return fabs(value) < limit / kCoarseUnit; }
+
 // Calls add(word, amount) for each word that `value` changes. False if it is not finite or not below `limit`.
 template <class Add>
 PATHFOLD_PORTABLE bool add_to_words(double value, double scale, double limit, Add add) {
-  const double size = fabs(value);
   double scaled = value * scale;
-  if (!(size < limit / kCoarseUnit)) {
-    if (!(size < limit)) return false;
+  if (!fits_fine_word(value, limit)) {
+    if (!(fabs(value) < limit)) return false;
     const double coarse = rint(scaled / kCoarseUnit);
     add(1, static_cast<i64>(coarse));
     scaled -= coarse * kCoarseUnit;

@@ -39,7 +39,8 @@ Words ScratchFolder::names() const {
 }
 
 Finished run_process(const Words& command, const std::filesystem::path& folder) {
-  Words words = Words{"timeout", "--kill-after=10", "120"} + command;
+  // Signals that whoever started the tests has blocked or ignored would not reach mpirun.
+  Words words = Words{"env", "--default-signal", "timeout", "--kill-after=10", "120"} + command;
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
 
