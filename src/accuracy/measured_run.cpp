@@ -57,10 +57,11 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
   if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, hooks.on_progress)) {
     return ranks.is_root() ? std::optional(finish_multilevel(std::move(*run), job, machine)) : std::nullopt;
   }
-  BiasStudy study = study_bias(job, plan, machine);
+  BiasStudy study = study_bias(plan.without_greeks ? job_without_greeks(job) : job, plan.for_prices(), machine);
   const double seconds = plan.exact ? 0 : studying.seconds();
   Job refined = job;
   refined.simulation.step_scale.parts = study.parts;
+  if (study.plan && plan.without_greeks) study.plan = make_plan(refined);
   const Plan& chosen = study.plan ? *study.plan : plan;
   std::optional<Results> results = simulate(refined, chosen, backend, ranks, hooks);
   if (!results) return results;
@@ -75,7 +76,7 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
         "too large.");
   }
   add_biases(*results, job, study.biases);
-  measure_rounding(*results, job, chosen, static_cast<double>(results->paths), machine);
+  measure_rounding(*results, job, chosen.for_prices(), static_cast<double>(results->paths), machine);
   return results;
 }
 

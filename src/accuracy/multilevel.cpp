@@ -264,6 +264,7 @@ std::string obstacle_to_multilevel(const Job& job) {
   if (variance.sampling.is_antithetic()) return "antithetic";
   if (variance.control_variate) return "control_variate";
   if (variance.shifting == Shifting::always) return "importance_sampling";
+  if (!settings.greeks.empty()) return "greeks";
   if (settings.cash_flows) return "cash_flows";
   if (settings.sample_paths > 0) return "sample_paths";
   if (static_cast<double>(settings.paths) < kFewestPathsWorthLevels) return "a cap of fewer than 262,144 paths";

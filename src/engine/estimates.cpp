@@ -70,6 +70,9 @@ std::vector<NettingSetResult> Estimates::netting_sets() const {
 void OutputReader::fill(TradeResult& result, const PlannedTrade& planned, int first_output) const {
   result.price = of(first_output + planned.price);
   for (const auto& [name, output] : planned.reports) result.outputs.push_back({name, of(first_output + output)});
+  for (const PlannedGreek& greek : planned.greeks) {
+    result.greeks.push_back({greek.name, times_quantity(of(first_output + greek.output), greek.scale)});
+  }
   for (const PlannedFlow& flow : planned.flows) {
     const Estimate present_value = of(first_output + flow.output);
     result.cash_flows.push_back({.fixing_time = flow.fixing_time,
@@ -90,6 +93,7 @@ void OutputReader::require_summable(const std::string& id, const PlannedTrade& p
   check(planned.price, "the value");
   for (const auto& [name, output] : planned.reports) check(output, fmt::format("the output '{}'", name));
   for (const PlannedFlow& flow : planned.flows) check(flow.output, "a cash flow");
+  for (const PlannedGreek& greek : planned.greeks) check(greek.output, greek.name);
 }
 
 Estimate OutputReader::of(int output) const {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/greeks.hpp"
 #include "engine/lattice_trades.hpp"
 #include "engine/traced_trade.hpp"
 #include "engine/variance_plan.hpp"
@@ -65,6 +66,11 @@ double magnitude_of(const Job& job, const Trade& trade) {
   return largest > 0 ? largest : 1;
 }
 
+Job job_without_greeks(Job job) {
+  job.simulation.greeks.clear();
+  return job;
+}
+
 Plan make_plan(const Job& job) {
   lattice_tasks_of(job);  // for its refusals
   const TimeGrid grid = make_time_grid(job);
@@ -73,6 +79,7 @@ Plan make_plan(const Job& job) {
   TracedMarket market(builder, job, plan.assets, grid);
 
   std::vector<Problem> problems;
+  std::vector<Value> prices;
   Total portfolio;
   std::vector<Total> netting_sets;
   for (const Trade& trade : job.trades) {
@@ -81,6 +88,7 @@ Plan make_plan(const Job& job) {
       total.value += quantity * traced.price;
       total.magnitude += std::abs(trade.quantity) * magnitude_of(job, trade);
     };
+    prices.push_back(traced.price);
     add_to(portfolio);
     if (!trade.netting_set.empty()) {
       const auto known = std::ranges::find(netting_sets, trade.netting_set, &Total::name);
@@ -102,10 +110,15 @@ Plan make_plan(const Job& job) {
   if (job.trades.size() != 1) plan.portfolio = output_of(portfolio);
   for (const Total& total : netting_sets) plan.netting_sets.emplace_back(total.name, output_of(total));
 
+  if (!job.simulation.greeks.empty() && !is_lattice_only(job)) {
+    plan.without_greeks = std::make_shared<Plan>(make_plan(job_without_greeks(job)));
+    trace_greeks({builder, job, grid, market}, prices, plan);
+  }
+
   plan.subject = std::make_shared<Subject>(finish_subject({builder, job, grid, market}, plan));
   plan.factors = plan.subject->program.factors;
   plan.kernel = lower_as_sampled(job, plan.subject->program, plan.times);
-  plan.chunk_paths = chunk_paths_for(plan.kernel) * job.simulation.variance.sampling.unit();
+  plan.chunk_paths = chunk_paths_for(plan.for_prices().kernel) * job.simulation.variance.sampling.unit();
   if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, grid);
   return plan;
 }

@@ -19,10 +19,17 @@ struct PlannedFlow {
   double discount_factor = 1;
 };
 
+struct PlannedGreek {
+  std::string name;
+  int output = 0;    // a difference of prices
+  double scale = 1;  // turns it into the derivative
+};
+
 struct PlannedTrade {
   int price = 0;  // an output
   std::vector<std::pair<std::string, int>> reports;
   std::vector<PlannedFlow> flows;
+  std::vector<PlannedGreek> greeks;
 };
 
 struct Plan {
@@ -38,10 +45,16 @@ struct Plan {
   std::vector<std::pair<std::string, int>> netting_sets;  // each with its output
   std::vector<double> magnitudes;                         // a rough size of each output
   std::shared_ptr<const Subject> subject;                 // for the pilot runs
+  // Null without Greeks. Whatever shapes the price is chosen from this plan, so asking for Greeks does not move it.
+  std::shared_ptr<const Plan> without_greeks;
+
+  const Plan& for_prices() const { return without_greeks ? *without_greeks : *this; }
 };
 
 // A rough size of the trade's price.
 double magnitude_of(const Job& job, const Trade& trade);
+
+Job job_without_greeks(Job job);
 
 // Needs no GPU. Throws InputError for what only shows here: missing fixings, or a job past a size limit.
 Plan make_plan(const Job& job);

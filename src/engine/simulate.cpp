@@ -90,7 +90,7 @@ std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& ba
   const LatticeTrades lattice(job, backend, ranks);
   RankReport mine{.host = host_name(), .device = backend.device(), .simulate_seconds = lattice.seconds()};
   if (is_lattice_only(job)) return results_without_paths(job, lattice, mine, ranks);
-  const Tuning tuning = agree_on_tuning(job, untuned, backend, ranks);
+  const Tuning tuning = agree_on_tuning(job, untuned.for_prices(), backend, ranks);
   const std::optional<Plan> tuned = tuned_plan(job, untuned, tuning);
   const Plan& plan = tuned ? *tuned : untuned;
   const Stopwatch compiling;

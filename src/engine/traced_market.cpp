@@ -182,6 +182,10 @@ Value TracedMarket::spot_normal(Assets assets) {
   return collect(assets, [](const Members& m) { return m.of(m.family->spot_normal); });
 }
 
+void TracedMarket::share_extremes_of(const TracedMarket& other) {
+  for (std::size_t i = 0; i < families_.size(); ++i) families_[i].extreme_draws = other.families_.at(i).extreme_draws;
+}
+
 // Inverts the law of the extreme of a Brownian bridge. A jump or dividend at the step's end may go further.
 Value TracedMarket::extreme_position(int side, Assets assets) {
   return collect(assets, [&](const Members& m) {

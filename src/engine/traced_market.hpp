@@ -37,6 +37,8 @@ class TracedMarket {
   virtual Value extreme_position(int side, Assets assets);
   // The standard normals that drive the spots in the current step; 0 for a model without one.
   Value spot_normal(Assets assets);
+  // Takes the draws of extremes that a market of the same assets and families has made.
+  void share_extremes_of(const TracedMarket& other);
 
  private:
   // The assets that share a family of models.

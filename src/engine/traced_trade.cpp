@@ -25,9 +25,14 @@ class TradeTracer {
     variables_.emplace_back(0);  // the present value of the flows so far
   }
 
-  TracedTrade trace() {
-    const Agenda agenda = make_agenda(tracing_.job, contract_, tracing_.grid);
+  const std::vector<Value>& run_known(const Agenda& agenda) {
     for (const Occasions& occasions : agenda.known) run(occasions, Phase::today);
+    return variables_;
+  }
+
+  Value price() {
+    const Agenda agenda = make_agenda(tracing_.job, contract_, tracing_.grid);
+    run_known(agenda);
     const auto in_loop = std::span(agenda.simulated).first(count_in_loop(agenda.simulated));
     run_in_loop(in_loop);
     for (const Occasions& occasions : std::span(agenda.simulated).subspan(in_loop.size())) run(occasions, Phase::end);
@@ -36,7 +41,11 @@ class TradeTracer {
     if (std::ranges::any_of(contract_.assets, may_break_down)) {
       variables_.back() += reduce(Op::add, 0 * tracing_.market.position(Phase::end, contract_.assets));
     }
-    TracedTrade traced{.price = variables_.back()};
+    return variables_.back();
+  }
+
+  TracedTrade trace() {
+    TracedTrade traced{.price = price()};
     traced.outputs.price = builder_.output(traced.price);
     for (const auto& [name, variable] : contract_.reports) {
       traced.outputs.reports.emplace_back(name, builder_.output(variables_.at(variable.index)));
@@ -123,6 +132,12 @@ TracedTrade trace_trade(const Tracing& tracing, const Trade& trade, std::vector<
   TracedTrade traced = tracer.trace();
   report_gaps(tracer.gaps(), tracing.job, trade, problems);
   return traced;
+}
+
+Value trace_price(const Tracing& tracing, const Contract& contract) { return TradeTracer(tracing, contract).price(); }
+
+std::vector<Value> trace_until_today(const Tracing& tracing, const Contract& contract) {
+  return TradeTracer(tracing, contract).run_known(make_agenda(tracing.job, contract, tracing.grid));
 }
 
 }  // namespace pathfold

@@ -64,6 +64,7 @@ std::vector<SubjectTrade> describe_trades(const Tracing& tracing, const Plan& pl
     trade.quantity = tracing.job.trades[i].quantity;
     for (const PlannedFlow& flow : plan.trades[i].flows) trade.flows.push_back(flow.output);
     for (const auto& [name, output] : plan.trades[i].reports) trade.reports.push_back(output);
+    for (const PlannedGreek& greek : plan.trades[i].greeks) trade.reports.push_back(greek.output);
     if (!is_live(contract) || contract.assets.empty()) continue;
 
     std::vector<int> dates;
@@ -137,6 +138,7 @@ std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning
     plan.magnitudes[trade.price] = size;
     for (const int output : trade.flows) plan.magnitudes[output] = size;
     for (const int output : trade.reports) plan.magnitudes[output] = std::max(size, 1e-6);
+    for (const PlannedGreek& greek : plan.trades[tuning.shifted_trades[i]].greeks) plan.magnitudes[greek.output] = size;
   }
   for (const auto& [output, trades] : subject.totals) {
     double& total = plan.magnitudes[output] = 0;

@@ -75,6 +75,15 @@ double Heston::typical_variance(double from, double to) const {
   return theta_ * (to - from) - (v0_ - theta_) * std::exp(-kappa_ * from) * std::expm1(-kappa_ * (to - from)) / kappa_;
 }
 
+std::optional<VolScale> Heston::vol_scale() const {
+  return VolScale{std::sqrt(0.5 * (v0_ + theta_)), std::sqrt(std::min(v0_, theta_))};
+}
+
+void Heston::shift_vol(double shift) {
+  v0_ = std::pow(std::sqrt(v0_) + shift, 2);
+  theta_ = std::pow(std::sqrt(theta_) + shift, 2);
+}
+
 std::vector<Value> Heston::start(AssetGroup& group) const { return {0, group.parameter(&Heston::v0_)}; }
 
 Step Heston::advance(AssetGroup& group, std::span<const Value> state) const {

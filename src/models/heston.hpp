@@ -14,6 +14,9 @@ class Heston : public Model {
   StepNeeds needs() const override;
   bool keeps_forward() const override { return true; }
   double typical_variance(double from, double to) const override;
+  std::optional<VolScale> vol_scale() const override;
+  std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
+  void shift_vol(double shift);
   std::vector<Value> start(AssetGroup& group) const override;
   Step advance(AssetGroup& group, std::span<const Value> state) const override;
 

@@ -78,6 +78,7 @@ class WithJumps final : public Diffusion {
         vol_(fields.number("jump_vol", {0, 5})) {}
 
   std::string family() const override { return Diffusion::family() + " with jumps"; }
+  std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
 
   double jump_intensity() const override { return mean_ == 0 && vol_ == 0 ? 0 : intensity_; }
 

@@ -112,6 +112,12 @@ struct StepNeeds {
   std::vector<double> knots;
 };
 
+// The volatility that vega moves.
+struct VolScale {
+  double size = 0;
+  double room = 0;  // how far it can fall
+};
+
 class Model {
  public:
   virtual ~Model() = default;
@@ -130,6 +136,9 @@ class Model {
   virtual bool keeps_forward() const { return false; }
   // And roughly the variance of the log of the spot between two times. A poor guess costs only efficiency.
   virtual double typical_variance(double from, double to) const { return 0.04 * (to - from); }
+  // For vega: nothing if the model has no one volatility. If it has, a copy of the model with `shift` added to it.
+  virtual std::optional<VolScale> vol_scale() const { return std::nullopt; }
+  virtual std::shared_ptr<const Model> with_vol_shift(double /*shift*/) const { return nullptr; }
 
   // The jumps that a year has on average.
   virtual double jump_intensity() const { return 0; }
@@ -139,5 +148,11 @@ class Model {
   virtual std::vector<Value> start(AssetGroup& group) const = 0;
   virtual Step advance(AssetGroup& group, std::span<const Value> state) const = 0;
 };
+
+template <class M>
+std::shared_ptr<const Model> shifted_copy(M model, double shift) {
+  model.shift_vol(shift);
+  return std::make_shared<M>(std::move(model));
+}
 
 }  // namespace pathfold

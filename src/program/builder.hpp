@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "program/program.hpp"
@@ -42,6 +43,9 @@ class Builder {
   // `first_dimension` is the same on all paths, and the program's `sobol_table` must cover the rest.
   Value sobol(Value first_dimension, int width) { return make(Op::sobol, width, {first_dimension}); }
 
+  // The one way to use draws twice: later calls take factors from `first` on. Returns where they would have begun,
+  // which the caller passes back when it is done.
+  int rewind_draws(int first) { return std::exchange(program_.factors, first); }
   // Later draws pass through `filter`, which also gets their first factor.
   void filter_draws(std::function<Value(Value, int)> filter) { draw_filter_ = std::move(filter); }
   // What an earlier kernel of a row program has stored for this path.

@@ -115,7 +115,7 @@ TEST(LatticeKeys, WhatCannotBeHonouredIsRefused) {
   expect_refusal(job, {"simulation.greeks=['vega']"}, "\"gamma\" or \"theta\"");
   expect_refusal(job, {"simulation.cash_flows=true"}, "gives no cash flows");
   expect_refusal(job, {"simulation.sample_paths=1"}, "has no paths");
-  expect_refusal(job + kSimulatedCall, {kAllGreeks}, "unless every trade");
+  expect_refusal(job + kSimulatedCall, {kAllGreeks}, "a mix of simulated and binomial trades");
 }
 
 }  // namespace

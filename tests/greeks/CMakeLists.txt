@@ -1,0 +1,1 @@
+pathfold_tests(greeks pathfold_test_support)
