@@ -17,6 +17,7 @@ namespace {
 // A price bends over about one deviation of the spot, so a central difference is off by about the square of these.
 constexpr double kSpotBumpInDeviations = 0.06;
 constexpr double kWidestBumpInDeviations = 0.15;
+constexpr double kExerciseBumpInDeviations = 0.3;
 constexpr double kForwardBumpInDeviations = 0.02;
 constexpr double kVolBumpShare = 0.01;
 // Shares of the spot, or of its forward.
@@ -99,6 +100,7 @@ TradeBumps::TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid)
     }
   }
   if (points.empty() || deviations_.empty()) return;
+  last_date_ = grid.times[*points.rbegin()];
   measure_deviations(*points.begin(), *points.rbegin());
   if (job.simulation.precision != Precision::single) return;
   for (const Deviations& deviations : deviations_) {
@@ -165,7 +167,19 @@ std::vector<double> TradeBumps::choices_today(const Bump& bump, int multiple) co
 Bump TradeBumps::of_spot(int asset) const {
   const Deviations& deviations = *std::ranges::find(deviations_, asset, &Deviations::asset);
   const double level = level_of(deviations);
-  const double wanted = deviations.to_first_date > 0 ? kSpotBumpInDeviations * deviations.to_first_date : kPlainBump * level;
+  double wanted = deviations.to_first_date > 0 ? kSpotBumpInDeviations * deviations.to_first_date : kPlainBump * level;
+  // An option's value hardly bends at one exercise date of many, while each changed decision adds noise.
+  if (trade_.type != "script" && !trade_.contract.exercise.parties.empty()) {
+    wanted = std::max(wanted, std::min(kSpotBumpInDeviations * deviations.to_last_date,
+                                       kExerciseBumpInDeviations * deviations.to_first_date));
+  }
+  // Beside a barrier that is always watched, a strong drift bends the price over less than a deviation.
+  if (deviations.to_last_date > 0 && std::ranges::any_of(trade_.contract.events, &Event::continuous)) {
+    const double carry =
+        job_.rate.integral(last_date_) - job_.assets[asset].underlying.dividend_yield.integral(last_date_);
+    const double layer = deviations.to_last_date * deviations.to_last_date / (2 * std::abs(carry) * level);
+    wanted = std::min(wanted, kSpotBumpInDeviations * layer);
+  }
   const Bump central{Bump::Input::spot, asset,
                      round_bump(std::clamp(wanted, least_share() * level, kLargestBumpShare * level))};
   const std::vector<double> choices = choices_today(central, 0);
@@ -207,7 +221,8 @@ Bump TradeBumps::of_rate() const {
   for (const Deviations& deviations : deviations_) {
     share = std::min(share, kForwardBumpInDeviations * deviations.to_last_date / level_of(deviations));
   }
-  return {Bump::Input::rate, 0, round_bump(horizon > kSameTime ? std::max(share, least_share()) / horizon : kPlainBump)};
+  return {Bump::Input::rate, 0,
+          round_bump(horizon > kSameTime ? std::max(share, least_share()) / horizon : kPlainBump)};
 }
 
 }  // namespace pathfold

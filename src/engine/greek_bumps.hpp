@@ -47,6 +47,7 @@ class TradeBumps {
   const Job& job_;
   const Trade& trade_;
   const TimeGrid& grid_;
+  double last_date_ = 0;
   std::vector<Deviations> deviations_;
 };
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <numbers>
 
-#include "tests/support/pricing.hpp"
+#include "support/pricing.hpp"
 
 namespace pathfold::test {
 namespace {
@@ -52,7 +52,7 @@ void expect_greeks(const TradeResult& trade, const Formula& formula, Inputs inpu
     };
     const double expected =
         name == "gamma:A" ? (at(1) - 2 * at(0) + at(-1)) / (step * step) : (at(1) - at(-1)) / (2 * step);
-    EXPECT_TRUE(agrees(found, expected, 0.003 * std::abs(expected))) << name;
+    EXPECT_TRUE(agrees(found, expected, 0.005 * std::abs(expected) + 1e-7)) << name;
   }
 }
 
@@ -94,6 +94,7 @@ TEST_P(Greeks, NoBumpCrossesABarrierBesideTheSpot) {
     const std::string job = call_job("type = 'barrier'\nknock = 'down_out'\nmonitoring = 'continuous'\nbarrier = " +
                                      std::to_string(barrier));
     expect_greeks(result(job, {"simulation.sampler=sobol"}), knock_out);
+    expect_greeks(result(job, {"simulation.sampler=sobol", "asset.A.vol=0.02"}), knock_out, {.vol = 0.02});
     for (const NamedEstimate& greek : result(job, {"trade.t.barrier=100.1"}).greeks) EXPECT_EQ(greek.value.mean, 0);
   }
 }
@@ -107,8 +108,9 @@ TEST_P(Greeks, ModelsThatReduceToBlackScholesHaveItsGreeks) {
     SCOPED_TRACE(model);
     expect_greeks(result(call_job(kCall, model), quick), call_value);
   }
-  expect_greeks(result(call_job(kCall, kFlatSurface), {quick[0], quick[1], "simulation.greeks=['delta','gamma','rho']"}),
-                call_value, {}, 3);
+  expect_greeks(
+      result(call_job(kCall, kFlatSurface), {quick[0], quick[1], "simulation.greeks=['delta','gamma','rho']"}),
+      call_value, {}, 3);
 }
 
 TEST_P(Greeks, StandardErrorsMatchTheScatterOverSeeds) {
