@@ -185,13 +185,12 @@ Bump TradeBumps::of_spot(int asset) const {
   const std::vector<double> choices = choices_today(central, 0);
   Bump bump = central;
   for (int halvings = 0; halvings <= kMostBumpHalvings; ++halvings, bump.size /= 2) {
-    const auto is_smooth_to = [&](int multiple) { return choices_today(bump, multiple) == choices; };
-    if (is_smooth_to(1) && is_smooth_to(-1)) return bump;
+    const auto is_smooth_at = [&](std::initializer_list<int> multiples) {
+      return std::ranges::all_of(multiples, [&](int multiple) { return choices_today(bump, multiple) == choices; });
+    };
+    if (is_smooth_at({-2, -1, 1, 2})) return bump;
     for (const int side : {1, -1}) {
-      if (is_smooth_to(side) && is_smooth_to(2 * side) && is_smooth_to(3 * side)) {
-        bump.side = side;
-        return bump;
-      }
+      if (is_smooth_at({side, 2 * side, 3 * side, 4 * side})) return {bump.input, asset, bump.size, side};
     }
   }
   return central;  // the spot is on the kink itself, with no side of its own

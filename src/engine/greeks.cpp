@@ -17,19 +17,23 @@ namespace {
 // Each bumped market simulates all of the job's assets again.
 constexpr std::size_t kMostBumpedAssets = 2048;
 
-// The weight of the price at each multiple of the bump. All are of second order.
+// The weight of the price at each multiple of the bump.
 using Stencil = std::vector<std::pair<int, double>>;
 
+// Gamma takes more points than it must, since that of a barrier is often a small difference between large terms.
 Stencil stencil_for(int order, int side) {
-  if (side == 0) return order == 1 ? Stencil{{-1, -0.5}, {1, 0.5}} : Stencil{{-1, 1}, {1, 1}};
-  if (order == 1) return {{side, 2.0 * side}, {2 * side, -0.5 * side}};
-  return {{side, -5}, {2 * side, 4}, {3 * side, -1}};
+  if (order == 1)
+    return side == 0 ? Stencil{{-1, -0.5}, {1, 0.5}} : Stencil{{side, 2.0 * side}, {2 * side, -0.5 * side}};
+  if (side == 0) return {{-2, -1.0 / 12}, {-1, 16.0 / 12}, {1, 16.0 / 12}, {2, -1.0 / 12}};
+  return {{side, -104.0 / 12}, {2 * side, 114.0 / 12}, {3 * side, -56.0 / 12}, {4 * side, 11.0 / 12}};
 }
 
 // Such a rule reads the spots as shares of today's, so a bump would move its boundary, which gamma feels.
 void refuse_gamma_of_moving_rule(const Trade& trade) {
   if (trade.type != "script" || trade.contract.assets.size() < 2 || trade.contract.exercise.parties.empty()) return;
-  throw InputError(trade.place, "gamma is not supported for a script with early exercise on several assets; expected greeks without \"gamma\"");
+  throw InputError(
+      trade.place,
+      "gamma is not supported for a script with early exercise on several assets; expected greeks without \"gamma\"");
 }
 
 class GreekTracer {
@@ -48,12 +52,13 @@ class GreekTracer {
         Market& market = market_with(bump, multiple);
         const auto [change, is_new] = changes.try_emplace(&market);
         if (is_new) {
-          change->second = trace_price({tracing_.builder, market.job, tracing_.grid, *market.traced}, trade.contract) - price;
+          change->second =
+              trace_price({tracing_.builder, market.job, tracing_.grid, *market.traced}, trade.contract) - price;
         }
         difference += weight * change->second;
       }
-      planned.greeks.push_back({std::move(name), tracing_.builder.output(difference),
-                                1 / (order == 1 ? bump.size : bump.size * bump.size)});
+      planned.greeks.push_back(
+          {std::move(name), tracing_.builder.output(difference), 1 / (order == 1 ? bump.size : bump.size * bump.size)});
       plan_.magnitudes.push_back(magnitude_of(job_, trade));
     };
 
