@@ -19,7 +19,8 @@ void measure_rounding(Results& results, const Job& job, const Plan& plan, double
   results.checks.seconds += measuring.seconds();
 }
 
-// The rungs have plain paths. If those were too few to reach the tails that carry a price, they say nothing of its bias.
+// The rungs have plain paths. If those were too few to reach the tails that carry a price, they say nothing of its
+// bias.
 void drop_unseen_biases(BiasStudy& study, const Results& results, const Job& job, const Plan& plan, int threads) {
   std::vector<double> needed;
   for (const LevelEntry& rung : study.levels) {

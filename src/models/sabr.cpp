@@ -55,7 +55,9 @@ class Sabr final : public Model {
   Coordinate coordinate() const override { return is_lognormal() ? Coordinate::log_growth : Coordinate::level; }
   // The step works on log(vol / alpha). The vol itself is computed only if a script reads it.
   std::vector<std::string> state_names() const override { return {"", "", "vol"}; }
-  std::optional<VolScale> vol_scale() const override { return alpha_ > kSmallestSabrLevel ? VolScale{alpha_, alpha_} : VolScale{}; }
+  std::optional<VolScale> vol_scale() const override {
+    return alpha_ > kSmallestSabrLevel ? VolScale{alpha_, alpha_} : VolScale{};
+  }
   std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
   void shift_vol(double shift) {
     lognormal_vol_ *= 1 + shift / alpha_;

@@ -10,9 +10,9 @@ namespace {
 const std::string kEulerModel = "model = 'custom'\n[asset.A.state.S]\ndrift = 'rate * S'\ndiffusion = '0.2 * S'";
 
 TEST(TunedRuns, LevelsDoNotHideARareLargePayment) {
-  const std::string job = job_text(
-      kEulerModel,
-      "type = 'script'\nmaturity = 1\nscript = 'on maturity { pay max(spot - 100, 0) + (if spot > 330 then 1e8 else 0) }'");
+  const std::string job = job_text(kEulerModel,
+                                   "type = 'script'\nmaturity = 1\nscript = 'on maturity { pay max(spot - 100, 0) + "
+                                   "(if spot > 330 then 1e8 else 0) }'");
   const Results automatic = price(job, {"simulation.paths=1e6", "simulation.target_error=0.02"});
   EXPECT_EQ(automatic.checks.multilevel, 0);
   EXPECT_THAT(automatic.accumulators.tuning.shifted_trades, testing::ElementsAre(0));
@@ -30,7 +30,8 @@ TEST(TunedRuns, ABiasThatPlainPathsCannotSeeIsNotMeasured) {
   EXPECT_TRUE(std::isnan(far.trades[0].bias));
   EXPECT_THAT(far.warnings, testing::Contains(testing::HasSubstr("was not measured")));
 
-  const Results near = price(kEulerBlackScholes, {"simulation.steps_per_year=8", "simulation.importance_sampling=true"});
+  const Results near =
+      price(kEulerBlackScholes, {"simulation.steps_per_year=8", "simulation.importance_sampling=true"});
   EXPECT_GT(near.trades[0].bias_error, 0);
 }
 
@@ -42,9 +43,9 @@ TEST(TunedRuns, ARungThatNeverPaidIsNoExactZero) {
 TEST(TunedRuns, RoundingIsThatOfTheKernelWithItsControls) {
   int covered = 0;
   for (int seed = 1; seed <= 10; ++seed) {
-    const Results results =
-        price(job_text("model = 'black_scholes'\nvol = 0.2", kCall),
-              {"simulation.control_variate=true", "simulation.precision=single", fmt::format("simulation.seed={}", seed)});
+    const Results results = price(
+        job_text("model = 'black_scholes'\nvol = 0.2", kCall),
+        {"simulation.control_variate=true", "simulation.precision=single", fmt::format("simulation.seed={}", seed)});
     covered += static_cast<int>(covers(results.trades[0].price, kBlackScholesPrice));
   }
   EXPECT_GE(covered, 8);
