@@ -89,9 +89,6 @@ std::vector<RowList> RowCatalogue::take_lists() {
 
 int RowCatalogue::table_offset(std::span<const double> table, std::size_t row_size) {
   if (table.empty()) return 0;
-  const auto digest_of = [](std::span<const double> part) {
-    return digest({reinterpret_cast<const char*>(part.data()), part.size_bytes()});
-  };
   // Trades that watch a shared market until different dates have tables of which one starts the other.
   auto& [longest_offset, longest_size] = longest_tables_[digest_of(table.first(row_size))];
   if (table.size() <= longest_size &&

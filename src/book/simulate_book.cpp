@@ -78,9 +78,6 @@ class BookRun {
   }
 
   std::string fingerprint() const {
-    const auto digest_of = [](const auto& values) {
-      return digest({reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]});
-    };
     std::string bytes = pack(program_.chunk_paths, digest_of(program_.constants), digest_of(program_.tables),
                              digest_of(scaling_.centring), scaling_.total_scales, digest_of(scaling_.group_limits));
     for (const RowSet& set : program_.sets) {

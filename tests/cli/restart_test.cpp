@@ -4,10 +4,10 @@
 #include <random>
 
 #include "core/files.hpp"
-#include "cuda/cuda_backend.hpp"
 #include "io/output_lock.hpp"
 #include "io/results_file.hpp"
 #include "support/mixed_book.hpp"
+#include "support/pricing.hpp"
 #include "tests/cli/program.hpp"
 
 namespace pathfold::test {
@@ -18,9 +18,7 @@ using testing::HasSubstr;
 class Restart : public ProgramTest, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() != "cuda") return;
-    const GpuSurvey gpu = survey_gpu(0);
-    if (gpu.status == GpuSurvey::Status::absent) GTEST_SKIP() << "no GPU: " << gpu.reason;
+    if (const std::string reason = reason_to_skip(GetParam()); !reason.empty()) GTEST_SKIP() << reason;
   }
 
   static Words set(const std::string& key, const auto& value) {

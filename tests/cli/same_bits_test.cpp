@@ -1,7 +1,7 @@
 // Neither ranks nor threads change a bit of the results.
-#include "cuda/cuda_backend.hpp"
 #include "io/results_file.hpp"
 #include "support/mixed_book.hpp"
+#include "support/pricing.hpp"
 #include "tests/cli/program.hpp"
 
 namespace pathfold::test {
@@ -10,9 +10,7 @@ namespace {
 class SameBits : public ProgramTest, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() != "cuda") return;
-    const GpuSurvey gpu = survey_gpu(0);
-    if (gpu.status == GpuSurvey::Status::absent) GTEST_SKIP() << "no GPU: " << gpu.reason;
+    if (const std::string reason = reason_to_skip(GetParam()); !reason.empty()) GTEST_SKIP() << reason;
   }
 
   // Runs the job alone, and then with each count of ranks and threads.
