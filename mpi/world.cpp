@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 
 // MPI counts are ints. Pieces far below that limit also bound the scratch memory of a reduction.
 constexpr std::size_t kPieceElements = std::size_t{1} << 22;
+// A larger reduction would crawl if it moved only when it was polled.
+constexpr std::size_t kMostPolledWords = std::size_t{1} << 13;
 constexpr auto kFailureMeetingTime = 2s;
 
 void check_mpi(int status, const char* call) {
@@ -27,19 +29,6 @@ void check_mpi(int status, const char* call) {
   int length = 0;
   if (MPI_Error_string(status, text.data(), &length) != MPI_SUCCESS) text[0] = '\0';
   throw RunError(fmt::format("{} failed with status {}: {}", call, status, text.data()));
-}
-
-// A blocking call burns a core while the root reads or writes, so long waits sleep. False if the time ran out.
-bool wait_for(MPI_Request& request, std::chrono::nanoseconds limit = std::chrono::nanoseconds::max()) {
-  const auto start = std::chrono::steady_clock::now();
-  for (;;) {
-    int done = 0;
-    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
-    if (done != 0) return true;
-    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-    if (waited > limit) return false;
-    if (waited > 2ms) std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 100, 2ms));
-  }
 }
 
 template <class T, class Send>
@@ -63,7 +52,8 @@ void prefer_shared_memory() {
 // All ranks, on a channel of their own. MPI_Finalize frees it; freeing is collective, so a destructor must not.
 class MpiRanks final : public Communicator {
  public:
-  MpiRanks(int local_rank, int local_size) : local_rank_(local_rank), local_size_(local_size) {
+  MpiRanks(int local_rank, int local_size, int thread_level)
+      : local_rank_(local_rank), local_size_(local_size), thread_level_(thread_level) {
     check_mpi(MPI_Comm_dup(MPI_COMM_WORLD, &channel_), "MPI_Comm_dup");
     check_mpi(MPI_Comm_rank(channel_, &rank_), "MPI_Comm_rank");
     check_mpi(MPI_Comm_size(channel_, &size_), "MPI_Comm_size");
@@ -73,13 +63,19 @@ class MpiRanks final : public Communicator {
   int size() const override { return size_; }
   int local_rank() const override { return local_rank_; }
   int local_size() const override { return local_size_; }
+  bool allows_other_threads() const override { return size_ > 1 && thread_level_ >= MPI_THREAD_SERIALIZED; }
 
   void reduce_sum(std::span<i64> words) override {
     static_assert(sizeof(i64) == 8);
+    const bool is_polled = words.size() <= kMostPolledWords;
+    if (!is_polled) all_arrive_within(std::chrono::nanoseconds::max());
     in_pieces(words, [&](i64* piece, int count) {
-      check_mpi(MPI_Reduce(is_root() ? MPI_IN_PLACE : piece, is_root() ? piece : nullptr, count, MPI_INT64_T, MPI_SUM,
-                           0, channel_),
-                "MPI_Reduce");
+      const void* from = is_root() ? MPI_IN_PLACE : piece;
+      void* to = is_root() ? piece : nullptr;
+      if (!is_polled) return check_mpi(MPI_Reduce(from, to, count, MPI_INT64_T, MPI_SUM, 0, channel_), "MPI_Reduce");
+      MPI_Request request = MPI_REQUEST_NULL;
+      check_mpi(MPI_Ireduce(from, to, count, MPI_INT64_T, MPI_SUM, 0, channel_, &request), "MPI_Ireduce");
+      wait_for(request);
     });
   }
 
@@ -128,18 +124,38 @@ class MpiRanks final : public Communicator {
   }
 
  private:
+  // A blocking call burns a core while the root reads or writes, so long waits sleep. Another thread than the first
+  // waits beside the simulation, and sleeps from the start. False if the time ran out.
+  bool wait_for(MPI_Request& request, std::chrono::nanoseconds limit = std::chrono::nanoseconds::max()) const {
+    const bool is_urgent = std::this_thread::get_id() == first_thread_;
+    const auto start = std::chrono::steady_clock::now();
+    for (;;) {
+      // A collective advances by about one stage in each call.
+      for (int call = 0, done = 0; call < 8; ++call) {
+        check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
+        if (done != 0) return true;
+      }
+      const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+      if (waited > limit) return false;
+      if (is_urgent && waited < 2ms) continue;
+      std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(is_urgent ? waited / 100 : waited + 100us, 2ms));
+    }
+  }
+
+  std::thread::id first_thread_ = std::this_thread::get_id();
   MPI_Comm channel_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
   int local_rank_;
   int local_size_;
+  int thread_level_;
 };
 
 World::World(const Launch& launch) {
   if (!launch.use_mpi) return;
   if (launch.one_node) prefer_shared_memory();
   int thread_level = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_level), "MPI_Init_thread");
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &thread_level), "MPI_Init_thread");
   check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
 
   MPI_Comm node = MPI_COMM_NULL;
@@ -149,8 +165,8 @@ World::World(const Launch& launch) {
   check_mpi(MPI_Comm_rank(node, &local_rank), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(node, &local_size), "MPI_Comm_size");
   check_mpi(MPI_Comm_free(&node), "MPI_Comm_free");
-  ranks_ = std::make_unique<MpiRanks>(local_rank, local_size);
-  failed_ranks_ = std::make_unique<MpiRanks>(local_rank, local_size);
+  ranks_ = std::make_unique<MpiRanks>(local_rank, local_size, thread_level);
+  failed_ranks_ = std::make_unique<MpiRanks>(local_rank, local_size, thread_level);
 
   if (ranks_->size() == 1 && launch.ranks.value_or(1) > 1) {
     finish();

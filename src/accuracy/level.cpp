@@ -4,13 +4,33 @@
 #include <cmath>
 
 #include "core/stopwatch.hpp"
-#include "engine/batches.hpp"
-#include "engine/rank_reports.hpp"
+#include "engine/batch_loop.hpp"
 
 namespace pathfold {
+namespace {
+
+constexpr int kPathBits = 47;
+
+// Each level has a range of paths to itself.
+class LevelWork final : public PathWork {
+ public:
+  LevelWork(Executable& executable, const Level::Setup& setup) : executable_(executable), setup_(setup) {}
+
+  std::vector<Sums> run(std::span<const PathRange> ranges) override {
+    const u64 first = static_cast<u64>(setup_.number) << kPathBits;
+    std::vector<PathRange> own;
+    for (const PathRange& range : ranges) own.push_back({first + range.first, first + range.end});
+    return executable_.sum({setup_.seed, Purpose::levels}, own, setup_.chunk_paths, setup_.centring);
+  }
+
+ private:
+  Executable& executable_;
+  const Level::Setup& setup_;
+};
+
+}  // namespace
 
 void Level::extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine) {
-  constexpr int kPathBits = 47;
   const u64 chunk = setup_.chunk_paths;
   const auto wanted = static_cast<u64>(std::ceil(std::clamp(paths, 0.0, std::ldexp(1.0, kPathBits))));
   const u64 end = machine.agreed(chunk * chunks_in(wanted, chunk));
@@ -23,20 +43,14 @@ void Level::extend_to(double paths, Backend& backend, const Machine& machine, Ra
   }
 
   Communicator& ranks = machine.ranks();
-  const u64 first = static_cast<u64>(setup_.number) << kPathBits;
-  BatchSizer sizer(backend, ranks.size(), chunk, cost_per_path());
-  while (paths_ < end) {
-    const Stopwatch this_batch;
-    const PathRange batch{first + paths_, first + std::min(end, paths_ + machine.agreed(sizer.next_size()))};
-    const PathRange share = share_of(batch, chunk, ranks.rank(), ranks.size());
-    std::vector<Sums> sums = executable_->sum({setup_.seed, Purpose::levels}, {&share, 1}, chunk, setup_.centring);
-    own_paths_ += share.size();
-    mine.simulate_seconds += this_batch.seconds();
-    reduce_to_root(sums, ranks);
-    if (ranks.is_root()) sums_ += sums[0];
-    sizer.record(batch.size(), this_batch.seconds());
-    paths_ += batch.size();
-  }
+  LevelWork work(*executable_, setup_);
+  PlainLedger ledger(end);
+  RankReport used;
+  run_batches(work, ledger, {paths_, BatchSizer(backend, ranks.size(), chunk, cost_per_path())}, ranks, used);
+  own_paths_ += used.paths;
+  mine.simulate_seconds += used.simulate_seconds;
+  if (ranks.is_root()) sums_ += ledger.running.sums;
+  paths_ = end;
   estimates_.clear();
   for (int i = 0; i < kernel_.outputs && ranks.is_root(); ++i) {
     estimates_.push_back(estimate(sums_, i, setup_.centring[i], paths_));

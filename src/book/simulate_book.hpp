@@ -1,4 +1,4 @@
-// The batch loop of a book.
+// Prices a book.
 #pragma once
 
 #include "book/book_plan.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <set>
 #include <utility>
 
@@ -100,38 +99,41 @@ std::optional<std::string> RunFile::obstacle_to_resuming(const TakeUp& take_up) 
   return std::nullopt;
 }
 
-Pause RunFile::pause() {
-  // A signal may reach only some of the ranks.
-  std::array<i64, 1> requests{is_stop_requested() ? 1 : 0};
-  ranks_.reduce_sum(requests);
-  Pause pause = since_saving_.seconds() >= checkpoint_seconds_ ? Pause::to_save : Pause::none;
-  if (requests[0] > 0) pause = Pause::to_stop;
-  return ByteReader(ranks_.broadcast(pack(pause))).next<Pause>();
+bool RunFile::is_due_within(double seconds) {
+  if (since_saving_.seconds() + seconds < checkpoint_seconds_) return false;
+  since_saving_ = {};
+  return true;
 }
 
-void RunFile::save(std::optional<Results> partial, Pause pause) {
+void RunFile::save(Results partial) {
+  const u64 paths = partial.paths;
+  try {
+    write_partial(std::move(partial));
+  } catch (const RunError& error) {
+    // The disk may have room again by the end, and the last checkpoint is still there.
+    print_message(fmt::format("warning: no checkpoint after {}: {}", counted(paths, "path"), error.what()));
+  }
+  record_.results = {};
+}
+
+void RunFile::save_and_stop(std::optional<Results> partial) {
   std::string farewell;
   on_root(ranks_, [&] {
-    record_.results = std::move(partial.value());
-    const std::string paths = counted(record_.results.paths, "path");
-    record_.results.warnings.insert(
-        record_.results.warnings.begin(),
-        fmt::format("These results are partial: the run had not finished after {}. Run the job again to continue.",
-                    paths));
-    if (!record_.results.exact) record_.results.warnings.emplace_back("Their step bias is reported when the run ends.");
-    try {
-      write();
-    } catch (const RunError& error) {
-      if (pause == Pause::to_stop) throw;
-      // The disk may have room again by the end, and the last checkpoint is still there.
-      print_message(fmt::format("warning: no checkpoint after {}: {}", paths, error.what()));
-    }
-    record_.results = {};
-    farewell = fmt::format("Stopped by a signal. Saved {} in {}{}. Run the job again to continue.", paths,
-                           options_.output, kept_files_text());
+    write_partial(std::move(partial.value()));
+    farewell = fmt::format("Stopped by a signal. Saved {} in {}{}. Run the job again to continue.",
+                           counted(record_.results.paths, "path"), options_.output, kept_files_text());
   });
-  if (pause == Pause::to_stop) throw AgreedFailure({kExitStopped, farewell});
-  since_saving_ = {};
+  throw AgreedFailure({kExitStopped, farewell});
+}
+
+void RunFile::write_partial(Results partial) {
+  partial.warnings.insert(
+      partial.warnings.begin(),
+      fmt::format("These results are partial: the run had not finished after {}. Run the job again to continue.",
+                  counted(partial.paths, "path")));
+  if (!partial.exact) partial.warnings.emplace_back("Their step bias is reported when the run ends.");
+  record_.results = std::move(partial);
+  write();
 }
 
 void RunFile::save_and_print(Results results) {

@@ -29,12 +29,15 @@ class RunFile final : public Checkpoints {
   void save_and_print(Results results);
 
   void begin(const std::string& plan_fingerprint, const TakeUp& take_up) override;
-  Pause pause() override;
-  void save(std::optional<Results> partial, Pause pause) override;
   void end() override { deferred_.reset(); }
+  bool is_asked_to_stop() const override { return is_stop_requested(); }
+  void save_and_stop(std::optional<Results> partial) override;
+  bool is_due_within(double seconds) override;
+  void save(Results partial) override;
 
  private:
   std::optional<std::string> obstacle_to_resuming(const TakeUp& take_up);
+  void write_partial(Results partial);
   void write();
   std::string kept_files_text() const;
   void note(const std::string& text) const;

@@ -19,6 +19,7 @@ class BatchSizer {
  public:
   BatchSizer(const Backend& backend, int ranks, u64 chunk_paths, double cost_per_path, double tasks_per_chunk = 1);
 
+  u64 chunk_paths() const { return chunk_paths_; }
   u64 next_size() const;
   void record(u64 paths, double seconds);
 
@@ -26,6 +27,20 @@ class BatchSizer {
   u64 chunk_paths_;
   double fewest_chunks_;
   double chunks_;
+};
+
+// How fast each rank has been lately.
+class RankSpeeds {
+ public:
+  explicit RankSpeeds(int ranks) : paths_(ranks), seconds_(ranks) {}
+
+  void record(int rank, u64 paths, double seconds);
+  // Where each rank's share of the batch starts, and then its end. The shares should take equally long.
+  std::vector<u64> cuts(PathRange batch, u64 chunk_paths) const;
+
+ private:
+  std::vector<double> paths_;
+  std::vector<double> seconds_;
 };
 
 }  // namespace pathfold

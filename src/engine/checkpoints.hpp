@@ -1,7 +1,6 @@
-// Where a batch loop finds an earlier run's sums, and leaves its own.
+// Where a run finds an earlier run's sums, and leaves its own.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,9 +9,7 @@
 
 namespace pathfold {
 
-enum class Pause : std::uint8_t { none, to_save, to_stop };
-
-// Every rank makes the same calls. One loop at most may use it, so pilots get none.
+// For the paths that a run reports, so pilots get none.
 class Checkpoints {
  public:
   // Returns why the run cannot go on from these results, or nothing if it will.
@@ -20,14 +17,19 @@ class Checkpoints {
 
   virtual ~Checkpoints() = default;
 
-  // The root calls `take_up` if there are results of the same job, build, type of device and plan.
+  // Every rank calls these two, around its batches. The root calls `take_up` on any results of the same job, build,
+  // type of device and plan, in the order of their paths.
   virtual void begin(const std::string& plan_fingerprint, const TakeUp& take_up) = 0;
-  // Asked between two batches. All ranks get the same answer.
-  virtual Pause pause() = 0;
-  // Only the root has results. After a pause to stop, it throws on every rank.
-  virtual void save(std::optional<Results> partial, Pause pause) = 0;
-  // There are no more batches.
   virtual void end() = 0;
+
+  // On this rank.
+  virtual bool is_asked_to_stop() const = 0;
+  // Every rank calls it, and it throws on all. Only the root has results.
+  virtual void save_and_stop(std::optional<Results> partial) = 0;
+
+  // These two are for the root, on any thread but never at once. After a true answer, a new interval starts.
+  virtual bool is_due_within(double seconds) = 0;
+  virtual void save(Results partial) = 0;
 };
 
 }  // namespace pathfold

@@ -6,13 +6,15 @@
 
 namespace pathfold {
 
-void reduce_to_root(std::vector<Sums>& sums, Communicator& ranks) {
+void reduce_to_root(std::vector<Sums>& sums, std::span<i64> notes, Communicator& ranks) {
   if (ranks.size() == 1) return;
   std::vector<i64> words;
   for (const Sums& part : sums) words.insert(words.end(), part.words().begin(), part.words().end());
+  words.insert(words.end(), notes.begin(), notes.end());
   ranks.reduce_sum(words);
   auto next = words.begin();
   for (Sums& part : sums) next = std::ranges::copy_n(next, std::ssize(part.words()), part.words().begin()).in;
+  std::copy(next, words.end(), notes.begin());
 }
 
 std::vector<RankReport> gather_reports(const RankReport& mine, Communicator& ranks) {

@@ -115,7 +115,15 @@ struct Accumulators {
   std::vector<Centring> centring;  // by output; for Sobol points [scramble][output], like the sums
   Sums sums;
   Tuning tuning;
-  std::string history;  // see ResumableRun; only the build that packed it can read it
+  std::string history;      // see RunHistory; only the build that packed it can read it
+  std::vector<i64> counts;  // see Tally
+};
+
+// The paths that one part of a run was given.
+struct PartOfRun {
+  u64 first = 0;
+  u64 end = 0;
+  u64 run_paths = 0;  // of all parts
 };
 
 struct Results {
@@ -136,7 +144,8 @@ struct Results {
   std::optional<bool> target_met;  // absent without a target error
   std::vector<std::string> warnings;
   ErrorChecks checks;
-  bool partial = false;  // a checkpoint of a run that has not finished
+  bool partial = false;  // a checkpoint of a run that has not finished, or a part
+  std::optional<PartOfRun> part;
 };
 
 }  // namespace pathfold

@@ -1,65 +1,39 @@
-// What a batch loop remembers besides its sums, so that a later run can go on to the bits of an unbroken one.
+// A job's paths from first to last: the target error, convergence, progress, and going on from earlier sums to the bits
+// of an unbroken run.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "engine/checkpoints.hpp"
-#include "engine/job.hpp"
-#include "exec/communicator.hpp"
-#include "variance/stopping.hpp"
+#include "engine/batch_loop.hpp"
+#include "engine/simulate.hpp"
 
 namespace pathfold {
 
-// A run always does the earlier run's last chunk again, since that may have been cut short, and since what happens at
-// the end of a run then needs no second form. The loop takes those paths' sums off `sums`, and starts at
-// `redone.first`.
-struct Resumption {
-  PathRange redone;  // empty for a new run
-  Sums sums;         // on the root, of all paths up to `redone.end`
-};
-
-class ResumableRun {
+// A job as the loop sees it. Its running sums are those of the last outputs of each scramble. If that is not all of
+// them, its held sums have the shape of all, with zeros for those.
+// The const functions are for the root, which may call them on another thread while `run` is at work.
+class PathPricing : public PathWork {
  public:
-  // `checkpoints` may be null. `stopping` has not looked yet.
-  ResumableRun(Checkpoints* checkpoints, const Simulation& settings, u64 chunk_paths, StoppingRule stopping);
+  // Of one scramble.
+  virtual std::size_t running_outputs() const = 0;
+  // Of all that decides the sums, apart from the job's text, the build and the type of device.
+  virtual std::string fingerprint() const = 0;
 
-  // Every rank calls it. The root also gets the earlier convergence points.
-  Resumption begin(const std::function<std::string()>& plan_fingerprint, Communicator& ranks,
-                   std::vector<ConvergencePoint>& convergence);
+  // These three read the running sums alone. A run that has failed ends early, and `conclude` says why.
+  virtual bool has_failed(const Accumulators& /*running*/) const { return false; }
+  virtual Estimate portfolio(const Accumulators& running, u64 paths) const = 0;
+  virtual ConvergencePoint convergence_point(const Accumulators& running, u64 paths) const = 0;
 
-  // As in StoppingRule.
-  u64 next_look() const { return stopping_.next_look(); }
-  bool look(std::vector<Estimate> prices);
-
-  // Every rank calls it before each batch, and then `results_so_far` if a checkpoint is due. Throws if the run stops.
-  void before_batch(u64 done, const std::function<std::optional<Results>()>& results_so_far);
-  // For Accumulators::history.
-  std::string history(std::span<const ConvergencePoint> convergence) const;
-  void end();
-
- private:
-  struct Look {
-    u64 paths = 0;
-    std::vector<Estimate> prices;
-  };
-
-  std::optional<std::string> replay(const Results& earlier, u64 first, std::vector<ConvergencePoint>& convergence);
-
-  Checkpoints* checkpoints_;
-  u64 paths_;
-  u64 chunk_paths_;
-  StoppingRule stopping_;
-  std::vector<Look> looks_;
-  u64 first_ = 0;
+  // Those that must meet the target error.
+  virtual std::vector<Estimate> prices(const Accumulators& all, u64 paths) const = 0;
+  // Adds the estimates to the results of a run or of a checkpoint, which have their paths, sums and ranks.
+  virtual void conclude(Results& results) const = 0;
 };
 
-// Marked as a checkpoint after these paths.
-Results partial_copy(Results results, u64 paths);
-
-// Exact, like adding.
-void subtract(Sums& sums, const Sums& part);
+// Every rank calls it, and the root gets the results. `start` has all that is known before the first path, including
+// the accumulators' chunk, centring and tuning.
+std::optional<Results> run_paths(PathPricing& pricing, Results start, const Simulation& settings,
+                                 const BatchSizer& sizer, Communicator& ranks, RankReport mine, const RunHooks& hooks);
 
 }  // namespace pathfold

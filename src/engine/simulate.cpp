@@ -7,7 +7,6 @@
 #include "core/files.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/cpu_backend.hpp"
-#include "engine/batches.hpp"
 #include "engine/error_warnings.hpp"
 #include "engine/estimates.hpp"
 #include "engine/exercise_run.hpp"
@@ -17,7 +16,6 @@
 #include "engine/resumable_run.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/sampling.hpp"
-#include "variance/stopping.hpp"
 
 namespace pathfold {
 namespace {
@@ -81,6 +79,49 @@ std::optional<Results> results_without_paths(const Job& job, const LatticeTrades
   return results;
 }
 
+// One kernel gives every output, so all sums are running ones.
+class FusedPricing final : public PathPricing {
+ public:
+  FusedPricing(const Job& job, const Plan& plan, const LatticeTrades& lattice, Executable& executable,
+               std::vector<Centring> centring)
+      : job_(job), plan_(plan), lattice_(lattice), executable_(executable), centring_(std::move(centring)) {}
+
+  std::vector<Sums> run(std::span<const PathRange> ranges) override {
+    return executable_.sum({job_.simulation.seed}, ranges, plan_.chunk_paths, centring_);
+  }
+
+  std::size_t running_outputs() const override { return plan_.kernel.outputs; }
+  std::string fingerprint() const override { return fingerprint_of(plan_, centring_); }
+
+  Estimate portfolio(const Accumulators& running, u64 paths) const override {
+    return lattice_.added_to(Estimates(job_, plan_, running, paths).portfolio());
+  }
+  ConvergencePoint convergence_point(const Accumulators& running, u64 paths) const override {
+    return Estimates(job_, plan_, running, paths).convergence_point();
+  }
+  std::vector<Estimate> prices(const Accumulators& all, u64 paths) const override {
+    return Estimates(job_, plan_, all, paths).prices();
+  }
+
+  void conclude(Results& results) const override {
+    const Estimates estimates(job_, plan_, results.accumulators, results.paths);
+    results.portfolio = estimates.portfolio();
+    results.trades = estimates.trades();
+    results.netting_sets = estimates.netting_sets();
+    doubt_cancelled_pairs(results, job_, plan_);
+    judge_errors(results, job_.simulation.variance);
+    if (!results.partial) results.sample = sample_spots(job_, plan_);
+    lattice_.add_to(results);
+  }
+
+ private:
+  const Job& job_;
+  const Plan& plan_;
+  const LatticeTrades& lattice_;
+  Executable& executable_;
+  std::vector<Centring> centring_;
+};
+
 }  // namespace
 
 std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& backend, Communicator& ranks,
@@ -98,76 +139,14 @@ std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& ba
       in_run_paths(backend.load(plan.kernel, settings.precision), settings.variance.sampling);
   mine.compile_seconds = compiling.seconds();
 
-  Results results{.paths = settings.paths,
-                  .seed = settings.seed,
-                  .precision = settings.precision,
-                  .times = plan.times,
-                  .exact = plan.exact};
-  Accumulators& accumulators = results.accumulators;
-  accumulators = {plan.chunk_paths, agree_on_centring(job, plan, ranks), {}, tuning};
-  accumulators.sums = Sums(accumulators.centring.size());
-  ResumableRun run(hooks.checkpoints, settings, plan.chunk_paths,
-                   StoppingRule(settings.variance, plan.chunk_paths, tuning.paths_needed));
-  auto [redone, earlier_sums] =
-      run.begin([&] { return fingerprint_of(plan, accumulators.centring); }, ranks, results.convergence);
-  if (ranks.is_root() && redone.first > 0) {
-    accumulators.sums = std::move(earlier_sums);
-    subtract(accumulators.sums,
-             executable->sum({settings.seed}, {&redone, 1}, plan.chunk_paths, accumulators.centring)[0]);
-  }
-
-  const auto conclude = [&](Results concluded) -> std::optional<Results> {
-    concluded.ranks = gather_reports(mine, ranks);
-    if (!ranks.is_root()) return std::nullopt;
-    concluded.accumulators.history = run.history(concluded.convergence);
-    const Estimates estimates(job, plan, concluded.accumulators, concluded.paths);
-    concluded.trades = estimates.trades();
-    concluded.netting_sets = estimates.netting_sets();
-    doubt_cancelled_pairs(concluded, job, plan);
-    judge_errors(concluded, settings.variance);
-    if (!concluded.partial) concluded.sample = sample_spots(job, plan);
-    lattice.add_to(concluded);
-    return concluded;
-  };
-
-  BatchSizer sizer(backend, ranks.size(), plan.chunk_paths, cost_per_path(plan.kernel));
-  const Stopwatch whole_run;
-  for (u64 done = redone.first; done < settings.paths;) {
-    const u64 end = std::min({done + sizer.next_size(), run.next_look(), results.paths});
-    const PathRange batch{done, ByteReader(ranks.broadcast(pack(end))).next<u64>()};
-    if (batch.size() == 0) break;
-    run.before_batch(done, [&] { return conclude(partial_copy(results, done)); });
-    const Stopwatch this_batch;
-    const std::vector<PathRange> ranges = split_at_milestones(batch, plan.chunk_paths);
-    std::vector<PathRange> shares;
-    for (const PathRange& range : ranges) {
-      mine.paths += shares.emplace_back(share_of(range, plan.chunk_paths, ranks.rank(), ranks.size())).size();
-    }
-    const Stopwatch working;
-    std::vector<Sums> sums = executable->sum({settings.seed}, shares, plan.chunk_paths, accumulators.centring);
-    mine.simulate_seconds += working.seconds();
-    reduce_to_root(sums, ranks);
-    sizer.record(batch.size(), this_batch.seconds());
-    done = batch.end;
-    if (!ranks.is_root()) continue;
-
-    results.simulate_seconds = whole_run.seconds();
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-      accumulators.sums += sums[i];
-      if (ranges[i].end == run.next_look() && run.look(Estimates(job, plan, accumulators, done).prices()))
-        results.paths = done;
-      if (is_milestone(ranges[i].end, plan.chunk_paths) || ranges[i].end == results.paths) {
-        results.convergence.push_back(Estimates(job, plan, accumulators, ranges[i].end).convergence_point());
-      }
-    }
-    results.portfolio = Estimates(job, plan, accumulators, done).portfolio();
-    if (hooks.on_progress) {
-      hooks.on_progress(
-          {done, settings.paths, results.simulate_seconds, lattice.added_to(results.portfolio), redone.first});
-    }
-  }
-  run.end();
-  return conclude(std::move(results));
+  Results start{.seed = settings.seed,
+                .precision = settings.precision,
+                .times = plan.times,
+                .exact = plan.exact,
+                .accumulators = {plan.chunk_paths, agree_on_centring(job, plan, ranks), {}, tuning}};
+  FusedPricing pricing(job, plan, lattice, *executable, start.accumulators.centring);
+  const BatchSizer sizer(backend, ranks.size(), plan.chunk_paths, cost_per_path(plan.kernel));
+  return run_paths(pricing, std::move(start), settings, sizer, ranks, std::move(mine), hooks);
 }
 
 }  // namespace pathfold

@@ -1,4 +1,4 @@
-// The batch loop: splits paths over ranks, reduces their sums, and turns them into results.
+// Prices a job of one fused kernel.
 #pragma once
 
 #include <concepts>
@@ -21,14 +21,21 @@ struct Progress {
   u64 first_path = 0;  // of the first batch
 };
 
+// One of several runs that each take a range of a job's paths.
+struct RunPart {
+  int index = 0;
+  int count = 1;
+};
+
 // What the caller of a run gets from it before its end. Pass it on to the main batch loop, and never to a pilot.
 struct RunHooks {
   RunHooks() = default;
   template <std::invocable<const Progress&> Show>
   RunHooks(Show show, Checkpoints* store = nullptr) : on_progress(std::move(show)), checkpoints(store) {}
 
-  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Progress&)> on_progress;  // with several ranks, on another thread
   Checkpoints* checkpoints = nullptr;
+  RunPart part;  // of a job without a target error
 };
 
 // Every rank calls it; only the root gets results, and calls of `on_progress`, a few a second.

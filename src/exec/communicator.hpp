@@ -19,6 +19,8 @@ class Communicator {
   virtual int local_rank() const = 0;
   virtual int local_size() const = 0;
   bool is_root() const { return rank() == 0; }
+  // True if any thread may make the calls, one at a time.
+  virtual bool allows_other_threads() const { return false; }
 
   // The root's words become the sums over all ranks; other ranks' words are left unspecified.
   virtual void reduce_sum(std::span<i64> words) = 0;

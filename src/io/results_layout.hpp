@@ -35,6 +35,12 @@ inline constexpr auto kRun = [](auto& record, auto& field) {
   field("total_seconds", record.total_seconds);
 };
 
+inline constexpr auto kPart = [](auto& part, auto& field) {
+  field("part_first", part.first);
+  field("part_end", part.end);
+  field("paths_of_all_parts", part.run_paths);
+};
+
 inline constexpr auto kFingerprint = [](auto& fingerprint, auto& field) {
   field("job", fingerprint.job);
   field("build", fingerprint.build);

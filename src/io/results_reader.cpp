@@ -59,6 +59,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   results.precision = is_single ? Precision::single : Precision::double_;
   results.exact = file.attribute<int>("/run", "exact") != 0;
   results.partial = file.has_attribute("/run", "partial") && file.attribute<int>("/run", "partial") != 0;
+  if (file.has_attribute("/run", "part_first")) read_attributes(file, "/run", results.part.emplace(), layout::kPart);
   read_variance(file, results);
   results.times = file.read<double>("/run/time");
   expect_stored(!results.times.empty(), "/run/time");
@@ -108,6 +109,7 @@ void read_accumulators(const Hdf5File& file, Accumulators& accumulators) {
   accumulators.centring = read_table<Centring>(file, "/accumulators", layout::kCentring);
   accumulators.sums = Sums(accumulators.centring.size());
   file.read_into("/accumulators/sums", accumulators.sums.words());
+  if (file.has("/accumulators/counts")) accumulators.counts = file.read<i64>("/accumulators/counts");
   if (!file.has("/accumulators/history")) return;
   const std::vector<unsigned char> history = file.read<unsigned char>("/accumulators/history");
   accumulators.history.assign(history.begin(), history.end());

@@ -76,6 +76,8 @@ void write_accumulators(Hdf5File& file, const Accumulators& accumulators) {
                               {reinterpret_cast<const unsigned char*>(history.data()), history.size()},
                               {{"", history.size()}});
   }
+  if (const std::vector<i64>& counts = accumulators.counts; !counts.empty())
+    file.write<i64>("/accumulators/counts", counts, {{"", counts.size()}});
   std::vector<int> powers;
   for (int power = 1; power <= kMoments; ++power) powers.push_back(power);
   file.write<i64>("/accumulators/sums", accumulators.sums.words(),
@@ -137,6 +139,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   write_variance(file, results);
   write_attributes(file, "/run", results.checks, layout::kChecks);
   file.set_attribute("/run", "partial", static_cast<int>(results.partial));
+  if (results.part) write_attributes(file, "/run", *results.part, layout::kPart);
   file.set_attribute("/run", "exact", static_cast<int>(results.exact));
   record.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   write_attributes(file, "/run", record, layout::kRun);
