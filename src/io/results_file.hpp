@@ -10,7 +10,8 @@
 
 namespace pathfold {
 
-constexpr int kFormatVersion = 1;
+// Each version only adds to the one before, so the reader takes all up to this one.
+constexpr int kFormatVersion = 2;
 
 // What decides the bits of a run's sums. A run continues a file only if all four are its own.
 struct Fingerprint {

@@ -158,8 +158,8 @@ void expect_known_format(const Hdf5File& file, const Place& place) {
     throw InputError(place, "is an HDF5 file, but not a results file of `pathfold run`");
   }
   const int version = file.attribute<int>("/", "format_version");
-  if (version != kFormatVersion) {
-    throw InputError(place, fmt::format("has format version {}, and this pathfold reads version {}; use a newer one",
+  if (version < 1 || version > kFormatVersion) {
+    throw InputError(place, fmt::format("has format version {}, and this pathfold reads up to {}; use a newer one",
                                         version, kFormatVersion));
   }
 }

@@ -94,7 +94,7 @@ TEST_F(ResultsFile, OpensInH5dumpWithTheFixedNames) {
   if (dump.status == 127) GTEST_SKIP() << "h5dump is not installed";
   EXPECT_EQ(dump.status, 0) << dump.err;
   for (const char* part :
-       {"(0): 1\n", "\"call", "5.78123, 0.333333", "0.000812, nan", "( 1, 3, 2 )", "DIMENSION_LIST"}) {
+       {"(0): 2\n", "\"call", "5.78123, 0.333333", "0.000812, nan", "( 1, 3, 2 )", "DIMENSION_LIST"}) {
     EXPECT_THAT(dump.out, testing::HasSubstr(part));
   }
   EXPECT_EQ(run_process({"h5dump", path_}).status, 0);
@@ -147,8 +147,8 @@ TEST_F(ResultsFile, OtherFilesAreRefusedWithTheReason) {
   };
   write_header("weather", 1);
   EXPECT_THAT(refusal(), HasSubstr("not a results file"));
-  write_header("pathfold results", kFormatVersion + 1);
-  EXPECT_THAT(refusal(), HasSubstr("has format version 2"));
+  write_header("pathfold results", 99);
+  EXPECT_THAT(refusal(), HasSubstr("has format version 99"));
 }
 
 }  // namespace

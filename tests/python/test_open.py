@@ -82,10 +82,10 @@ def test_foreign_newer_and_edited_files_are_refused():
     for name in ("newer.h5", "edited.h5"):
         pathfold.run(job(), output=name)
     with h5py.File("newer.h5", "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 99
     with h5py.File("edited.h5", "r+") as file:
         file["trades/price"][0] = 1
-    causes = {"text": "not an HDF5", "other": "not a results file", "newer": "version 2", "edited": "/trades/price"}
+    causes = {"text": "not an HDF5", "other": "not a results file", "newer": "version 99", "edited": "/trades/price"}
     for name, cause in causes.items():
         with pytest.raises(pathfold.InputError, match=f"{name}.h5: .*{cause}"):
             pathfold.open(f"{name}.h5")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pathfold.errors import InputError
 
 FORMAT = "pathfold results"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Only a restart needs this group, and for a large book it is most of the file.
 UNREAD_GROUP = "accumulators"
 
@@ -72,8 +72,8 @@ def _expect_known_format(file: Any, path: Path) -> None:
     if str(_plain(file.attrs.get("format"))) != FORMAT:
         raise InputError(f"{path}: is an HDF5 file, but not a results file of `pathfold run`")
     version = file.attrs["format_version"]
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path}: has format version {version}, and this package reads version {FORMAT_VERSION}")
+    if not 1 <= version <= FORMAT_VERSION:
+        raise InputError(f"{path}: has format version {version}, and this package reads up to {FORMAT_VERSION}")
 
 
 def damage(path: Path, cause: Exception) -> InputError:
