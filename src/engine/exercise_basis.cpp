@@ -24,7 +24,7 @@ Squashed squash(Value regressor, Value centre, Value scale) {
   // A script's variable may be NaN or infinite on paths that never read it.
   constexpr double kFurthest = 1e6;
   const Value raw = (regressor - centre) * scale;
-  const Value z = select(abs(raw) < kFurthest, raw, select(raw > 0, kFurthest, -kFurthest));
+  const Value z = select(seam(abs(raw) < kFurthest), raw, select(seam(raw > 0), kFurthest, -kFurthest));
   const Value stretch = sqrt(z * z + 1);
   return {z * reciprocal(stretch), stretch};
 }

@@ -81,9 +81,10 @@ Value EventScene::exercise(const Offer& offer) {
   }
   const Value least_amount =
       of_rule([](const ExerciseRule& rule) { return rule.needs_positive_amount ? 0 : -HUGE_VAL; });
-  decision.has_choice = offer.is_open && offer.amount > least_amount;
+  decision.has_choice = offer.is_open && seam(offer.amount > least_amount);
   // Often no path nearby has a choice: all are out of the money, or have exercised.
-  decision.is_taken = guard(decision.has_choice, basis.gain(coefficients, squashed) > 0, 0);
+  // On the boundary of a good rule both choices are worth the same, so Greeks keep each path's choice.
+  decision.is_taken = guard(decision.has_choice, seam(basis.gain(coefficients, squashed) > 0), 0);
   return tracing_.observer != nullptr ? tracing_.observer->decide(*this, decision) : decision.is_taken;
 }
 

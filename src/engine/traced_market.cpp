@@ -104,7 +104,8 @@ void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
     const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
     step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
     family.may_be_ruined = is_logarithmic && std::ranges::any_of(group.assets(), may_be_ruined);
-    if (family.may_be_ruined) step.state[0] = select(current[0] <= kRuinedLogGrowth, kRuinedLogGrowth, step.state[0]);
+    if (family.may_be_ruined)
+      step.state[0] = select(seam(current[0] <= kRuinedLogGrowth), kRuinedLogGrowth, step.state[0]);
     for (std::size_t i = 0; i < states.size(); ++i) builder_.advance(states[i], step.state[i]);
     family.state[Phase::step] = std::move(step.state);
   }
@@ -143,7 +144,7 @@ Value TracedMarket::log_spot(Phase phase, Assets assets) {
   return collect(assets, [&](const Members& m) {
     Value position = m.of(m.family->state.at(phase)[0]);
     if (m.family->may_be_ruined)
-      position = select(position <= kRuinedLogGrowth, -std::numeric_limits<double>::infinity(), position);
+      position = select(seam(position <= kRuinedLogGrowth), -std::numeric_limits<double>::infinity(), position);
     return m.is_logarithmic() ? position + log(m.of(m.family->initial_spot)) : log(position);
   });
 }

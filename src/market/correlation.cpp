@@ -118,6 +118,12 @@ double Correlation::smallest_eigenvalue() const {
   return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix, Eigen::EigenvaluesOnly).eigenvalues()[0];
 }
 
+Correlation Correlation::shifted(std::size_t row, std::size_t column, double shift) const {
+  Correlation moved = *this;
+  moved.entries_[column * size_ + row] = moved.entries_[row * size_ + column] += shift;
+  return moved;
+}
+
 Correlation Correlation::among(std::span<const int> members) const {
   std::vector<double> entries;
   entries.reserve(members.size() * members.size());

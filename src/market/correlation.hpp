@@ -24,6 +24,8 @@ class Correlation {
   bool is_identity() const;
   double smallest_eigenvalue() const;
 
+  // With `shift` added to the correlation of one pair.
+  Correlation shifted(std::size_t row, std::size_t column, double shift) const;
   // The matrix of these rows and columns, in this order.
   Correlation among(std::span<const int> members) const;
   // A lower-triangular L with L L' equal to the matrix, as a full square, row by row. The matrix may be singular.

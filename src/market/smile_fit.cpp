@@ -13,6 +13,7 @@ namespace {
 
 // Weights of roughness against the quotes, in the order tried. About 1 suits rounding errors.
 constexpr std::array kSmoothings{4.0, 2.0, 1.0, 0.5, 0.2, 0.05, 0.01, 0.001};
+constexpr double kChangeSmoothing = 0.01;
 // Beyond the quotes, curvature and a fall in the gain die out within about 1 / this standard deviations.
 constexpr double kWingDecay = 3;
 // The density ratio of a straight wing tends to 1/4. The fit keeps above this wherever the quotes leave it free to.
@@ -73,6 +74,17 @@ class SmileProblem {
       descend(gain, terms, smoothing);
       if (terms.cost() >= cost * (1 - 1e-7)) return;
     }
+  }
+
+  // With no gain, none of the one-sided terms holds, so this is linear in the changes.
+  Smile change_for(std::span<const double> changes) const {
+    const Smile none(earlier_.size(), 0.0);
+    FitTerms terms;
+    for (std::size_t i = 0; i < quotes_.size(); ++i) {
+      terms.add(quotes_[i].stencil.first, quotes_[i].stencil.value, -changes[i], 1 / quotes_[i].quote.rounding);
+    }
+    for (const Cell& cell : cells_) add_roughness(terms, cell, none, kChangeSmoothing);
+    return terms.best_change(none.size());
   }
 
   double roughness(const Smile& gain) const {
@@ -234,6 +246,13 @@ Smile best_gain(const SmileProblem& problem) {
 
 double central_variance(std::span<const SmileQuote> quotes) {
   return std::ranges::min_element(quotes, {}, [](const SmileQuote& quote) { return std::abs(quote.k); })->variance;
+}
+
+Smile smile_change(const SmileGrid& grid, std::span<const SmileQuote> quotes, std::span<const double> changes) {
+  const Smile none(grid.coefficients(), 0.0);
+  std::vector<SmileQuote> weighted(quotes.begin(), quotes.end());
+  for (SmileQuote& quote : weighted) quote.rounding = std::max(quote.rounding, kNoVariance);
+  return SmileProblem(grid, none, weighted, {}).change_for(changes);
 }
 
 SmileFit fit_smile(const SmileGrid& grid, const Smile& earlier, std::span<const SmileQuote> quotes,

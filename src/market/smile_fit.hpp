@@ -31,6 +31,9 @@ struct SmileFit {
 SmileFit fit_smile(const SmileGrid& grid, const Smile& earlier, std::span<const SmileQuote> quotes,
                    std::span<const SmileQuote> later);
 
+// The smoothest change of a smile that moves the variance of each quote by its entry of `changes`.
+Smile smile_change(const SmileGrid& grid, std::span<const SmileQuote> quotes, std::span<const double> changes);
+
 // The total variance of the quote nearest to the forward.
 double central_variance(std::span<const SmileQuote> quotes);
 

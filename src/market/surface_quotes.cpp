@@ -96,6 +96,8 @@ class QuoteRow {
     return restated;
   }
 
+  double variance_on_x(std::size_t i) const { return quote_on_x(i).variance; }
+
  private:
   double strike_on_x(std::size_t i) const { return (strikes_[i] / forward_ - reserve_) / (1 - reserve_); }
   double value_on_x(std::size_t i, double vol_shift) const {
@@ -196,6 +198,12 @@ std::vector<std::vector<SmileQuote>> martingale_quotes(const SurfaceQuotes& quot
     rows.push_back(QuoteRow(quotes, row, split, rounding).restate(faults));
   }
   return rows;
+}
+
+double martingale_variance(const SurfaceQuotes& quotes, const SpotSplit& split, std::size_t time, std::size_t strike,
+                           double shift) {
+  const SurfaceQuotes one{{quotes.times[time]}, {quotes.strikes[strike]}, {{quotes.vols[time][strike] + shift}}};
+  return QuoteRow(one, 0, split, 0).variance_on_x(0);
 }
 
 }  // namespace pathfold

@@ -56,4 +56,8 @@ class SpotSplit {
 std::vector<std::vector<SmileQuote>> martingale_quotes(const SurfaceQuotes& quotes, const SpotSplit& split,
                                                        std::vector<QuoteFault>& faults);
 
+// The total variance of X that one quote stands for, if its vol is moved by `shift`.
+double martingale_variance(const SurfaceQuotes& quotes, const SpotSplit& split, std::size_t time, std::size_t strike,
+                           double shift);
+
 }  // namespace pathfold

@@ -53,8 +53,23 @@ double dupire_variance(double k, SmilePoint point, double growth) {
 VolSurface::VolSurface(const SurfaceQuotes& quotes, const Underlying& underlying, const Curve& rate)
     : split_(underlying, rate, quotes.times.back()), times_(quotes.times) {
   times_.insert(times_.begin(), 0);
-  const QuoteRows rows = martingale_quotes(quotes, split_, faults_);
-  if (faults_.empty()) fit(rows);
+  source_ = std::make_shared<Source>(Source{quotes, martingale_quotes(quotes, split_, faults_)});
+  if (faults_.empty()) fit(source_->rows);
+}
+
+VolSurface VolSurface::shifted(double shift, std::optional<std::pair<std::size_t, std::size_t>> quote) const {
+  VolSurface moved = *this;
+  for (std::size_t row = 0; row < source_->rows.size(); ++row) {
+    if (quote && quote->first != row) continue;
+    std::vector<double> changes;
+    for (const SmileQuote& restated : source_->rows[row]) {
+      const auto variance = [&](double by) { return martingale_variance(quotes(), split_, row, restated.strike, by); };
+      changes.push_back(!quote || quote->second == restated.strike ? variance(shift) - variance(0) : 0);
+    }
+    Smile& smile = moved.smiles_[row + 1];
+    std::ranges::transform(smile, smile_change(grid_, source_->rows[row], changes), smile.begin(), std::plus<>());
+  }
+  return moved;
 }
 
 void VolSurface::fit(const QuoteRows& rows) {

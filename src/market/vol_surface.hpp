@@ -1,6 +1,8 @@
 // An arbitrage-free implied volatility surface through a table of quotes, and its local variance by Dupire's formula.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -17,6 +19,11 @@ class VolSurface {
 
   // The rest may be used only if there are none.
   const std::vector<QuoteFault>& faults() const { return faults_; }
+
+  const SurfaceQuotes& quotes() const { return source_->quotes; }
+  // With `shift` added to one quote, as {time, strike}, or to all. Only the smiles of moved quotes change, each by the
+  // smoothest curve through the changes, and arbitrage is not looked for again. Shifts do not accumulate in `quotes`.
+  VolSurface shifted(double shift, std::optional<std::pair<std::size_t, std::size_t>> quote = std::nullopt) const;
 
   std::vector<double> expiries() const { return {times_.begin() + 1, times_.end()}; }
   // After any dividend of that time. It leaves out cash dividends after the last expiry.
@@ -37,7 +44,13 @@ class VolSurface {
   double mean_variance(const Stencil& stencil, std::size_t interval, double from, double to) const;
   double last_variance(const Stencil& stencil) const;
 
+  struct Source {
+    SurfaceQuotes quotes;
+    std::vector<std::vector<SmileQuote>> rows;
+  };
+
   SpotSplit split_;
+  std::shared_ptr<const Source> source_;
   SmileGrid grid_;
   std::vector<double> times_;  // 0, then the expiries
   std::vector<Smile> smiles_;  // one for each time

@@ -4,20 +4,13 @@
 #include <cmath>
 
 namespace pathfold {
-namespace {
-
-std::vector<double> vol_pillars(const Curve& variance) {
-  const std::vector<double> knots = variance.knots();
-  return knots.empty() ? std::vector{1.0} : knots;
-}
-
-}  // namespace
 
 // The implied vols can fall until some period has no variance left.
 std::optional<VolScale> BlackScholes::vol_scale() const {
   VolScale scale{HUGE_VAL, HUGE_VAL};
   double before = 0;
-  for (const double time : vol_pillars(variance_)) {
+  const Curve::Pillars pillars = variance_.pillars();
+  for (const double time : pillars.times) {
     const double deviation = std::sqrt(variance_.integral(time));
     const double rise = deviation - std::sqrt(variance_.integral(before));
     scale.size = std::min(scale.size, deviation / std::sqrt(time));
@@ -27,13 +20,23 @@ std::optional<VolScale> BlackScholes::vol_scale() const {
   return scale;
 }
 
-void BlackScholes::shift_vol(double shift) {
-  const std::vector<double> times = vol_pillars(variance_);
-  std::vector<double> vols;
-  vols.reserve(times.size());
-  for (const double time : times) vols.push_back(std::sqrt(variance_.integral(time) / time) + shift);
-  variance_ = variance_of_volatilities(times, vols);
+void BlackScholes::shift_vol(double shift) { variance_ = variance_.shifted(shift); }
+
+std::vector<ModelInput> BlackScholes::inputs() const {
+  const Curve::Pillars pillars = variance_.pillars();
+  const auto& [times, vols] = pillars;
+  std::vector<ModelInput> inputs;
+  for (std::size_t i = 0; i < times.size() && times.size() > 1; ++i) {
+    const auto level_with = [&, time = times[i]](double other) { return std::sqrt(variance_.integral(other) / time); };
+    inputs.push_back({.size = vols[i] > 0 ? vols[i] : 1,
+                      .room_below = vols[i] - level_with(i > 0 ? times[i - 1] : 0),
+                      .room_above = i + 1 < times.size() ? level_with(times[i + 1]) - vols[i] : HUGE_VAL,
+                      .time = times[i]});
+  }
+  return inputs;
 }
+
+void BlackScholes::shift_input(std::size_t input, double shift) { variance_ = variance_.shifted(shift, input); }
 
 StepNeeds BlackScholes::needs() const {
   return {.exact_at_dates = true, .exact_between_dates = true, .knots = variance_.knots()};

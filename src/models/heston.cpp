@@ -24,7 +24,8 @@ struct VarianceStep {
 // centred on the mean, so nothing cancels when xi is small and `exposure` (A) is large.
 VarianceStep draw_variance(Value mean, Value half_variance, Value exposure, Value z) {
   const Value mean_squared = mean * mean;
-  const Value is_quadratic = half_variance <= (0.5 * kCriticalPsi) * mean_squared;
+  // Either arm is a sound step near the switch, so Greeks keep each path on its own.
+  const Value is_quadratic = seam(half_variance <= (0.5 * kCriticalPsi) * mean_squared);
 
   // Quadratic arm: next = (a + b z)^2. Exponential arm: 0, or with probability q exponential with mean `scale`.
   const Value a2 = sqrt(abs(mean_squared - half_variance));
@@ -82,6 +83,15 @@ std::optional<VolScale> Heston::vol_scale() const {
 void Heston::shift_vol(double shift) {
   v0_ = std::pow(std::sqrt(v0_) + shift, 2);
   theta_ = std::pow(std::sqrt(theta_) + shift, 2);
+}
+
+std::vector<ModelInput> Heston::inputs() const {
+  return {ModelInput::of("v0", v0_, 0), ModelInput::of("kappa", kappa_, 0), ModelInput::of("theta", theta_, 0),
+          ModelInput::of("xi", xi_, 0), ModelInput::of("rho", rho_, -1, 1)};
+}
+
+void Heston::shift_input(std::size_t input, double shift) {
+  *std::array{&v0_, &kappa_, &theta_, &xi_, &rho_}.at(input) += shift;
 }
 
 std::vector<Value> Heston::start(AssetGroup& group) const { return {0, group.parameter(&Heston::v0_)}; }

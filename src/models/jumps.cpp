@@ -63,7 +63,7 @@ Value poisson_count(AssetGroup& group, const std::function<double(const Asset&)>
   Value count = 0;
   for (std::size_t half = size / 2; half > 0; half /= 2) {
     const auto stride = static_cast<double>(half);
-    count += select(uniform < lookup(table, count + (start + (stride - 1))), stride, 0);
+    count += select(seam(uniform < lookup(table, count + (start + (stride - 1)))), stride, 0);
   }
   return count;
 }
@@ -79,6 +79,22 @@ class WithJumps final : public Diffusion {
 
   std::string family() const override { return Diffusion::family() + " with jumps"; }
   std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
+
+  std::vector<ModelInput> inputs() const override {
+    std::vector<ModelInput> inputs{ModelInput::of("jump_intensity", intensity_, 0),
+                                   ModelInput::of("jump_mean", mean_, -HUGE_VAL), ModelInput::of("jump_vol", vol_, 0)};
+    std::vector<ModelInput> all = Diffusion::inputs();
+    all.insert(all.end(), inputs.begin(), inputs.end());
+    return all;
+  }
+  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
+    return shifted_copy(*this, input, shift);
+  }
+  void shift_input(std::size_t input, double shift) {
+    const std::size_t first = Diffusion::inputs().size();
+    if (input < first) return Diffusion::shift_input(input, shift);
+    *std::array{&intensity_, &mean_, &vol_}.at(input - first) += shift;
+  }
 
   double jump_intensity() const override { return mean_ == 0 && vol_ == 0 ? 0 : intensity_; }
 
@@ -107,7 +123,9 @@ class WithJumps final : public Diffusion {
 
     const Value uniform = group.uniform();
     const Value count = poisson_count(group, intensity_of, uniform);
-    step.jump = guard(uniform < -expm1(-expected_count), count * mean + sqrt(count) * (vol * group.normal()), 0);
+    const Value jumps = seam(uniform < -expm1(-expected_count));
+    step.jump = guard(jumps, count * mean + sqrt(count) * (vol * group.normal()), 0);
+    step.log_likelihood = guard(jumps, count * log(expected_count), 0) - expected_count;
     return step;
   }
 

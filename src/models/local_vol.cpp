@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::size_t kMostSurfaceLines = 1000;  // times, and strikes
 constexpr Range kImpliedVolRange{0, 10};
+// One node can move far less than the whole surface before its butterflies feel it.
+constexpr double kNodeShare = 0.05;
 
 // Most of the bias arises while the smile is sharp, at short times, so the steps there are finer.
 StepNeeds needs_of(const VolSurface& surface) {
@@ -38,16 +40,48 @@ StepNeeds needs_of(const VolSurface& surface) {
 
 class LocalVol final : public Model {
  public:
-  explicit LocalVol(VolSurface surface) : surface_(std::move(surface)), needs_(needs_of(surface_)) {}
+  explicit LocalVol(VolSurface surface)
+      : rows_(std::make_shared<LocalVolRows>(std::move(surface))), needs_(needs_of(rows_->surface())) {}
 
   std::string family() const override { return "local_vol"; }
   StepNeeds needs() const override { return needs_; }
+
+  std::optional<VolScale> vol_scale() const override {
+    double least = HUGE_VAL;
+    for (const std::vector<double>& row : quotes().vols) least = std::min(least, std::ranges::min(row));
+    return VolScale{least, least};
+  }
+  std::shared_ptr<const Model> with_vol_shift(double shift) const override {
+    return std::make_shared<LocalVol>(rows_->surface().shifted(shift));
+  }
+
+  std::vector<ModelInput> inputs() const override {
+    std::vector<ModelInput> nodes;
+    for (std::size_t row = 0; row < quotes().times.size(); ++row) {
+      for (std::size_t column = 0; column < quotes().strikes.size(); ++column) {
+        const double vol = quotes().vols[row][column];
+        nodes.push_back({.size = kNodeShare * (vol > 0 ? vol : 1),
+                         .room_below = vol,
+                         .time = quotes().times[row],
+                         .strike = quotes().strikes[column]});
+      }
+    }
+    return nodes;
+  }
+  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
+    return shifted_copy(*this, input, shift);
+  }
+  void shift_input(std::size_t input, double shift) {
+    const std::size_t strikes = quotes().strikes.size();
+    rows_ = std::make_shared<LocalVolRows>(rows_, input / strikes, input % strikes, shift);
+  }
+
   std::vector<Value> start(AssetGroup& /*group*/) const override { return {0}; }
 
   Step advance(AssetGroup& group, std::span<const Value> state) const override {
     LocalVolTable table(group.times(), group.assets().size());
     for (const Asset* asset : group.assets()) {
-      table.add(AssetGroup::model_of<LocalVol>(*asset).surface_, asset->underlying);
+      table.add(*AssetGroup::model_of<LocalVol>(*asset).rows_, asset->underlying);
     }
     Builder& builder = group.builder();
     const Value density = builder.column(std::move(table.densities), group.width());
@@ -55,7 +89,7 @@ class LocalVol final : public Model {
     // Just short of the last node, so that the one above is in the row too.
     const Value last = static_cast<double>(table.nodes()) - 1.001;
     const Value position = min(max(state[0] * density + (-origin * density), 0), last);
-    const Value cell = floor(position);
+    const Value cell = seam(floor(position));
     const Value index = cell + builder.column(std::move(table.row_starts), group.width());
     const auto interpolate = [&](std::vector<double> nodes) {
       const Value values = builder.parameter(std::move(nodes));
@@ -72,7 +106,9 @@ class LocalVol final : public Model {
   }
 
  private:
-  VolSurface surface_;
+  const SurfaceQuotes& quotes() const { return rows_->surface().quotes(); }
+
+  std::shared_ptr<const LocalVolRows> rows_;
   StepNeeds needs_;
 };
 

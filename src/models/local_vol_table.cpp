@@ -48,6 +48,43 @@ void append_unbiased(const std::vector<double>& row, std::vector<double>& table)
 
 }  // namespace
 
+LocalVolRows::LocalVolRows(std::shared_ptr<const LocalVolRows> base, std::size_t expiry, std::size_t strike,
+                           double shift)
+    : surface_(base->surface_.shifted(shift, std::pair(expiry, strike))), base_(std::move(base)) {
+  const std::vector<double>& expiries = surface_.quotes().times;
+  differs_from_ = expiry > 0 ? expiries[expiry - 1] : 0;
+  differs_until_ = expiry + 1 < expiries.size() ? expiries[expiry + 1] : HUGE_VAL;
+}
+
+std::shared_ptr<const LocalVolRows::Row> LocalVolRows::of(const Period& period) const {
+  if (base_) {
+    std::shared_ptr<const Row> before = base_->of(period);
+    if (period.to <= differs_from_ || period.from >= differs_until_) return before;
+    return std::make_shared<Row>(make_row(period, before->lowest, before->spacing));
+  }
+  const std::scoped_lock lock(lock_);
+  if (known_.size() > 4 * kMostRowsPerAsset) known_.clear();
+  std::shared_ptr<const Row>& row = known_[period];
+  if (!row) {
+    const auto [lowest, highest] = surface_.likely_range(period.from, period.to);
+    row = std::make_shared<Row>(make_row(period, lowest, (highest - lowest) / static_cast<double>(period.nodes - 1)));
+  }
+  return row;
+}
+
+LocalVolRows::Row LocalVolRows::make_row(const Period& period, double lowest, double spacing) const {
+  const auto variance_at = [&](double moneyness) { return surface_.local_variance(period.from, period.to, moneyness); };
+  Row row{lowest, spacing};
+  std::vector<double> vols;
+  for (std::size_t node = 0; node < period.nodes; ++node) {
+    const LocalStep step = local_step(variance_at, lowest + static_cast<double>(node) * spacing, period.longest_step);
+    vols.push_back(step.vol);
+    row.tilts.push_back(step.tilt);
+  }
+  append_unbiased(vols, row.vols);
+  return row;
+}
+
 LocalVolTable::LocalVolTable(std::span<const double> times, std::size_t assets)
     : row_starts((times.size() - 1) * assets),
       origins(row_starts.size()),
@@ -59,7 +96,7 @@ LocalVolTable::LocalVolTable(std::span<const double> times, std::size_t assets)
   steps_per_row_ = (times.size() - 1 + rows - 1) / rows;
 }
 
-void LocalVolTable::add(const VolSurface& surface, const Underlying& underlying) {
+void LocalVolTable::add(const LocalVolRows& rows, const Underlying& underlying) {
   auto dividend = underlying.dividends.begin();
   std::size_t first = 0;
   for (std::size_t end = 1; end < times_.size(); ++end) {
@@ -73,34 +110,25 @@ void LocalVolTable::add(const VolSurface& surface, const Underlying& underlying)
                                                      "use fewer assets or cash dividends",
                                                      kMostTableNodes));
     }
-    add_row(surface, underlying.spot, first, end);
+    add_row(rows, underlying.spot, first, end);
     first = end;
   }
   ++asset_;
 }
 
-void LocalVolTable::add_row(const VolSurface& surface, double spot, std::size_t first_step, std::size_t end_step) {
-  const double from = times_[first_step];
-  const double to = times_[end_step];
-  const auto [lowest, highest] = surface.likely_range(from, to);
-  const double spacing = (highest - lowest) / static_cast<double>(nodes_ - 1);
+void LocalVolTable::add_row(const LocalVolRows& rows, double spot, std::size_t first_step, std::size_t end_step) {
   double longest = 0;
+  for (std::size_t step = first_step; step < end_step; ++step)
+    longest = std::max(longest, times_[step + 1] - times_[step]);
+  const auto row = rows.of({times_[first_step], times_[end_step], longest, nodes_});
   for (std::size_t step = first_step; step < end_step; ++step) {
     const std::size_t at = step * assets_ + asset_;
     row_starts[at] = static_cast<double>(vols.size());
-    origins[at] = lowest + std::log(surface.forward(times_[step]) / spot);
-    densities[at] = 1 / spacing;
-    longest = std::max(longest, times_[step + 1] - times_[step]);
+    origins[at] = row->lowest + std::log(rows.surface().forward(times_[step]) / spot);
+    densities[at] = 1 / row->spacing;
   }
-
-  const auto variance_at = [&](double moneyness) { return surface.local_variance(from, to, moneyness); };
-  std::vector<double> row;
-  for (std::size_t node = 0; node < nodes_; ++node) {
-    const LocalStep step = local_step(variance_at, lowest + static_cast<double>(node) * spacing, longest);
-    row.push_back(step.vol);
-    tilts.push_back(step.tilt);
-  }
-  append_unbiased(row, vols);
+  vols.insert(vols.end(), row->vols.begin(), row->vols.end());
+  tilts.insert(tilts.end(), row->tilts.begin(), row->tilts.end());
 }
 
 }  // namespace pathfold

@@ -1,12 +1,51 @@
 // What a path reads of local volatility: for each step and asset, a row of nodes evenly spaced in the log of the spot.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "market/vol_surface.hpp"
 
 namespace pathfold {
+
+// The rows of one surface. Greeks ask for the same ones again for each input, so they are kept.
+class LocalVolRows {
+ public:
+  struct Period {
+    double from = 0;
+    double to = 0;
+    double longest_step = 0;
+    std::size_t nodes = 0;
+
+    auto operator<=>(const Period&) const = default;
+  };
+  struct Row {
+    double lowest = 0;  // log(spot / forward)
+    double spacing = 0;
+    std::vector<double> vols;
+    std::vector<double> tilts;
+  };
+
+  explicit LocalVolRows(VolSurface surface) : surface_(std::move(surface)) {}
+  // Those of `base` with one quote moved. The nodes stay where they are.
+  LocalVolRows(std::shared_ptr<const LocalVolRows> base, std::size_t expiry, std::size_t strike, double shift);
+
+  const VolSurface& surface() const { return surface_; }
+  std::shared_ptr<const Row> of(const Period& period) const;
+
+ private:
+  Row make_row(const Period& period, double lowest, double spacing) const;
+
+  VolSurface surface_;
+  std::shared_ptr<const LocalVolRows> base_;
+  double differs_from_ = 0;
+  double differs_until_ = 0;
+  mutable std::mutex lock_;
+  mutable std::map<Period, std::shared_ptr<const Row>> known_;
+};
 
 // On a long grid, neighbouring steps share a row, which holds their average. That bounds the table's size.
 class LocalVolTable {
@@ -15,7 +54,7 @@ class LocalVolTable {
   LocalVolTable(std::span<const double> times, std::size_t assets);
 
   // Adds the rows of the next asset. Throws InputError if the table outgrows the indices of single precision.
-  void add(const VolSurface& surface, const Underlying& underlying);
+  void add(const LocalVolRows& rows, const Underlying& underlying);
 
   std::size_t nodes() const { return nodes_; }
 
@@ -28,7 +67,7 @@ class LocalVolTable {
   std::vector<double> densities;
 
  private:
-  void add_row(const VolSurface& surface, double spot, std::size_t first_step, std::size_t end_step);
+  void add_row(const LocalVolRows& rows, double spot, std::size_t first_step, std::size_t end_step);
 
   std::span<const double> times_;
   std::size_t assets_;

@@ -1,6 +1,7 @@
 // What a model is: state, one step of it, and what that step needs from the time grid. It knows no product.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -91,6 +92,9 @@ struct Step {
   Value skew = 0;              // its expected rise per unit rise of that variable, from the middle of the step
   Value jump = 0;              // added to the first variable at the end of the step
   std::optional<Value> bound;  // below which the first variable cannot diffuse
+  // The log of the chance of what the step chose by `seam`s that are jumps in truth, such as a count. Only Greeks read
+  // it.
+  Value log_likelihood = 0;
 };
 
 // What a model needs from the time grid.
@@ -118,6 +122,23 @@ struct VolScale {
   double room = 0;  // how far it can fall
 };
 
+// A parameter of a model, or a pillar or node of its volatility.
+struct ModelInput {
+  std::string name;  // empty for a pillar or node
+  double size = 1;   // of which a bump is a small share
+  // How far it can move before the model, or its form, ends.
+  double room_below = HUGE_VAL;
+  double room_above = HUGE_VAL;
+  std::optional<double> time;
+  std::optional<double> strike;
+
+  // A parameter with a range.
+  static ModelInput of(std::string name, double value, double lowest, double highest = HUGE_VAL) {
+    const bool has_own_size = lowest == 0 && highest == HUGE_VAL && value > 1e-6;
+    return {std::move(name), has_own_size ? value : 1, value - lowest, highest - value};
+  }
+};
+
 class Model {
  public:
   virtual ~Model() = default;
@@ -139,6 +160,11 @@ class Model {
   // For vega: nothing if the model has no one volatility. If it has, a copy of the model with `shift` added to it.
   virtual std::optional<VolScale> vol_scale() const { return std::nullopt; }
   virtual std::shared_ptr<const Model> with_vol_shift(double /*shift*/) const { return nullptr; }
+  // For the other Greeks: all that the job says of the model besides one flat volatility, and a copy with one moved.
+  virtual std::vector<ModelInput> inputs() const = 0;
+  virtual std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const = 0;
+  // True if log(spot / today's spot) has the same paths whatever today's spot is.
+  virtual bool is_scale_free() const { return false; }
 
   // The jumps that a year has on average.
   virtual double jump_intensity() const { return 0; }
@@ -152,6 +178,12 @@ class Model {
 template <class M>
 std::shared_ptr<const Model> shifted_copy(M model, double shift) {
   model.shift_vol(shift);
+  return std::make_shared<M>(std::move(model));
+}
+
+template <class M>
+std::shared_ptr<const Model> shifted_copy(M model, std::size_t input, double shift) {
+  model.shift_input(input, shift);
   return std::make_shared<M>(std::move(model));
 }
 

@@ -17,7 +17,7 @@ constexpr double kSmallestSabrLevel = 1e-30;
 constexpr double kNearZero = 5;
 
 // (e^x - 1) / x, the mean of e^(x t) for t from 0 to 1.
-Value mean_growth(Value x) { return select(equal(x, 0), 1, expm1(x) / x); }
+Value mean_growth(Value x) { return select(seam(equal(x, 0)), 1, expm1(x) / x); }
 
 // What one step of the vol does, and its part in the spot's step.
 struct VolStep {
@@ -63,6 +63,15 @@ class Sabr final : public Model {
     lognormal_vol_ *= 1 + shift / alpha_;
     alpha_ += shift;
   }
+  std::vector<ModelInput> inputs() const override {
+    return {ModelInput::of("alpha", alpha_, 0), ModelInput::of("beta", beta_, 0, 1), ModelInput::of("rho", rho_, -1, 1),
+            ModelInput::of("nu", nu_, 0)};
+  }
+  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
+    return shifted_copy(*this, input, shift);
+  }
+  void shift_input(std::size_t input, double shift) { *std::array{&alpha_, &beta_, &rho_, &nu_}.at(input) += shift; }
+  bool is_scale_free() const override { return is_lognormal(); }
 
   StepNeeds needs() const override {
     const bool is_exact = is_lognormal() && nu_ == 0;
@@ -114,7 +123,7 @@ class Sabr final : public Model {
 
     // In that log, zero lies this far below the spot.
     const Value distance = -log1p(-beta);
-    const Value is_near = deviation > 2 * distance / (kNearZero + sqrt(kNearZero * kNearZero + 2 * distance));
+    const Value is_near = seam(deviation > 2 * distance / (kNearZero + sqrt(kNearZero * kNearZero + 2 * distance)));
     const Value change = vol.log_martingale(deviation, select(is_near, 0, 1));
     // Near zero the step is Gaussian in that log, so the chance that its bridge survives is exact. Weighting the spot
     // with that chance gives it the mean of the absorbed process.

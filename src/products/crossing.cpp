@@ -45,11 +45,11 @@ Value chance_of_missing(Value from, Value to, Value variance) { return 1 - exp(f
 Value chance_of_staying_between(Value from, Value to, Value variance, Value width) {
   const Value scale = image_scale(variance);
   const Value ratio = variance / (width * width);
-  const Value is_short = ratio <= kLargestRatioForImages;
+  const Value is_short = seam(ratio <= kLargestRatioForImages);
 
   const Value first_images = chance_of_missing(from, to, variance) - exp((width - from) * (width - to) * scale);
   const Value largest_further_exponent = (width - abs(to - from)) * (width * scale);
-  const Value needs_further = is_short && largest_further_exponent > kNegligibleExponent;
+  const Value needs_further = is_short && seam(largest_further_exponent > kNegligibleExponent);
   const Value images = first_images + guard(needs_further, further_images(from, to, width, scale), 0);
   return guard(!is_short, sine_series(from, to, width, ratio, scale), images);
 }

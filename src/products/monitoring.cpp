@@ -30,7 +30,7 @@ Value chance_of_no_touch(const Barriers& barriers, const Bridge& bridge) {
   if (!upper) return chance_of_missing(bridge.from - *lower, bridge.to - *lower, variance_towards(bridge, *lower));
   if (!lower) return chance_of_missing(*upper - bridge.from, *upper - bridge.to, variance_towards(bridge, *upper));
   // The nearer barrier decides nearly all of the chance.
-  const Value nearer = select(bridge.from + bridge.to < *lower + *upper, *lower, *upper);
+  const Value nearer = select(seam(bridge.from + bridge.to < *lower + *upper), *lower, *upper);
   return chance_of_staying_between(bridge.from - *lower, bridge.to - *lower, variance_towards(bridge, nearer),
                                    *upper - *lower);
 }
@@ -82,7 +82,9 @@ void watch(Contract& contract, const Monitoring& monitoring, std::function<void(
 Value survive_step(Scene& scene, const Barriers& levels, Value survival) {
   const Bridge bridge = scene.bridge();
   // The chance means nothing if either end is beyond a barrier, and a jump may follow the bridge.
+  // It falls to 0 as an end nears a barrier, so there the price does not jump.
   Value touches = is_touching(levels, bridge.from) || is_touching(levels, bridge.to);
+  if (!bridge.variance.is(0)) touches = seam(touches);
   if (!bridge.to.is(scene.position())) touches = touches || is_touching(levels, scene.position());
   return select(touches, 0, survival * chance_of_no_touch(levels, bridge));
 }

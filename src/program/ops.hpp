@@ -65,6 +65,9 @@ namespace pathfold {
 enum class Op : std::uint8_t { PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_OP_NAME) PATHFOLD_STRUCTURAL_OPS(PATHFOLD_OP_NAME) };
 #undef PATHFOLD_OP_NAME
 
+// The `detail` of a comparison or a floor that is a `seam`.
+constexpr int kSeam = 1;
+
 constexpr bool is_elementwise(Op op) { return op < Op::literal; }
 
 // These compute nothing: their users read them where they are.

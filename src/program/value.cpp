@@ -90,7 +90,7 @@ Value apply(Op op, Value a, Value b, Value c) {
 Value pow(Value base, Value exponent) {
   if (const std::optional<double> power = exponent.literal()) {
     if (*power == 0.5) return sqrt(base);
-    if (*power == 0) return select(equal(base, base), 1, base);
+    if (*power == 0) return select(seam(equal(base, base)), 1, base);
     if (*power == std::floor(*power) && std::abs(*power) <= kLargestMultipliedPower) {
       Value product = 1;
       for (int rest = static_cast<int>(std::abs(*power)); rest > 0; rest /= 2, base *= base) {
@@ -102,10 +102,19 @@ Value pow(Value base, Value exponent) {
   // An exponent is usually a parameter, and then the host works out what a negative base does.
   const Value half = 0.5 * exponent;
   const Value sign = select(equal(floor(exponent), exponent), select(equal(floor(half), half), 1, -1), std::nan(""));
-  return select(equal(exponent, 0), 1, select(base < 0, sign, 1) * exp(exponent * log(abs(base))));
+  return select(equal(exponent, 0), 1, select(seam(base < 0), sign, 1) * exp(exponent * log(abs(base))));
 }
 
 Value guard(Value condition, Value if_true, Value if_false) { return apply(Op::guard, condition, if_true, if_false); }
+
+Value seam(Value condition) {
+  if (!is_condition(condition) && !has_op(condition, Op::floor)) return condition;
+  const Op op = Builder::node_of(condition)->op;
+  const Value a = Builder::operand(condition, 0);
+  const Value b = op == Op::floor ? 0 : Builder::operand(condition, 1);
+  if (op == Op::both || op == Op::either) return apply(op, seam(a), seam(b));
+  return Builder::combine(op, condition.width(), {a, b}, kSeam);
+}
 
 Value reduce(Op op, Value array) {
   require(op == Op::add || op == Op::multiply || op == Op::min || op == Op::max, "cannot reduce with this operation");

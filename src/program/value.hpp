@@ -76,6 +76,9 @@ inline Value select(Value condition, Value if_true, Value if_false) {
 }
 // A select whose first arm is rare and costly: it is skipped where no path nearby needs it.
 Value guard(Value condition, Value if_true, Value if_false);
+// The same comparison, `floor` or logic of comparisons, with the promise that no price jumps where it changes. Greeks
+// then leave it as it is, where they would otherwise measure the jump.
+Value seam(Value condition);
 
 // Combines the elements, first to last, with add, multiply, min or max.
 Value reduce(Op op, Value array);

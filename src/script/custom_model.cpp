@@ -21,6 +21,19 @@ class CustomModel final : public Model {
   bool may_break_down() const override { return !needs_.exact_at_dates; }
   bool grows_at_carry() const override { return false; }
 
+  std::vector<ModelInput> inputs() const override {
+    std::vector<ModelInput> inputs;
+    for (std::size_t i = 0; i < equations_.parameters.size(); ++i) {
+      const double size = std::abs(equations_.parameters[i]);
+      inputs.push_back({equations_.parameter_names[i], size > 0 ? size : 1});
+    }
+    return inputs;
+  }
+  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
+    return shifted_copy(*this, input, shift);
+  }
+  void shift_input(std::size_t input, double shift) { equations_.parameters.at(input) += shift; }
+
   Coordinate coordinate() const override {
     return equations_.variables.front().scheme == Scheme::log_euler ? Coordinate::log_growth : Coordinate::level;
   }

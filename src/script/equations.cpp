@@ -72,6 +72,7 @@ class EquationReader {
     for (const std::string& key : keys) {
       names_.push_back(is_free(table, key) ? key : "");
       equations_.parameters.push_back(table.number(key, kAnyNumber));
+      equations_.parameter_names.push_back(key);
     }
     return keys;
   }
@@ -84,6 +85,7 @@ class EquationReader {
     }
     if (!table.is_text(key)) {
       equations_.parameters.push_back(table.number(key, range));
+      equations_.parameter_names.push_back(owner_ + "." + std::string(key));
       return Formula::of_input(equations_.first_parameter() + static_cast<int>(equations_.parameters.size()) - 1);
     }
     std::optional<Source> source = Source::from_key(table, key);
@@ -103,7 +105,7 @@ class EquationReader {
   void read_equation(const std::string& name, std::size_t index) {
     Fields table = states_.table(name);
     Equation& equation = equations_.variables[index];
-    equation.name = name;
+    equation.name = owner_ = name;
     const std::string scheme = table.choice("scheme", {"euler", "log_euler", "milstein"}, "euler");
     equation.scheme = scheme == "euler" ? Scheme::euler : scheme == "milstein" ? Scheme::milstein : Scheme::log_euler;
     if (index > 0) {
@@ -164,6 +166,7 @@ class EquationReader {
       const std::optional<int> first = find_factor(table, first_key);
       if (!first) continue;
       Fields row = table.table(first_key);
+      owner_ = "correlations." + first_key;
       for (const std::string& key : row.keys()) {
         const std::optional<int> second = find_factor(row, key);
         if (!second) continue;
@@ -208,6 +211,7 @@ class EquationReader {
   Fields& fields_;
   Fields states_;
   Equations equations_;
+  std::string owner_;               // of the numbers that are being read
   std::vector<std::string> names_;  // by input
   std::vector<std::string> factors_;
 };

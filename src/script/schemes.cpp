@@ -71,7 +71,7 @@ class Stepper {
       // The market's draw replaces the part of the independent draws that lies along the spot's loadings.
       Row direction = independent_loadings(0);
       const Value length = sqrt(dot(direction, direction, spot_factors));
-      for (Value& part : direction) part = select(length > 0, part / length, 0);
+      for (Value& part : direction) part = select(seam(length > 0), part / length, 0);
       const Value shift = group_.brownian() - dot(direction, draws, spot_factors);
       for (std::size_t i = 0; i < spot_factors; ++i) draws[i] += direction[i] * shift;
     }
@@ -100,7 +100,8 @@ class Stepper {
 // A path that ends above the bound may have touched it on the way. Without that chance the bias would fall only as the
 // square root of the step.
 Value absorbed(Value from, Value to, Value bound, Value variance, Value uniform) {
-  const Value touches = from <= bound || to <= bound || uniform < exp(-2 * (from - bound) * (to - bound) / variance);
+  const Value touches =
+      seam(from <= bound || to <= bound) || uniform < exp(-2 * (from - bound) * (to - bound) / variance);
   return select(touches, bound, to);
 }
 
@@ -130,10 +131,10 @@ std::vector<std::vector<Value>> correlation_factor(const Equations& equations, s
     for (std::size_t j = 0; j < i; ++j) {
       const Value rest = lower[i][j] - dot(lower[i], lower[j], j);
       if (rest.is(0)) continue;
-      lower[i][j] = select(lower[j][j] > 0, rest / lower[j][j], select(rest * rest < kTolerance, 0, kNan));
+      lower[i][j] = select(seam(lower[j][j] > 0), rest / lower[j][j], select(seam(rest * rest < kTolerance), 0, kNan));
     }
     const Value pivot = 1 - dot(lower[i], lower[i], i);
-    lower[i][i] = select(abs(pivot) < kTolerance, 0, sqrt(pivot));
+    lower[i][i] = select(seam(abs(pivot) < kTolerance), 0, sqrt(pivot));
   }
   return lower;
 }
@@ -162,7 +163,7 @@ Step take_step(const Equations& equations, AssetGroup& group, std::span<const Va
     } else if (equation.boundary == Boundary::absorb) {
       const Value bound = equation.bound.value(inputs);
       x = absorbed(x, x + change, bound, stepper.variance_rate(i) * group.dt(), group.uniform());
-      if (i == 0) step.variance = select(state[0] <= bound, 0, step.variance);
+      if (i == 0) step.variance = select(seam(state[0] <= bound), 0, step.variance);
     } else {
       x += change;
     }
