@@ -1,6 +1,7 @@
 // Runs a row program on the GPU. A block is one group of rows on one chunk of paths.
 #include "cuda/cuda_rows.hpp"
 
+#include "cuda/cuda_counter.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/launch_setup.hpp"
 #include "cuda/row_arguments.hpp"
@@ -94,6 +95,11 @@ class CudaRows final : public RowExecutable {
     sums_.clear(std::size_t{kOutputWords} * first_output, taken.words().size());
     taken.carry();
     return taken;
+  }
+
+  std::unique_ptr<PathCounter> make_counter() override {
+    return std::make_unique<CudaCounter<Real>>(gpu_, shared_,
+                                               sizeof(Real) == 4 ? Precision::single : Precision::double_);
   }
 
  private:

@@ -265,6 +265,10 @@ std::string emit_totals_kernel(Precision precision) {
   return precision_line(precision) + "#include \"cuda/device/sum_totals.cuh\"\n";
 }
 
+std::string emit_counting_kernel(Precision precision) {
+  return precision_line(precision) + "#include \"cuda/device/count_paths.cuh\"\n";
+}
+
 std::string cuda_source(const Kernel& kernel, Precision precision) {
   return emit_cuda(kernel, precision, KernelUse::sum);
 }

@@ -265,6 +265,8 @@ std::string obstacle_to_multilevel(const Job& job) {
   if (variance.control_variate) return "control_variate";
   if (variance.shifting == Shifting::always) return "importance_sampling";
   if (!settings.greeks.empty()) return "greeks";
+  if (job.scenarios) return "[scenarios]";
+  if (job.distribution) return "[distribution]";
   if (settings.cash_flows) return "cash_flows";
   if (settings.sample_paths > 0) return "sample_paths";
   if (static_cast<double>(settings.paths) < kFewestPathsWorthLevels) return "a cap of fewer than 262,144 paths";

@@ -25,7 +25,7 @@ constexpr int kMostBookOutputs = 1 << 23;
 constexpr std::size_t kMostTunedTrades = 256;
 constexpr std::size_t kMostNettingSets = 200'000;
 
-enum Stage { draws_and_markets, loops, sums };
+enum Stage { draws_and_markets, loops, values, sums };
 
 struct StagedSets {
   std::vector<RowSet> sets;
@@ -53,7 +53,7 @@ struct StagedSets {
         group_cost += row_cost;
         cost += row_cost;
       }
-      if (stage == sums) summed_rows += static_cast<double>(set.rows.size());
+      if (stage >= values) summed_rows += static_cast<double>(set.rows.size());
       sets.push_back(std::move(set));
     }
   }
@@ -79,6 +79,38 @@ bool is_book(const Job& job) {
       job.simulation.sample_paths > 0 ||
       (setting_that_rows_lack(job.simulation.variance) != nullptr && job.trades.size() <= kMostTunedTrades);
   return job.book || (job.trades.size() > kMostFusedTrades && !must_fuse);
+}
+
+void stage_rows(const Simulation& settings, std::span<const std::unique_ptr<SharedMarket>> markets,
+                std::vector<RowList> stored, RowCatalogue& catalogue, BookPlan& plan) {
+  RowProgram& program = plan.program;
+  std::vector<RowList> lists = catalogue.take_lists();
+  const auto summed = std::ssize(lists);
+  std::ranges::move(stored, std::back_inserter(lists));
+  StagedSets staged;
+  staged.add(share_markets(markets, lists, catalogue, program), draws_and_markets, plan.trades);
+  std::ranges::move(lists.begin() + summed, lists.end(), stored.begin());
+  lists.resize(summed);
+  const auto market_sets = std::ssize(staged.sets);
+  std::vector<RowList> shared_loops = share_loops(lists, program);
+  std::ranges::move(share_loops(stored, program), std::back_inserter(shared_loops));
+  plan.shared_markets = static_cast<int>(markets.size());
+  for (const RowList& list : shared_loops) plan.shared_loops += static_cast<int>(list.rows.size());
+  staged.add(std::move(shared_loops), loops, plan.trades);
+  staged.add(std::move(stored), values, plan.trades);
+  staged.add(std::move(lists), sums, plan.trades);
+  if (settings.variance.sampling.is_sobol()) {
+    const std::vector<u32> table = sobol_table(kSobolDimensions);
+    for (RowSet& set : staged.sets) set.kernel.sobol_table = table;
+  } else {
+    staged.add(share_draws(std::span(staged.sets).subspan(market_sets), catalogue, program), draws_and_markets,
+               plan.trades);
+  }
+  std::ranges::stable_sort(staged.sets, {}, &RowSet::stage);
+
+  program.chunk_paths = row_chunk_paths(staged, program, settings.precision);
+  program.sets = std::move(staged.sets);
+  plan.cost_per_path = staged.cost;
 }
 
 BookPlan plan_book(const Job& job, int threads) {
@@ -108,28 +140,7 @@ BookPlan plan_book(const Job& job, int threads) {
                                  program.outputs, kMostBookOutputs));
   }
   limit_outputs(program.outputs, settings.variance.sampling, settings.place);
-
-  std::vector<RowList> lists = catalogue.take_lists();
-  StagedSets staged;
-  staged.add(share_markets(markets, lists, catalogue, program), draws_and_markets, plan.trades);
-  const auto market_sets = std::ssize(staged.sets);
-  std::vector<RowList> shared_loops = share_loops(lists, program);
-  plan.shared_markets = static_cast<int>(markets.size());
-  for (const RowList& list : shared_loops) plan.shared_loops += static_cast<int>(list.rows.size());
-  staged.add(std::move(shared_loops), loops, plan.trades);
-  staged.add(std::move(lists), sums, plan.trades);
-  if (settings.variance.sampling.is_sobol()) {
-    const std::vector<u32> table = sobol_table(kSobolDimensions);
-    for (RowSet& set : staged.sets) set.kernel.sobol_table = table;
-  } else {
-    staged.add(share_draws(std::span(staged.sets).subspan(market_sets), catalogue, program), draws_and_markets,
-               plan.trades);
-  }
-  std::ranges::stable_sort(staged.sets, {}, &RowSet::stage);
-
-  program.chunk_paths = row_chunk_paths(staged, program, settings.precision);
-  program.sets = std::move(staged.sets);
-  plan.cost_per_path = staged.cost;
+  stage_rows(settings, markets, {}, catalogue, plan);
   return plan;
 }
 

@@ -19,6 +19,8 @@ struct BookTrade {
   bool is_random = false;  // its value depends on the path
   int first_output = -1;   // none for a trade on a lattice
   PlannedTrade outputs;    // counted from that one
+  int market = -1;         // the shared market that it reads, if any
+  bool has_own_market = false;
 };
 
 struct BookPlan {

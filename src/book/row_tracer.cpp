@@ -8,8 +8,6 @@
 #include <unordered_set>
 
 #include "book/solo_job.hpp"
-#include "core/bytes.hpp"
-#include "core/digest.hpp"
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
 #include "engine/traced_trade.hpp"
@@ -27,8 +25,7 @@ constexpr double kMostMarketKeys = 1 << 21;
 // What one trade asks of a shared market.
 struct MarketRequest {
   std::vector<int> assets;
-  Trade dates;  // its events have no bodies
-  std::string digest_of_dates;
+  TradeDates schedule;
   int own_steps = 0;
 };
 
@@ -49,20 +46,6 @@ struct MarketDemand {
   double own_steps = 0;
 };
 
-std::unique_ptr<MarketRequest> request_for(const Contract& contract, std::vector<int> assets, int own_steps) {
-  auto request = std::make_unique<MarketRequest>(MarketRequest{.assets = std::move(assets), .own_steps = own_steps});
-  Contract& dates = request->dates.contract;
-  dates.assets = contract.assets;
-  dates.payment({0});  // which keeps it live
-  std::string bytes;
-  for (const Event& event : contract.events) {
-    dates.events.emplace_back(event).body = nullptr;
-    bytes += pack(event.times, event.continuous, event.steps_per_year);
-  }
-  request->digest_of_dates = digest(bytes);
-  return request;
-}
-
 class RowTracer {
  public:
   RowTracer(const Job& job, int threads, RowCatalogue& catalogue, BookPlan& plan)
@@ -76,6 +59,7 @@ class RowTracer {
     for (auto& [assets, demand] : demands_) {
       const SharedMarket* shared = open_market(demand);
       in_waves(demand.trades, [&](SoloJob& solo, std::size_t trade, TracedRow& row) {
+        if (shared != nullptr) plan_.trades[trade].market = static_cast<int>(markets_.size()) - 1;
         const Job& job = solo.of(trade);
         shared != nullptr ? trace_on(*shared, job, trade, row) : trace_alone(job, make_time_grid(job), trade, row);
       });
@@ -109,8 +93,11 @@ class RowTracer {
   void trace_or_request(SoloJob& solo, std::size_t index, TracedRow& row) {
     const Job& job = solo.of(index);
     const Trade& trade = job.trades[0];
-    plan_.trades[index] = {
-        .id = trade.id, .type = trade.type, .quantity = trade.quantity, .magnitude = magnitude_of(job, trade)};
+    plan_.trades[index] = {.id = trade.id,
+                           .type = trade.type,
+                           .quantity = trade.quantity,
+                           .magnitude = magnitude_of(job, trade),
+                           .has_own_market = solo.has_own_market()};
     row.netting_set = trade.netting_set;
     row.needs_training = trade.contract.exercise.need_training();
     check_exercise(job);
@@ -124,7 +111,8 @@ class RowTracer {
         grid.steps() > 0 && (!grid.exact || job.assets.size() > 1) && job_.simulation.variance.sampling.unit() == 1;
     // An exercise rule is trained on the trade's own grid.
     if (is_costly && !solo.shared_assets().empty() && trade.contract.exercise.parties.empty()) {
-      row.request = request_for(trade.contract, solo.shared_assets(), grid.steps());
+      row.request = std::make_unique<MarketRequest>(
+          MarketRequest{solo.shared_assets(), dates_of_trade(trade.contract), grid.steps()});
     } else {
       trace_alone(job, std::move(grid), index, row);
     }
@@ -139,8 +127,7 @@ class RowTracer {
 
   void trace_on(const SharedMarket& shared, const Job& job, std::size_t index, TracedRow& row) {
     const std::vector<int> points = shared.points_of(job.trades[0].contract);
-    row.grid.exact = shared.grid().exact;
-    for (const int point : points) row.grid.times.push_back(shared.grid().times[point]);
+    row.grid = shared.grid_at(points);
     Builder builder(row.grid.steps());
     StoredMarket market(builder, job, shared, points);
     trace({builder, job, row.grid, market}, index, row);
@@ -173,8 +160,8 @@ class RowTracer {
       MarketDemand& demand = demands_[row.request->assets];
       demand.trades.push_back(index);
       demand.own_steps += row.request->own_steps;
-      if (demand.known_schedules.insert(row.request->digest_of_dates).second)
-        demand.schedules.push_back(std::move(row.request->dates));
+      if (demand.known_schedules.insert(row.request->schedule.digest).second)
+        demand.schedules.push_back(std::move(row.request->schedule.trade));
     }
     if (row.lowered) {
       trade.first_output = plan_.program.outputs;
@@ -191,7 +178,7 @@ class RowTracer {
     job.trades = std::move(demand.schedules);
     std::unique_ptr<SharedMarket> market;
     try {
-      market = std::make_unique<SharedMarket>(std::move(job), markets_.empty() ? 0 : markets_.back()->end_key());
+      market = std::make_unique<SharedMarket>(job, markets_.empty() ? 0 : markets_.back()->end_key());
     } catch (const InputError&) {
       return nullptr;
     }

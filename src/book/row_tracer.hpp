@@ -19,4 +19,9 @@ namespace pathfold {
 std::vector<std::unique_ptr<SharedMarket>> trace_rows(const Job& job, int threads, RowCatalogue& catalogue,
                                                       BookPlan& plan);
 
+// Moves what the rows share into earlier stages, and makes the sets of the plan's program. The rows still in the
+// catalogue are summed. Those of `stored` run before them, and leave their outputs in the buffer.
+void stage_rows(const Simulation& settings, std::span<const std::unique_ptr<SharedMarket>> markets,
+                std::vector<RowList> stored, RowCatalogue& catalogue, BookPlan& plan);
+
 }  // namespace pathfold

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -43,7 +44,8 @@ std::vector<RowList> share_markets(std::span<const std::unique_ptr<SharedMarket>
   std::vector<int> slots(static_cast<std::size_t>(markets.back()->end_key()), kUnread);
   for_each_key(lists, program, [&](double key) { slots[static_cast<std::size_t>(key)] = 0; });
 
-  std::size_t key = 0;
+  std::size_t key = program.slots;
+  std::iota(slots.begin(), slots.begin() + program.slots, 0);
   for (const std::unique_ptr<SharedMarket>& market : markets) {
     const int first_slot = program.slots;
     std::vector<double> keys;

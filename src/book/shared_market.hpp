@@ -3,11 +3,19 @@
 
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "engine/traced_market.hpp"
 
 namespace pathfold {
+
+// What a trade asks of a grid.
+struct TradeDates {
+  Trade trade;  // its events have no bodies
+  std::string digest;
+};
+TradeDates dates_of_trade(const Contract& contract);
 
 // Each value that could be stored has a number, its key. Only the keys that some trade reads get a slot.
 class SharedMarket {
@@ -23,11 +31,15 @@ class SharedMarket {
     bridge_skew,
     lowest,
     highest,
+    lowest_draw,
+    highest_draw,
+    brownian,  // the sum of the normals that drove the spot, each times the root of its step
     first_state
   };
 
   // `job` has the assets, and a trade for each schedule. Throws InputError if the grid is too large.
-  SharedMarket(Job job, double first_key);
+  SharedMarket(const Job& job, double first_key);
+  SharedMarket(Job job, TimeGrid grid, double first_key);
 
   const TimeGrid& grid() const { return grid_; }
   double end_key() const { return key_of(static_cast<int>(job_.assets.size()), 0, 1); }
@@ -40,11 +52,13 @@ class SharedMarket {
 
   // The points of the grid that a contract observes, from 0.
   std::vector<int> points_of(const Contract& contract) const;
+  TimeGrid grid_at(std::span<const int> points) const;
   // The program whose outputs are the values of these keys, which increase.
   Program storing(std::span<const double> keys) const;
 
  private:
   Value observe(TracedMarket& market, int asset, int quantity) const;
+  Value brownian_motions(Builder& builder, TracedMarket& market) const;
 
   Job job_;
   TimeGrid grid_;
@@ -54,10 +68,15 @@ class SharedMarket {
   bool has_gaps_ = false;
 };
 
+// Gives the extremes of all these assets their draws in a fixed order, so that two traces of one market agree on them.
+void reserve_extreme_draws(TracedMarket& market, const Job& job);
+
 // What a trade sees of a shared market. Today's values are known, and all later ones are read from the buffer.
 class StoredMarket final : public TracedMarket {
  public:
-  StoredMarket(Builder& builder, const Job& solo, const SharedMarket& shared, std::vector<int> points);
+  // `seats` are the solo job's assets among the market's; none if it has them all.
+  StoredMarket(Builder& builder, const Job& solo, const SharedMarket& shared, std::vector<int> points,
+               std::vector<int> seats = {});
 
   bool is_stored() const override { return true; }
   Value spot(Phase phase, Assets assets) override;
@@ -66,6 +85,7 @@ class StoredMarket final : public TracedMarket {
   Value model_state(Phase phase, Assets assets, std::string_view name) override;
   Bridge bridge(Assets assets) override;
   Value extreme_position(int side, Assets assets) override;
+  Value extreme_draw(int side, Assets assets) override;
 
  private:
   Value read(Phase phase, int quantity, Assets assets);
@@ -73,7 +93,8 @@ class StoredMarket final : public TracedMarket {
   Builder& builder_;
   const SharedMarket& shared_;
   std::vector<int> points_;
-  std::map<std::pair<Phase, int>, Value> known_reads_;  // a trade always asks for the same assets
+  std::vector<int> seats_;
+  std::map<std::tuple<Phase, int, std::vector<int>>, Value> known_reads_;
 };
 
 }  // namespace pathfold

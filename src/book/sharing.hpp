@@ -12,7 +12,8 @@ namespace pathfold {
 
 // Each function takes slots from `program`, rewrites `lists` to read them, and returns the rows that fill them.
 
-// Stores the values of the markets that the rows read, and turns the rows' keys into slots.
+// Stores the values of the markets that the rows read, and turns the rows' keys into slots. The markets' keys
+// start after the slots that the program already has, and those are their own keys.
 std::vector<RowList> share_markets(std::span<const std::unique_ptr<SharedMarket>> markets,
                                    std::span<const RowList> lists, RowCatalogue& catalogue, RowProgram& program);
 

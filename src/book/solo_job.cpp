@@ -16,6 +16,7 @@ Job& SoloJob::of(std::size_t trade) {
   solo_.trades.clear();
   Trade& only = solo_.trades.emplace_back(trade < tables ? whole_.trades[trade] : whole_.book->trade(trade - tables));
   shared_assets_.clear();
+  has_own_market_ = only.own_market.has_value();
   if (only.lattice && !only.own_market) {
     only.own_market = {whole_.rate, {whole_.assets[only.lattice->asset]}};
   }

@@ -20,11 +20,14 @@ class SoloJob {
   Job& of(std::size_t trade);
   // Those assets' indices in the whole job; none if the trade has a market of its own.
   const std::vector<int>& shared_assets() const { return shared_assets_; }
+  // True for a book's row that gives any of its market.
+  bool has_own_market() const { return has_own_market_; }
 
  private:
   const Job& whole_;
   Job solo_;
   std::vector<int> shared_assets_;
+  bool has_own_market_ = false;
 };
 
 }  // namespace pathfold

@@ -57,22 +57,12 @@ ExercisePolicy policy_from_rank(int owner, const ExercisePolicy& mine, Communica
   return policy;
 }
 
-// A policy has the same bits whoever trains it. So each rank takes whole trades, and all share those left over.
 Policies train_trades(const Job& job, std::span<const std::size_t> trades, Backend& backend, Communicator& ranks) {
-  const std::size_t team = ranks.size();
-  const std::size_t dealt = trades.size() / team * team;
   SoloJob solo(job);
-  Solo alone;
+  std::vector<ExercisePolicy> trained = train_each(
+      trades.size(), [&](std::size_t i) { return job_to_train(solo, trades[i]); }, backend, ranks);
   Policies policies;
-  for (std::size_t i = ranks.rank(); i < dealt; i += team) {
-    policies[trades[i]] = train_exercise(job_to_train(solo, trades[i]), backend, alone).policy;
-  }
-  for (std::size_t i = 0; i < dealt && team > 1; ++i) {
-    policies[trades[i]] = policy_from_rank(static_cast<int>(i % team), policies[trades[i]], ranks);
-  }
-  for (const std::size_t trade : trades.subspan(dealt)) {
-    policies[trade] = train_exercise(job_to_train(solo, trade), backend, ranks).policy;
-  }
+  for (std::size_t i = 0; i < trades.size(); ++i) policies[trades[i]] = std::move(trained[i]);
   return policies;
 }
 
@@ -87,6 +77,21 @@ Job with_policies(Job job, Policies policies) {
 }
 
 }  // namespace
+
+// A policy has the same bits whoever trains it. So each rank takes whole jobs, and all share those left over.
+std::vector<ExercisePolicy> train_each(std::size_t count, const std::function<Job(std::size_t)>& job_at,
+                                       Backend& backend, Communicator& ranks) {
+  const std::size_t team = ranks.size();
+  const std::size_t dealt = count / team * team;
+  Solo alone;
+  std::vector<ExercisePolicy> policies(count);
+  for (std::size_t i = ranks.rank(); i < dealt; i += team)
+    policies[i] = train_exercise(job_at(i), backend, alone).policy;
+  for (std::size_t i = 0; i < dealt && team > 1; ++i)
+    policies[i] = policy_from_rank(static_cast<int>(i % team), policies[i], ranks);
+  for (std::size_t i = dealt; i < count; ++i) policies[i] = train_exercise(job_at(i), backend, ranks).policy;
+  return policies;
+}
 
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
                                                Communicator& ranks, const RunHooks& hooks) {

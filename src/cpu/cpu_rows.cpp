@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cpu/chunk_sums.hpp"
+#include "cpu/cpu_counter.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/workers.hpp"
 
@@ -73,7 +74,23 @@ class CpuRows final : public RowExecutable {
     return taken;
   }
 
+  std::unique_ptr<PathCounter> make_counter() override {
+    return make_cpu_counter({[this] { return paths_.size(); }, std::bind_front(&CpuRows::read_tile, this)}, threads_);
+  }
+
  private:
+  void read_tile(PathValue value, u64 first, double* values) const {
+    if (value.is_total == 0) {
+      const Real* tile = buffer_.data() + first * program_.slots + std::size_t{kTilePaths} * value.index;
+      for (int path = 0; path < kTilePaths; ++path) values[path] = tile[lane_of(path)];
+      return;
+    }
+    const i64* tile = &totals_[stride_ * kTotalWords * value.index + first];
+    const double unit = 1 / scaling_->total_scales[value.index];
+    for (int path = 0; path < kTilePaths; ++path)
+      values[path] = total_of_words(tile[lane_of(path)], tile[stride_ + lane_of(path)]) * unit;
+  }
+
   // One thread's state while it works through a set.
   class Worker {
    public:

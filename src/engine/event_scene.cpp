@@ -26,6 +26,13 @@ Value EventScene::position() {
   return is_known() ? position_of(known_spot()) : tracing_.market.position(phase_, contract_.assets);
 }
 
+Value EventScene::spot_before_shock() {
+  if (tracing_.unshocked == nullptr) return spot_today();
+  std::vector<double> spots;
+  for (const int asset : contract_.assets) spots.push_back(tracing_.unshocked->assets[asset].underlying.spot);
+  return parameter(spots);
+}
+
 Value EventScene::model_state(std::string_view name) {
   if (is_past()) gaps_.model_states.try_emplace(std::string(name), occasions_.times[0]);
   return tracing_.market.model_state(phase_, contract_.assets, name);
@@ -35,6 +42,12 @@ Bridge EventScene::bridge() {
   if (occasions_.has_bridge) return tracing_.market.bridge(contract_.assets);
   const Value here = position();
   return {here, here, 0};
+}
+
+// The draw is that of the step's extreme, so all trades on an asset agree on what it touched.
+Value EventScene::outcome_of(Value chance, int side) {
+  if (!tracing_.draws_touches || !occasions_.has_bridge) return chance;
+  return tracing_.market.extreme_draw(side, contract_.assets) > 1 - chance;
 }
 
 void EventScene::pay(Value amount, Payment payment) {

@@ -20,6 +20,8 @@ struct Tracing {
   const TimeGrid& grid;
   TracedMarket& market;
   DecisionObserver* observer = nullptr;  // while an exercise rule is trained or bounded
+  const Job* unshocked = nullptr;        // in a scenario: `job` as it was before
+  bool draws_touches = false;            // of barriers, so that a path's value is what it really pays
 };
 
 // One call of `pay`.
@@ -53,6 +55,7 @@ class EventScene final : public Scene {
   Value spot() override;
   Value log_spot() override;
   Value spot_today() override { return tracing_.market.spot(Phase::today, contract_.assets); }
+  Value spot_before_shock() override;
   Value model_state(std::string_view name) override;
   Value position() override;
   Value position_of(Value spot) override { return tracing_.market.position_of(spot, contract_.assets); }
@@ -60,6 +63,7 @@ class EventScene final : public Scene {
   Bridge bridge() override;
   Value lowest_position() override { return extreme_position(-1); }
   Value highest_position() override { return extreme_position(1); }
+  Value outcome_of(Value chance, int side) override;
   bool has_stored_paths() const override { return tracing_.market.is_stored(); }
   void pay(Value amount, Payment payment) override;
   Value exercise(const Offer& offer) override;  // in exercise_decision.cpp

@@ -73,6 +73,9 @@ class Book {
   virtual Trade trade(std::size_t row) const = 0;
 };
 
+struct ScenarioSet;
+struct DistributionRequest;
+
 struct Job {
   Simulation simulation;
   Clock clock;
@@ -81,6 +84,9 @@ struct Job {
   std::vector<Asset> assets;
   std::vector<Trade> trades;
   std::shared_ptr<const Book> book;  // its rows follow `trades` in the results
+  // Null unless the job asks for them; see scenarios/studies.hpp.
+  std::shared_ptr<const ScenarioSet> scenarios;
+  std::shared_ptr<const DistributionRequest> distribution;
 };
 
 }  // namespace pathfold

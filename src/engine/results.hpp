@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -117,6 +118,7 @@ struct Accumulators {
   Tuning tuning;
   std::string history;      // see RunHistory; only the build that packed it can read it
   std::vector<i64> counts;  // see Tally
+  std::string studies;      // see StudyKeeper; packed like the history
 };
 
 // The paths that one part of a run was given.
@@ -125,6 +127,9 @@ struct PartOfRun {
   u64 end = 0;
   u64 run_paths = 0;  // of all parts
 };
+
+struct ScenarioResults;
+struct DistributionResults;
 
 struct Results {
   u64 paths = 0;
@@ -146,6 +151,9 @@ struct Results {
   ErrorChecks checks;
   bool partial = false;  // a checkpoint of a run that has not finished, or a part
   std::optional<PartOfRun> part;
+  // Null unless the job asks for them and the run has finished; see scenarios/study_results.hpp.
+  std::shared_ptr<const ScenarioResults> scenarios;
+  std::shared_ptr<const DistributionResults> distribution;
 };
 
 }  // namespace pathfold

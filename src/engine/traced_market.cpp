@@ -187,15 +187,23 @@ void TracedMarket::share_extremes_of(const TracedMarket& other) {
   for (std::size_t i = 0; i < families_.size(); ++i) families_[i].extreme_draws = other.families_.at(i).extreme_draws;
 }
 
-// Inverts the law of the extreme of a Brownian bridge. A jump or dividend at the step's end may go further.
-Value TracedMarket::extreme_position(int side, Assets assets) {
+Value TracedMarket::extreme_draw(int side, Assets assets) {
   return collect(assets, [&](const Members& m) {
     Family& family = *m.family;
     if (!family.extreme_draws.contains(side)) family.extreme_draws[side] = builder_.uniform(family.width);
+    return m.of(family.extreme_draws[side]);
+  });
+}
+
+// Inverts the law of the extreme of a Brownian bridge. A jump or dividend at the step's end may go further.
+Value TracedMarket::extreme_position(int side, Assets assets) {
+  const Value draws = extreme_draw(side, assets);
+  return collect(assets, [&](const Members& m) {
+    const Family& family = *m.family;
     const Value from = m.of(family.bridge.from);
     const Value to = m.of(family.bridge.to);
     const Value skew = m.of(family.bridge.skew);
-    const Value log_draw = log(m.of(family.extreme_draws[side]));
+    const Value log_draw = log(m.given(draws));
     const Value excess = (-2 * m.of(family.bridge.variance)) * log_draw;
     const auto beyond = [&](Value spread) { return side * sqrt(abs((to - from) * (to - from) + spread)); };
     Value extreme = 0.5 * (beyond(excess) + (from + to));

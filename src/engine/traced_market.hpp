@@ -35,6 +35,8 @@ class TracedMarket {
   virtual Bridge bridge(Assets assets);
   // A draw of the step's lowest (side -1) or highest (side 1) position.
   virtual Value extreme_position(int side, Assets assets);
+  // The uniform behind it: the smaller, the further out.
+  virtual Value extreme_draw(int side, Assets assets);
   // The standard normals that drive the spots in the current step; 0 for a model without one.
   Value spot_normal(Assets assets);
   // Takes the draws of extremes that a market of the same assets and families has made.

@@ -58,6 +58,8 @@ struct GroupShare {
   std::size_t first_after(std::size_t groups) const { return (index + count - groups % count) % count; }
 };
 
+class PathCounter;
+
 class RowExecutable {
  public:
   virtual ~RowExecutable() = default;
@@ -74,6 +76,8 @@ class RowExecutable {
   virtual void sum_totals(PathRange part) = 0;
   // The carried sums of these outputs since they were last taken.
   virtual Sums take_sums(int first_output, int count) = 0;
+  // See exec/path_counter.hpp. This must outlive the result.
+  virtual std::unique_ptr<PathCounter> make_counter() = 0;
 };
 
 inline u64 paths_within(u64 bytes, const RowProgram& program) {

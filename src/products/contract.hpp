@@ -68,6 +68,8 @@ class Scene {
   virtual Value log_spot() = 0;
   // Today's spot, whatever the date.
   virtual Value spot_today() = 0;
+  // The same for a term of the contract, such as a strike: a scenario's shock does not move it.
+  virtual Value spot_before_shock() = 0;
   // A named state variable of the assets' models.
   virtual Value model_state(std::string_view name) = 0;
 
@@ -79,6 +81,9 @@ class Scene {
   virtual Bridge bridge() = 0;
   virtual Value lowest_position() = 0;
   virtual Value highest_position() = 0;
+  // Takes the chance that the bridge misses a barrier below (side -1) or above (side 1). A price may keep the chance;
+  // a payoff's distribution gets 0 or 1, drawn with it.
+  virtual Value outcome_of(Value chance, int side) = 0;
   // True if the trade reads paths that a book has stored for many trades.
   virtual bool has_stored_paths() const { return false; }
 

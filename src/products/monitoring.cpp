@@ -86,7 +86,7 @@ Value survive_step(Scene& scene, const Barriers& levels, Value survival) {
   Value touches = is_touching(levels, bridge.from) || is_touching(levels, bridge.to);
   if (!bridge.variance.is(0)) touches = seam(touches);
   if (!bridge.to.is(scene.position())) touches = touches || is_touching(levels, scene.position());
-  return select(touches, 0, survival * chance_of_no_touch(levels, bridge));
+  return select(touches, 0, survival * scene.outcome_of(chance_of_no_touch(levels, bridge), levels.lower ? -1 : 1));
 }
 
 Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers) {

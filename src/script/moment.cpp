@@ -147,7 +147,7 @@ Moment::Traced Moment::trace(int term, std::span<const Traced> args) {
     case Role::variable: return read(meaning.index);
     case Role::time: return {{scene_.time()}};
     case Role::spot: return {{scene_.spot()}, scene_.position(), std::nullopt, true};
-    case Role::spot_today: return {{scene_.spot_today()}};
+    case Role::spot_today: return {{scene_.spot_before_shock()}};
     case Role::lowest_spot: return spot_at(scene_.lowest_position());
     case Role::highest_spot: return spot_at(scene_.highest_position());
     case Role::model_state: return {{scene_.model_state(script_.syntax.terms[term].word.text)}};

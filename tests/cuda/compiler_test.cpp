@@ -30,7 +30,7 @@ TEST(Compiler, BuildsEachKindOfRowKernel) {
   const Job job =
       read_job({"job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n", {}, {{"book.csv", mixed_book(40, "BH")}}});
   Precision precision = Precision::single;
-  std::vector sources{emit_totals_kernel(precision)};
+  std::vector sources{emit_totals_kernel(precision), emit_counting_kernel(precision)};
   for (const RowSet& set : plan_book(job, 1).program.sets) {
     precision = precision == Precision::single ? Precision::double_ : Precision::single;
     sources.push_back(emit_row_kernel(set, precision));
