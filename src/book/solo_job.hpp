@@ -18,6 +18,7 @@ class SoloJob {
   // A job with that trade, and with only its assets; a lattice trade has those as its own market. It is valid until the
   // next call.
   Job& of(std::size_t trade);
+  const Job& job() const { return solo_; }
   // Those assets' indices in the whole job; none if the trade has a market of its own.
   const std::vector<int>& shared_assets() const { return shared_assets_; }
   // True for a book's row that gives any of its market.
