@@ -41,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
     for (int i = 0; i < kAtOnce; ++i)
       some[i] = i < wanted ? value_on_path(arguments, value, unit, first + next + i * kBlockThreads) : 0;
     count_values<kAtOnce>(some, wanted, edges, arguments.densities + index * kFineBins,
-                          [&](int word, u32 amount) { atomicAdd(words + word, amount); });
+                          [&](int word, u32 amount) { if (amount > 0) atomicAdd(words + word, amount); });
   }
   __syncthreads();
   for (int i = thread; i < kHistogramWords; i += kBlockThreads) {

@@ -64,7 +64,7 @@ PricedJob price_input(JobInput input, const PricingOptions& options) {
   if (!options.output.empty()) output.emplace(options.output, 0);
 
   Solo solo;
-  Results results = price_job(loaded.job, plan, *backend_for(options.hardware, threads), solo).value();
+  Results results = price_and_study(loaded.job, plan, *backend_for(options.hardware, threads), solo).value();
   RunRecord record{std::move(loaded.input), std::move(results), build_version(), build_commit()};
   record.left_out = std::move(loaded.omissions.rows);
   if (output) output->save(record, started);

@@ -18,14 +18,13 @@ Job& SoloJob::of(std::size_t trade) {
   shared_assets_.clear();
   has_own_market_ = only.own_market.has_value();
   if (only.lattice && !only.own_market) {
-    only.own_market = {whole_.rate, {whole_.assets[only.lattice->asset]}};
+    only.own_market = {whole_.rate, {whole_.assets[only.lattice->asset]}, {1, 0.0}};
   }
-  if (only.lattice) return solo_;
   if (only.own_market) {
-    solo_.rate = std::move(only.own_market->rate);
-    solo_.assets = std::move(only.own_market->assets);
-    solo_.correlation = std::move(only.own_market->correlation);
-    only.own_market.reset();
+    OwnMarket own = only.lattice ? *only.own_market : *std::exchange(only.own_market, std::nullopt);
+    solo_.rate = std::move(own.rate);
+    solo_.assets = std::move(own.assets);
+    solo_.correlation = std::move(own.correlation);
     return solo_;
   }
 

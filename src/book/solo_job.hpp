@@ -15,7 +15,7 @@ class SoloJob {
  public:
   explicit SoloJob(const Job& whole);
 
-  // A job with that trade, and with only its assets; a lattice trade has those as its own market. It is valid until the
+  // A job with that trade, and with only its assets; a lattice trade also has those as its own market. It is valid until the
   // next call.
   Job& of(std::size_t trade);
   const Job& job() const { return solo_; }

@@ -25,7 +25,7 @@ set(examples_source ${CMAKE_CURRENT_BINARY_DIR}/example_files.cpp)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 pathfold_module(cli SOURCES ${sources} ${examples_source}
-  PUBLIC pathfold_io pathfold_book pathfold_mpi
+  PUBLIC pathfold_io pathfold_scenarios pathfold_mpi
   PRIVATE pathfold_build_name pathfold_job_reader pathfold_cpu pathfold_cuda CLI11::CLI11)
 set_source_files_properties(${version_source} ${examples_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -18,9 +18,10 @@ LoadedJob load_named_job(const Options& options) {
 
 void check_command(const Options& options) {
   LoadedJob loaded = load_named_job(options);
-  const JobPlan plan = plan_loaded_job(loaded, default_thread_count());
+  std::string studies;
+  const JobPlan plan = plan_loaded_job(loaded, default_thread_count(), &studies);
   print_omissions(loaded.omissions, false);
-  print_result(printable(options.input) + " is valid.\n" + plan_text(loaded.job, plan));
+  print_result(printable(options.input) + " is valid.\n" + plan_text(loaded.job, plan) + studies);
 }
 
 void explain_command(const Options& options) {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "book/pricing.hpp"
 #include "cli/backend_choice.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -73,7 +72,7 @@ std::optional<Results> simulate_with_progress(const Options& options, const Job&
       file.note_if_unprotected();
       if (!options.quiet) display.update(progress);
     };
-    return price_job(job, plan, backend, ranks, {show, file.checkpoints()});
+    return price_and_study(job, plan, backend, ranks, {show, file.checkpoints()});
   } catch (const AgreedFailure& failure) {
     if (failure.status() != kExitStopped) throw;
     // A stop is no error, and is not reported as one.

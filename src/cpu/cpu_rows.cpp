@@ -2,6 +2,7 @@
 #include "cpu/cpu_rows.hpp"
 
 #include <cmath>
+#include <mutex>
 
 #include "cpu/chunk_sums.hpp"
 #include "cpu/cpu_counter.hpp"
@@ -10,6 +11,8 @@
 
 namespace pathfold {
 namespace {
+
+constexpr u64 kLockStride = 97;
 
 template <class Real>
 class CpuRows final : public RowExecutable {
@@ -99,6 +102,7 @@ class CpuRows final : public RowExecutable {
           set_(set),
           chunk_sums_(rows.loops_, set.stores ? 0 : set.kernel.outputs),
           values_(rows.program_.chunk_paths),
+          amounts_(values_.size()),
           interpreter_(kernel, stream, [this](int output, Real* values) { receive(output, values); }) {}
 
     // `first` counts from the start of the buffer.
@@ -139,14 +143,24 @@ class CpuRows final : public RowExecutable {
       chunk_sums_.add_tile(output, values, rows_.paths_in_tile(tile_), rows_.scaling_->centring[index]);
     }
 
+    // A lock for the chunk costs far less than an atomic addition for each path.
     void add_to_total(int total, u64 end, double limit) {
       const double scale = rows_.scaling_->total_scales[total];
-      for (u64 path = first_; path < end; ++path) {
+      i64* words = &rows_.totals_[rows_.stride_ * kTotalWords * total + first_];
+      u64 plain = (end - first_) / kTilePaths * kTilePaths;
+      for (u64 at = 0; at < plain; ++at) {
+        if (!fits_fine_word(values_[at], limit)) {
+          plain = at / kTilePaths * kTilePaths;
+          break;
+        }
+        amounts_[at] = nearest_integer(values_[at] * scale);
+      }
+      const std::scoped_lock lock(rows_.locks_[(total + first_ / values_.size() * kLockStride) % rows_.locks_.size()]);
+      for (u64 at = 0; at < plain; ++at) words[at] += amounts_[at];
+      for (u64 path = plain; path < end - first_; ++path) {
         const u64 at = path / kTilePaths * kTilePaths + lane_of(static_cast<int>(path % kTilePaths));
-        const auto add = [&](int word, i64 amount) {
-          ChunkSums<Real>::add_atomically(rows_.totals_[(kTotalWords * total + word) * rows_.stride_ + at], amount);
-        };
-        if (!add_to_words(values_[at - first_], scale, limit, add)) {
+        const auto add = [&](int word, i64 amount) { words[word * rows_.stride_ + at] += amount; };
+        if (!add_to_words(values_[at], scale, limit, add)) {
           const std::size_t output = rows_.program_.first_total_output() + total;
           ChunkSums<Real>::add_atomically(rows_.sums_.words()[output * kOutputWords + kSumRejectedWord], 1);
         }
@@ -160,6 +174,7 @@ class CpuRows final : public RowExecutable {
     u64 tile_ = 0;
     ChunkSums<Real> chunk_sums_;
     std::vector<Real> values_;  // of the group so far
+    std::vector<i64> amounts_;
     Interpreter<Real> interpreter_;
   };
 
@@ -194,6 +209,7 @@ class CpuRows final : public RowExecutable {
   u64 stride_ = 0;
   std::vector<Real> buffer_;  // [tile][slot][lane]
   std::vector<i64> totals_;   // [total][word][tile][lane]
+  std::array<std::mutex, 256> locks_;  // of the totals' chunks
 };
 
 }  // namespace

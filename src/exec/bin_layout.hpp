@@ -29,7 +29,10 @@ PATHFOLD_PORTABLE void count_values(const double* values, int wanted, const doub
                                     Add add) {
   int bins[size] = {};  // NOLINT(modernize-avoid-c-arrays): NVRTC has no std::array
   for (int half = kFineBins / 2; half > 0; half /= 2) {
-    for (int i = 0; i < size; ++i) bins[i] += half * static_cast<int>(edges[bins[i] + half] <= values[i]);
+#ifndef __CUDACC__
+#pragma GCC unroll 8
+#endif
+    for (int i = 0; i < size; ++i) bins[i] += half & -static_cast<int>(edges[bins[i] + half] <= values[i]);
   }
   for (int i = 0; i < size; ++i) {
     if (i >= wanted) break;
@@ -38,8 +41,7 @@ PATHFOLD_PORTABLE void count_values(const double* values, int wanted, const doub
       continue;
     }
     add(bins[i], 1);
-    const auto place = static_cast<u32>((values[i] - edges[bins[i]]) * densities[bins[i]] + 0.5);
-    if (place > 0) add(kFirstPlaceWord + bins[i], place);
+    add(kFirstPlaceWord + bins[i], static_cast<u32>((values[i] - edges[bins[i]]) * densities[bins[i]] + 0.5));
   }
 }
 

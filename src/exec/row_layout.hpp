@@ -34,6 +34,15 @@ constexpr double kCoarseUnit = 0x1p36;
 
 PATHFOLD_PORTABLE bool fits_fine_word(double value, double limit) { return fabs(value) < limit / kCoarseUnit; }
 
+// On the host `llrint` is a call into the library, which takes longer than a cheap row does.
+PATHFOLD_PORTABLE i64 nearest_integer(double value) {
+#ifdef __CUDACC__
+  return llrint(value);
+#else
+  return static_cast<i64>(value + copysign(0.5, value));
+#endif
+}
+
 // Calls add(word, amount) for each word that `value` changes. False if it is not finite or not below `limit`.
 template <class Add>
 PATHFOLD_PORTABLE bool add_to_words(double value, double scale, double limit, Add add) {
@@ -44,7 +53,7 @@ PATHFOLD_PORTABLE bool add_to_words(double value, double scale, double limit, Ad
     add(1, static_cast<i64>(coarse));
     scaled -= coarse * kCoarseUnit;
   }
-  add(0, static_cast<i64>(llrint(scaled)));
+  add(0, nearest_integer(scaled));
   return true;
 }
 

@@ -11,6 +11,7 @@
 #include "io/job_book_rows.hpp"
 #include "io/job_files.hpp"
 #include "io/job_settings.hpp"
+#include "io/job_studies.hpp"
 #include "io/job_tables.hpp"
 
 namespace pathfold {
@@ -49,6 +50,8 @@ Job read_tables(Document& document, const NamedFiles& files, ReadBook& book) {
     job.book = book.book;
   }
   job.simulation = read_simulation(top, find_binomial_tables(top, book.binomial_rows, book.simulated_rows));
+  job.scenarios = read_scenarios(top, files);
+  job.distribution = read_distribution(top, job.assets.size(), correlation.members);
   top.refuse_unknown_keys();
   return job;
 }

@@ -2,27 +2,14 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "io/json_text.hpp"
 #include "io/report.hpp"
+#include "io/report_studies.hpp"
 #include "io/text_format.hpp"
 
 namespace pathfold {
 namespace {
-
-// Escaping everything but ASCII keeps control characters from the terminal too.
-std::string json_text(std::string_view text) {
-  if (is_plain_ascii(text) && text.find_first_of("\"\\") == std::string_view::npos)
-    return '"' + std::string(text) + '"';
-  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-}
-
-// The shortest digits that read back as the same double, and always as a double.
-std::string json_number(double number) {
-  if (!std::isfinite(number)) return "null";
-  const std::string text = fmt::format("{}", number);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
 
 template <class Item>
 std::string json_list(const std::vector<Item>& items, std::string_view separator, std::string (*text_of)(const Item&)) {
@@ -40,8 +27,6 @@ std::string estimate_members(std::string_view mean_name, const Estimate& estimat
 std::string optional_member(std::string_view name, double number) {
   return std::isnan(number) ? "" : fmt::format(R"(, "{}": {})", name, json_number(number));
 }
-
-std::string doubt_member(int doubtful) { return doubtful != 0 ? R"(, "doubtful": true)" : ""; }
 
 std::string output_json(const NamedEstimate& output) {
   return fmt::format("{}: {{{}}}", json_text(output.name), estimate_members("value", output.value));
@@ -142,6 +127,7 @@ std::string json_report(const RunRecord& record) {
   if (!results.warnings.empty()) append_list(text, "warnings", results.warnings, warning_json);
   const ErrorChecks& checks = results.checks;
   if (!checks.levels.empty()) append_list(text, "levels", checks.levels, level_json);
+  append_study_json(text, results);
   text += "\"portfolio\": {" + estimate_members("price", results.portfolio) + doubt_member(checks.portfolio_doubtful) +
           optional_member("bias", checks.portfolio_bias) + optional_member("rounding", checks.portfolio_rounding) +
           "},\n";

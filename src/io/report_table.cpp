@@ -6,6 +6,7 @@
 #include <span>
 
 #include "io/report.hpp"
+#include "io/report_studies.hpp"
 #include "io/results_variance.hpp"
 #include "io/text_format.hpp"
 
@@ -195,7 +196,7 @@ std::string table_report(const RunRecord& record) {
   return price_table(results) + netting_set_table(results) +
          list_table(results, "greek", &TradeResult::greeks, Precision::single) +
          list_table(results, "output", &TradeResult::outputs, results.precision) + cash_flow_table(results) +
-         level_table(results) + (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) +
+         level_table(results) + study_tables(results) + (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) +
          run_summary(record);
 }
 

@@ -1,8 +1,10 @@
 // The names in a results file, each beside the member that it stores. The writer and the reader share them.
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "io/results_file.hpp"
 
@@ -159,6 +161,10 @@ inline constexpr auto kCentring = [](auto& centring, auto& field) {
   field("shift", centring.shift);
   field("scale", centring.scale);
 };
+
+// What only the build that packed it can read.
+inline constexpr std::array kPackedBytes{std::pair{"/accumulators/history", &Accumulators::history},
+                                         std::pair{"/accumulators/studies", &Accumulators::studies}};
 
 // The value of the field that `fields` gives as its index-th, which has the type T. A table is written and read a
 // column at a time, so that a million rows are never held twice.

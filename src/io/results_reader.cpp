@@ -9,36 +9,18 @@
 
 #include "core/errors.hpp"
 #include "io/hdf5_file.hpp"
+#include "io/results_columns.hpp"
 #include "io/results_file.hpp"
 #include "io/results_layout.hpp"
+#include "io/results_studies.hpp"
 #include "io/results_variance.hpp"
 
 namespace pathfold {
 namespace {
 
-void expect_stored(bool condition, const std::string& path) {
-  if (!condition) throw Hdf5Error(path + " does not fit the rest of the file");
-}
-
-void read_attributes(const Hdf5File& file, const std::string& group, auto& record, auto fields) {
-  const auto field = [&]<class T>(const char* name, T& value) { value = file.attribute<T>(group, name); };
-  fields(record, field);
-}
-
 template <class Row>
 std::vector<Row> read_table(const Hdf5File& file, const std::string& group, auto fields) {
-  std::vector<Row> rows;
-  std::size_t index = 0;
-  const auto read_column = [&]<class T>(const char* name, T& /*value*/) {
-    std::vector<T> values = file.read<T>(group + "/" + name);
-    if (index == 0) rows.resize(values.size());
-    expect_stored(values.size() == rows.size(), group + "/" + name);
-    for (std::size_t i = 0; i < rows.size(); ++i) layout::field_of<T>(rows[i], index, fields) = std::move(values[i]);
-    ++index;
-  };
-  Row blank;
-  fields(blank, read_column);
-  return rows;
+  return read_columns<Row>(file, group + "/", fields);
 }
 
 template <class Item>
@@ -76,6 +58,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   read_lists(file, "/outputs", results.trades, &TradeResult::outputs, layout::kOutput);
   read_lists(file, "/greeks", results.trades, &TradeResult::greeks, layout::kOutput);
   read_lists(file, "/cash_flows", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
+  read_studies(file, results);
   results.ranks = read_table<RankReport>(file, "/ranks", layout::kRank);
   expect_stored(!results.ranks.empty(), "/ranks");
 }
@@ -110,9 +93,11 @@ void read_accumulators(const Hdf5File& file, Accumulators& accumulators) {
   accumulators.sums = Sums(accumulators.centring.size());
   file.read_into("/accumulators/sums", accumulators.sums.words());
   if (file.has("/accumulators/counts")) accumulators.counts = file.read<i64>("/accumulators/counts");
-  if (!file.has("/accumulators/history")) return;
-  const std::vector<unsigned char> history = file.read<unsigned char>("/accumulators/history");
-  accumulators.history.assign(history.begin(), history.end());
+  for (const auto& [path, member] : layout::kPackedBytes) {
+    if (!file.has(path)) continue;
+    const std::vector<unsigned char> bytes = file.read<unsigned char>(path);
+    (accumulators.*member).assign(bytes.begin(), bytes.end());
+  }
 }
 
 JobInput read_input(const Hdf5File& file) {

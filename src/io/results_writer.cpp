@@ -2,17 +2,14 @@
 #include <utility>
 
 #include "io/hdf5_file.hpp"
+#include "io/results_columns.hpp"
 #include "io/results_file.hpp"
 #include "io/results_layout.hpp"
+#include "io/results_studies.hpp"
 #include "io/results_variance.hpp"
 
 namespace pathfold {
 namespace {
-
-void write_attributes(Hdf5File& file, const std::string& group, const auto& record, auto fields) {
-  const auto field = [&](const char* name, const auto& value) { file.set_attribute(group, name, value); };
-  fields(record, field);
-}
 
 // A group with one array for each field. Returns the axis of its rows.
 template <class Row>
@@ -20,16 +17,7 @@ Axis write_table(Hdf5File& file, const std::string& group, const char* axis_name
                  auto fields) {
   file.add_group(group);
   Axis axis = file.write_index(group + "/" + axis_name, rows.size());
-  std::size_t index = 0;
-  const auto write_column = [&]<class T>(const char* name, const T& /*value*/) {
-    std::vector<T> values;
-    values.reserve(rows.size());
-    for (const Row& row : rows) values.push_back(layout::field_of<const T>(row, index, fields));
-    file.write<T>(group + "/" + name, values, {axis});
-    ++index;
-  };
-  const Row blank;
-  fields(blank, write_column);
+  write_columns(file, group + "/", rows, {axis}, fields);
   return axis;
 }
 
@@ -70,11 +58,10 @@ void write_sample(Hdf5File& file, const Results& results) {
 void write_accumulators(Hdf5File& file, const Accumulators& accumulators) {
   const Axis outputs = write_table(file, "/accumulators", "output", accumulators.centring, layout::kCentring);
   file.set_attribute("/accumulators", "chunk_paths", accumulators.chunk_paths);
-  const std::string& history = accumulators.history;
-  if (!history.empty()) {
-    file.write<unsigned char>("/accumulators/history",
-                              {reinterpret_cast<const unsigned char*>(history.data()), history.size()},
-                              {{"", history.size()}});
+  for (const auto& [path, member] : layout::kPackedBytes) {
+    const std::string& bytes = accumulators.*member;
+    if (bytes.empty()) continue;
+    file.write<unsigned char>(path, {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()}, {{"", bytes.size()}});
   }
   if (const std::vector<i64>& counts = accumulators.counts; !counts.empty())
     file.write<i64>("/accumulators/counts", counts, {{"", counts.size()}});
@@ -127,6 +114,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   write_lists(file, "/exercise", "entry", results.trades, &TradeResult::exercise_rule, layout::kRuleEntry);
   write_convergence(file, results);
   write_sample(file, results);
+  write_studies(file, results);
   write_table(file, "/ranks", "rank", results.ranks, layout::kRank);
   write_accumulators(file, results.accumulators);
   write_input(file, record.input);

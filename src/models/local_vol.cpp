@@ -105,9 +105,9 @@ class LocalVol final : public Model {
             .skew = -4 * tilt};
   }
 
- private:
   const SurfaceQuotes& quotes() const { return rows_->surface().quotes(); }
 
+ private:
   std::shared_ptr<const LocalVolRows> rows_;
   StepNeeds needs_;
 };
@@ -155,7 +155,14 @@ std::shared_ptr<const Model> read_local_vol(Fields& fields, const Underlying& un
                      quotes->strikes[fault.strike], quotes->vols[fault.time][fault.strike], fault.detail)});
   }
   if (!surface.faults().empty()) return nullptr;
-  return std::make_shared<LocalVol>(std::move(surface));
+  return make_local_vol(std::move(surface));
+}
+
+std::shared_ptr<const Model> make_local_vol(VolSurface surface) { return std::make_shared<LocalVol>(std::move(surface)); }
+
+const SurfaceQuotes* surface_quotes_of(const Model& model) {
+  const auto* local = dynamic_cast<const LocalVol*>(&model);
+  return local != nullptr ? &local->quotes() : nullptr;
 }
 
 }  // namespace pathfold

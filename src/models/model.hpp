@@ -131,11 +131,12 @@ struct ModelInput {
   double room_above = HUGE_VAL;
   std::optional<double> time;
   std::optional<double> strike;
+  double value = 0;  // of a parameter
 
   // A parameter with a range.
   static ModelInput of(std::string name, double value, double lowest, double highest = HUGE_VAL) {
     const bool has_own_size = lowest == 0 && highest == HUGE_VAL && value > 1e-6;
-    return {std::move(name), has_own_size ? value : 1, value - lowest, highest - value};
+    return {std::move(name), has_own_size ? value : 1, value - lowest, highest - value, {}, {}, value};
   }
 };
 

@@ -25,7 +25,7 @@ class CustomModel final : public Model {
     std::vector<ModelInput> inputs;
     for (std::size_t i = 0; i < equations_.parameters.size(); ++i) {
       const double size = std::abs(equations_.parameters[i]);
-      inputs.push_back({equations_.parameter_names[i], size > 0 ? size : 1});
+      inputs.push_back({.name = equations_.parameter_names[i], .size = size > 0 ? size : 1, .value = equations_.parameters[i]});
     }
     return inputs;
   }

@@ -54,6 +54,18 @@ def test_markup_stays_text(visit, others):
     assert page.title() == "job.toml · Pathfold"
 
 
+def test_scenarios_and_distributions_are_drawn_and_their_names_stay_text(visit):
+    tables = job([{"id": name} for name in MARKUP_IDS[:2]], paths=2000)
+    ladder = {"name": MARKUP_IDS[4], "spot": [-0.1, 0.1], "vol": [0, 0.1]}
+    tables["scenarios"] = {"ladder": [ladder], "stress": [{"name": MARKUP_IDS[1], "spot": -0.3}]}
+    tables["distribution"] = {}
+    page = visit(pathfold.run(tables))
+    assert page.locator("#scenarios figcaption").first.text_content() == f"Ladder: {MARKUP_IDS[4]}"
+    assert page.locator("#scenarios tbody td:first-child").last.text_content() == MARKUP_IDS[1]
+    assert page.locator("#distribution figcaption").all_text_contents() == ["portfolio", *MARKUP_IDS[:2]]
+    assert page.locator("img, b, i").count() == 0
+
+
 def test_a_long_table_pages_filters_and_sorts(visit):
     run = pathfold.run({"simulation": {"paths": 5000}}, vanilla_book(3000))
     page = visit(run)

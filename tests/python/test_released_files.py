@@ -4,8 +4,9 @@ import json
 import subprocess
 from pathlib import Path
 
-import pathfold
 import pytest
+
+import pathfold
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format_version_*.tar.xz"))
 

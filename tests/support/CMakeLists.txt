@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(pathfold_test_support STATIC ${sources})
 target_include_directories(pathfold_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(pathfold_test_support PUBLIC pathfold_book pathfold_job_reader pathfold_cpu pathfold_cuda GTest::gtest)
+target_link_libraries(pathfold_test_support PUBLIC pathfold_scenarios pathfold_job_reader pathfold_cpu pathfold_cuda GTest::gtest)
 pathfold_compile_options(pathfold_test_support)

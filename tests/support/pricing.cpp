@@ -4,9 +4,9 @@
 #include <map>
 #include <memory>
 
-#include "book/pricing.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cuda/cuda_backend.hpp"
+#include "scenarios/studies.hpp"
 
 namespace pathfold::test {
 
@@ -24,7 +24,9 @@ Job job_of(const std::string& toml, std::vector<std::string> settings) {
 
 Results price(const Job& job, Backend& on) {
   Solo solo;
-  return price_job(job, plan_job(job, 2), on, solo).value();
+  const JobPlan plan = plan_job(job, 2);
+  check_studies(job, 2);
+  return price_and_study(job, plan, on, solo).value();
 }
 
 Results price(const std::string& toml, std::vector<std::string> settings, Backend& on) {

@@ -20,6 +20,7 @@ import exercise
 
 import accuracy
 import lattice
+import scenarios
 import variance
 
 HERE = Path(__file__).resolve().parent
@@ -189,6 +190,12 @@ def early_exercise(bench: Bench) -> None:
         print_row(*row)
 
 
+def studies(bench: Bench) -> None:
+    print_table("Scenarios and distributions, with their planning and loading", scenarios.HEADER)
+    for row in scenarios.rows(bench.program, bench.has_gpu(), bench.runs):
+        print_row(*row)
+
+
 def whole_books(bench: Bench) -> None:
     if not bench.has_gpu():
         print("\nSkipped the books: they need a GPU.")
@@ -234,6 +241,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "books": whole_books,
     "lattice": lattices,
     "exercise": early_exercise,
+    "scenarios": studies,
     "variance": less_variance,
     "coverage": interval_coverage,
     "accuracy": measured_errors,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pathfold.formatting import counted, with_error
 from pathfold.storage import Group, damage, read_groups
+from pathfold.studies import distribution_tables, scenario_tables, study_info
 
 StrPath = str | os.PathLike[str]
 
@@ -63,6 +64,15 @@ class Results:
     paths: pd.DataFrame  # by path and time, with a column for each asset
     left_out: pd.DataFrame  # by line of the book
     ranks: pd.DataFrame  # by rank
+    scenarios: pd.DataFrame  # the portfolio's profit and loss, by scenario
+    scenario_shifts: pd.DataFrame  # by scenario, with a column for each factor
+    trade_scenarios: pd.DataFrame  # by scenario and trade
+    value_at_risk: pd.DataFrame  # of the portfolio, by confidence
+    trade_value_at_risk: pd.DataFrame  # by trade and confidence
+    distribution: pd.DataFrame  # by subject: the portfolio, a netting set or a trade
+    quantiles: pd.DataFrame  # by subject and level
+    histogram: pd.DataFrame  # by subject and bin
+    point_masses: pd.DataFrame  # by subject
     info: dict[str, Any]
     warnings: list[str]
     input: JobInput
@@ -127,7 +137,7 @@ def _results(path: Path, groups: dict[str, Group]) -> Results:
     levels = ["trade", "steps", "coarse_steps", "paths", "mean", "std_error", "cost_per_path"]
     convergence = _table(groups["convergence"]).set_index("paths")
     portfolio = groups["portfolio"].attributes
-    info = groups[""].attributes | groups["run"].attributes
+    info = groups[""].attributes | groups["run"].attributes | study_info(groups)
     return Results(
         path=path,
         trades=trades,
@@ -146,6 +156,8 @@ def _results(path: Path, groups: dict[str, Group]) -> Results:
         info=info | {"times": groups["run"].arrays["time"]},
         warnings=list(groups["run"].arrays.get("warnings", [])),
         input=_job_input(groups),
+        **scenario_tables(groups.get("scenarios")),
+        **distribution_tables(groups.get("distribution")),
     )
 
 

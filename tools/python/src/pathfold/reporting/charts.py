@@ -48,7 +48,7 @@ def style() -> Iterator[None]:
         yield
 
 
-def _axes(height: float = 3.0) -> Axes:
+def new_axes(height: float = 3.0) -> Axes:
     axes = Figure(figsize=(5.8, height), layout="constrained").add_subplot()
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
@@ -56,7 +56,7 @@ def _axes(height: float = 3.0) -> Axes:
     return axes
 
 
-def _finish(axes: Axes, caption: str) -> str:
+def finish(axes: Axes, caption: str) -> str:
     text = io.StringIO()
     axes.figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     svg = text.getvalue().partition("<svg")[2]
@@ -75,7 +75,7 @@ def _shortened(label: str) -> str:
 
 
 def _bar_axes(labels: Sequence[str]) -> Axes:
-    axes = _axes(0.85 + 0.25 * len(labels))
+    axes = new_axes(0.85 + 0.25 * len(labels))
     axes.set_yticks(range(len(labels)), [_shortened(label) for label in labels], color=INK)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
@@ -94,7 +94,7 @@ def bars(caption: str, labels: Sequence[str], values: Array, half_widths: Array,
         )
     axes.axvline(0, color=GREY, lw=0.8)
     axes.set_xlabel(unit)
-    return _finish(axes, caption)
+    return finish(axes, caption)
 
 
 def stacked_bars(caption: str, labels: Sequence[str], parts: Mapping[str, Array], unit: str) -> str:
@@ -107,7 +107,7 @@ def stacked_bars(caption: str, labels: Sequence[str], parts: Mapping[str, Array]
     axes.set_xlim(0, 1.05 * left.max())
     axes.set_xlabel(unit)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.1)
-    return _finish(axes, caption)
+    return finish(axes, caption)
 
 
 def _thinned(count: int) -> Array:
@@ -115,7 +115,7 @@ def _thinned(count: int) -> Array:
 
 
 def _path_axes() -> Axes:
-    axes = _axes()
+    axes = new_axes()
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.xaxis.set_minor_formatter(NullFormatter())
@@ -137,7 +137,7 @@ def convergence_band(caption: str, paths: Array, prices: Array, errors: Array) -
     axes.axhline(prices[-1], color=GREY, lw=0.8, ls="--", label="Final")
     _label_short_range(axes, paths)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.1)
-    return _finish(axes, caption)
+    return finish(axes, caption)
 
 
 def error_decay(caption: str, paths: Array, errors: Array) -> str:
@@ -151,14 +151,14 @@ def error_decay(caption: str, paths: Array, errors: Array) -> str:
     axes.plot(paths, errors[0] * np.sqrt(paths[0] / paths), color=GREY, lw=0.8, ls="--", label="1 / √paths")
     _label_short_range(axes, paths)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0, borderaxespad=0.1)
-    return _finish(axes, caption)
+    return finish(axes, caption)
 
 
 def fan(caption: str, times: Array, spots: Array) -> str:
     """`spots` has a row for each path."""
     kept = _thinned(len(times))
     times, spots = times[kept], spots[:, kept]
-    axes = _axes()
+    axes = new_axes()
     axes.plot(times, spots[:12].T, color=GREY, lw=0.6, alpha=0.55)
     if len(spots) >= 20:
         low, lower, median, upper, high = np.quantile(spots, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)
@@ -169,11 +169,11 @@ def fan(caption: str, times: Array, spots: Array) -> str:
     axes.margins(x=0)
     axes.set_xlabel("Years")
     axes.grid()
-    return _finish(axes, caption)
+    return finish(axes, caption)
 
 
 def flows_in_time(caption: str, times: Array, amounts: Array) -> str:
-    axes = _axes()
+    axes = new_axes()
     span = max(times.max(), 1e-3)
     slots = 60
     if len(times) > slots:
@@ -185,4 +185,4 @@ def flows_in_time(caption: str, times: Array, amounts: Array) -> str:
     axes.set_xlim(-0.02 * span, 1.03 * span)
     axes.set_xlabel("Years to payment")
     axes.grid(axis="y")
-    return _finish(axes, caption)
+    return finish(axes, caption)

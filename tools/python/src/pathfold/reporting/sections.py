@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pathfold.formatting import counted, number, rounded_for, with_error
-from pathfold.reporting import charts
-from pathfold.reporting.tables import Column, numbers, rounded, table, texts
+from pathfold.reporting import charts, study_sections
+from pathfold.reporting.tables import Column, note, numbers, rounded, table, texts
 from pathfold.results import Results
 
 MOST_BARS = 12
@@ -16,10 +16,6 @@ MOST_CHARTS = 6
 MOST_NOTICES = 10
 MOST_JOB_CHARACTERS = 100_000
 ERROR_PARTS = {"std_error": "Standard error", "bias": "Step bias", "rounding": "Rounding"}
-
-
-def _note(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
 
 
 def _largest(rows: pd.DataFrame, sizes: "pd.Series[float]") -> pd.DataFrame:
@@ -120,7 +116,7 @@ def prices(run: Results) -> str:
     columns.append(rounded("Position", position, (_uncertainty(trades) * size).tolist()))
     columns.append(texts("Note", np.where(trades["doubtful"], "doubtful", "")))
     return (
-        _note("A price is per unit. A position is the price times the quantity.")
+        note("A price is per unit. A position is the price times the quantity.")
         + charts.grid(_price_charts(trades))
         + table(columns)
     )
@@ -139,7 +135,7 @@ def netting_sets(run: Results) -> str:
         return ""
     sizes = run.trades["netting_set"].value_counts().reindex(sets.index)
     columns = [texts("Netting set", sets.index), numbers("Trades", sizes), *_estimate_columns(sets, "price")]
-    return _note("A set's error comes from its total on each path, so it allows for hedges.") + table(columns)
+    return note("A set's error comes from its total on each path, so it allows for hedges.") + table(columns)
 
 
 def convergence(run: Results) -> str:
@@ -160,7 +156,7 @@ def time_steps(run: Results) -> str:
     columns += [numbers("Paths", rows["paths"]), rounded("Mean", rows["mean"], rows["std_error"])]
     columns.append(rounded("Std error", rows["std_error"], rows["std_error"]))
     use = "A price is the sum of its rows." if run.info["multilevel"] else "The step bias is estimated from them."
-    return _note(f"The price on a grid less that on a coarser one, along the same paths. {use}") + table(columns)
+    return note(f"The price on a grid less that on a coarser one, along the same paths. {use}") + table(columns)
 
 
 def payoffs(run: Results) -> str:
@@ -172,7 +168,7 @@ def payoffs(run: Results) -> str:
     titles = {"std_dev": "Std deviation", "skewness": "Skewness", "excess_kurtosis": "Excess kurtosis"}
     columns = [texts("Trade", shown.index), rounded("Mean", shown["price"], shown["std_error"])]
     columns += [numbers(title, shown[name], 3) for name, title in titles.items()]
-    return _note(f"The moments of one sample's discounted value, per unit{_share(shown, random)}.") + table(columns)
+    return note(f"The moments of one sample's discounted value, per unit{_share(shown, random)}.") + table(columns)
 
 
 def paths(run: Results) -> str:
@@ -185,9 +181,9 @@ def paths(run: Results) -> str:
     figures = [
         charts.fan(name, times, run.paths[name].to_numpy().reshape(-1, len(times))) for name in assets[:MOST_CHARTS]
     ]
-    note = f"The spot along the first {counted(len(run.paths) // len(times), 'path')} of the run"
-    note += f", for {MOST_CHARTS} of {len(assets):,} assets." if len(assets) > MOST_CHARTS else "."
-    return _note(note) + charts.grid(figures)
+    text = f"The spot along the first {counted(len(run.paths) // len(times), 'path')} of the run"
+    text += f", for {MOST_CHARTS} of {len(assets):,} assets." if len(assets) > MOST_CHARTS else "."
+    return note(text) + charts.grid(figures)
 
 
 def _named_table(rows: pd.DataFrame, title: str) -> str:
@@ -210,7 +206,7 @@ def greeks(run: Results) -> str:
         labels = shown["trade"] + " · " + shown["input"] if group["input"].nunique() > 1 else shown["trade"]
         caption = str(kind).capitalize() + _share(shown, group)
         figures.append(_weighted_bars(caption, list(labels), shown, "value", f"{kind} × quantity"))
-    return _note("The table's values are per unit.") + charts.grid(figures) + _named_table(run.greeks, "Greek")
+    return note("The table's values are per unit.") + charts.grid(figures) + _named_table(run.greeks, "Greek")
 
 
 def outputs(run: Results) -> str:
@@ -230,7 +226,7 @@ def cash_flows(run: Results) -> str:
         rounded("Amount", rows["amount"], rows["std_error"]),
     ]
     columns.append(rounded("Std error", rows["std_error"], rows["std_error"]))
-    return _note("Amounts are not discounted. The table's are per unit.") + charts.grid([chart]) + table(columns)
+    return note("Amounts are not discounted. The table's are per unit.") + charts.grid([chart]) + table(columns)
 
 
 def ranks(run: Results) -> str:
@@ -254,13 +250,13 @@ def ranks(run: Results) -> str:
 def job(run: Results) -> str:
     source = run.input
     text = source.text[:MOST_JOB_CHARACTERS] + ("\n…" if len(source.text) > MOST_JOB_CHARACTERS else "")
-    html = _note(
+    html = note(
         f"Priced by Pathfold {run.info['version']} (commit {run.info['commit']}). "
         "The command “pathfold show FILE.h5 --extract FOLDER” gives back all that is needed to repeat the run."
     )
     html += f"<pre>{escape(text)}</pre>"
     if source.settings:
-        html += _note("These settings changed the job:") + "<pre>{}</pre>".format(escape("\n".join(source.settings)))
+        html += note("These settings changed the job:") + "<pre>{}</pre>".format(escape("\n".join(source.settings)))
     if source.files:
         html += table([texts("File", source.files), numbers("Bytes", map(len, source.files.values()))])
     return html
@@ -270,6 +266,9 @@ SECTIONS: list[tuple[str, Callable[[Results], str]]] = [
     ("Prices", prices),
     ("Rows left out", left_out),
     ("Netting sets", netting_sets),
+    ("Scenarios", study_sections.scenarios),
+    ("Value at risk", study_sections.value_at_risk),
+    ("Distribution", study_sections.distribution),
     ("Convergence", convergence),
     ("Time steps", time_steps),
     ("Payoffs", payoffs),

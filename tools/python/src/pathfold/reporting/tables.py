@@ -20,6 +20,10 @@ class Column:
     is_number: bool = True
 
 
+def note(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
 def texts(title: str, values: Iterable[object]) -> Column:
     return Column(title, [str(value) for value in values], is_number=False)
 

@@ -1,0 +1,228 @@
+// A CSV file of historical shifts: a scenario on each row, and a factor in each column.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "input/cell.hpp"
+#include "input/csv.hpp"
+#include "input/nearest_name.hpp"
+#include "input/text.hpp"
+#include "io/job_studies.hpp"
+
+namespace pathfold {
+namespace {
+
+constexpr std::size_t kRowsBeforeShiftHeader = 100;
+constexpr std::size_t kBytesBeforeShiftRows = 1 << 20;
+constexpr std::size_t kMostHistoryProblems = 20;
+constexpr std::array<std::string_view, 5> kNameTitles{"date", "scenario", "name", "day", "id"};
+constexpr std::array<std::string_view, 9> kSummaryNames{"total", "totals", "grand_total", "sum", "mean",
+                                                        "average", "min", "max", "stdev"};
+
+struct HistorySettings {
+  std::string file;
+  DecimalMark decimal = DecimalMark::unknown;
+  std::vector<std::string> ignore_columns;
+};
+
+HistorySettings read_history_settings(Fields& scenarios) {
+  if (!scenarios.is_table("history")) return {scenarios.text("history")};
+  Fields table = scenarios.table("history");
+  HistorySettings settings{table.text("file")};
+  if (table.has("decimal"))
+    settings.decimal = static_cast<DecimalMark>(table.choice_index("decimal", {"auto", "point", "comma"}));
+  if (table.has("ignore_columns")) settings.ignore_columns = table.texts("ignore_columns");
+  table.refuse_unknown_keys();
+  return settings;
+}
+
+// "spot", "vol:SPX", "correlation:SPX:NDX"
+std::optional<Factor> factor_titled(std::string_view title) {
+  const std::size_t colon = std::min(title.find(':'), title.size());
+  const auto* kind = std::ranges::find(kShiftNames, as_key(cell_as_name(title.substr(0, colon))));
+  if (kind == kShiftNames.end()) return std::nullopt;
+  Factor factor{static_cast<ShiftKind>(kind - kShiftNames.begin())};
+  if (colon == title.size()) return factor;
+  factor.asset = cell_as_name(trimmed_cell(title.substr(colon + 1)));
+  return is_label(factor.asset) && factor.kind != ShiftKind::rate ? std::optional(factor) : std::nullopt;
+}
+
+struct ShiftHeader {
+  char delimiter = ',';
+  std::size_t row = 0;
+};
+
+// The first row with the most factors, under any delimiter. Titles and notes may come before it.
+std::optional<ShiftHeader> find_shift_header(std::string_view text) {
+  std::optional<ShiftHeader> best;
+  std::pair<std::size_t, std::size_t> most{1, 0};
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    const CsvTable start(text.substr(0, kBytesBeforeShiftRows), delimiter, kRowsBeforeShiftHeader);
+    for (std::size_t row = 0; row < std::min(start.rows().size(), kRowsBeforeShiftHeader); ++row) {
+      std::pair<std::size_t, std::size_t> found;  // factors, and titles of any kind
+      for (std::size_t i = 0; i < start.rows()[row].cells; ++i) {
+        found.first += factor_titled(start.cell(row, i)) ? 1 : 0;
+        found.second += start.cell(row, i).empty() ? 0 : 1;
+      }
+      if (found <= most) continue;
+      most = found;
+      best = {delimiter, row};
+    }
+  }
+  return best;
+}
+
+class HistoryReader {
+ public:
+  HistoryReader(const HistorySettings& settings, std::string_view text, ShiftHeader header, ScenarioList& list)
+      : settings_(settings),
+        file_(for_message(settings.file)),
+        header_(header),
+        table_(text, header.delimiter, header.row + 1 + kMaxScenarios),
+        list_(list) {}
+
+  std::vector<Problem> read() && {
+    if (const std::optional<int> line = table_.broken_quote_line())
+      return {{{file_, *line}, R"(a cell that opens with a quote does not end with one; expected a closing ")"}};
+    read_titles();
+    if (!problems_.empty()) return std::move(problems_);
+    std::vector<std::size_t> rows;
+    for (std::size_t row = header_.row + 1; row < table_.rows().size(); ++row) {
+      const auto repeats = [&](const Column& column) { return table_.cell(row, column.index) == title(column.index); };
+      if (!std::ranges::all_of(columns_, repeats)) rows.push_back(row);
+    }
+    if (rows.empty()) problem(header_.row, "", "has no rows below the header; expected a scenario");
+    find_notation(rows);
+    for (std::size_t i = 0; i < rows.size() && !list_.is_full(); ++i) read_row(rows[i], i + 1);
+    if (unlisted_ > 0) problems_.push_back({{file_}, fmt::format("has {} more problems", unlisted_)});
+    return std::move(problems_);
+  }
+
+ private:
+  struct Column {
+    std::size_t index = 0;
+    std::size_t factor = 0;
+  };
+
+  std::string_view title(std::size_t column) const { return table_.cell(header_.row, column); }
+  Place place(std::size_t row, std::string_view column) const {
+    return {file_, table_.rows()[row].line, 0, for_message(column)};
+  }
+
+  void problem(Problem found) {
+    problems_.size() < kMostHistoryProblems ? problems_.push_back(std::move(found)) : void(++unlisted_);
+  }
+  void problem(std::size_t row, std::string_view column, std::string message) {
+    problem({place(row, column), std::move(message)});
+  }
+
+  void read_titles() {
+    std::set<std::string> ignored;
+    for (const std::string& name : settings_.ignore_columns) ignored.insert(as_key(name));
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < table_.rows()[header_.row].cells; ++i) {
+      const std::string key = as_key(cell_as_name(title(i)));
+      if (key.empty() || ignored.contains(key)) continue;
+      std::optional<Factor> factor = factor_titled(title(i));
+      if (!factor && std::ranges::count(kNameTitles, key) > 0) {
+        if (!name_column_) name_column_ = i;
+      } else if (!factor) {
+        problem(header_.row, title(i),
+                fmt::format(R"(unknown column; expected "date", "rate", or a shift and its asset such as "spot:SPX" or )"
+                            R"("vol:SPX". To leave it out, set history = {{file = {}, ignore_columns = [{}]}})",
+                            in_quotes(settings_.file), in_quotes(title(i))));
+      } else if (!seen.insert(lower_case(factor->name())).second) {
+        problem(header_.row, title(i), "is the title of two columns; expected each once");
+      } else {
+        factor->place = place(header_.row, title(i));
+        columns_.push_back({i, list_.factor(*std::move(factor))});
+      }
+    }
+    if (columns_.empty()) problem(header_.row, "", "ignore_columns leaves no shift; expected at least one");
+    // A data frame saves its index there.
+    if (!name_column_ && title(0).empty() && !table_.cell(table_.rows().size() - 1, 0).empty()) name_column_ = 0;
+  }
+
+  void find_notation(const std::vector<std::size_t>& rows) {
+    NotationClues clues;
+    for (const std::size_t row : rows) {
+      for (const Column& column : columns_) clues.note_number(table_.cell(row, column.index));
+    }
+    notation_ = settings_.decimal == DecimalMark::unknown ? clues.notation(header_.delimiter)
+                                                          : Notation{settings_.decimal, true};
+  }
+
+  bool is_too_wide(std::size_t row) const {
+    for (std::size_t i = table_.rows()[header_.row].cells; i < table_.rows()[row].cells; ++i) {
+      if (!table_.cell(row, i).empty()) return true;
+    }
+    return false;
+  }
+
+  std::optional<double> read_shift(std::size_t row, const Column& column) {
+    const std::string_view cell = table_.cell(row, column.index);
+    const std::optional<double> size = cell.empty() ? std::nullopt : as_number(read_cell(cell, notation_));
+    std::string complaint = "is blank; expected a number, which may be 0";
+    if (size && std::isfinite(*size)) {
+      complaint = complaint_about_shift(list_.factor_at(column.factor).kind, *size);
+    } else if (!cell.empty()) {
+      complaint = "expected a number, found " + describe(read_cell(cell, notation_));
+    }
+    if (complaint.empty()) return size;
+    problem(row, title(column.index), std::move(complaint));
+    return std::nullopt;
+  }
+
+  void read_row(std::size_t row, std::size_t number) {
+    if (is_too_wide(row)) {
+      return problem(row, "", fmt::format("has more cells than the header; expected quotes around each cell that holds "
+                                          "the delimiter {}", in_quotes({&header_.delimiter, 1})));
+    }
+    const std::string name = name_column_ ? cell_as_name(table_.cell(row, *name_column_)) : std::to_string(number);
+    if (!is_label(name)) return problem(row, title(*name_column_), fmt::format("expected a name of {}", kLabelRule));
+    if (std::ranges::count(kSummaryNames, as_key(name)) > 0)
+      return problem(row, title(*name_column_), fmt::format("{} looks like a summary of the other rows; expected only scenarios", in_quotes(name)));
+    ScenarioList::Shifts shifts;
+    for (const Column& column : columns_) {
+      if (const std::optional<double> size = read_shift(row, column)) shifts.emplace_back(column.factor, *size);
+    }
+    if (std::optional<Problem> found = list_.add({name, std::string(kHistorical), "", place(row, "")}, std::move(shifts)))
+      problem(*std::move(found));
+  }
+
+  const HistorySettings& settings_;
+  std::string file_;
+  ShiftHeader header_;
+  CsvTable table_;
+  ScenarioList& list_;
+  std::vector<Column> columns_;
+  std::optional<std::size_t> name_column_;
+  Notation notation_;
+  std::vector<Problem> problems_;
+  std::size_t unlisted_ = 0;
+};
+
+}  // namespace
+
+void read_shift_history(Fields& scenarios, const NamedFiles& files, ScenarioList& list) {
+  const HistorySettings settings = read_history_settings(scenarios);
+  if (!scenarios.is_good("history")) return;
+  const std::string* text = nullptr;
+  try {
+    text = &files(settings.file, kMaxCsvBytes);
+  } catch (const RunError& error) {
+    return scenarios.problem("history", for_message(error.what()));
+  }
+  const std::optional<ShiftHeader> header = find_shift_header(*text);
+  if (!header) {
+    return scenarios.problem({{for_message(settings.file)},
+                              fmt::format("has no header in its first {} rows; expected a row such as "
+                                          "date,spot:SPX,vol:SPX,rate in a file saved as CSV UTF-8",
+                                          kRowsBeforeShiftHeader)});
+  }
+  for (Problem& problem : HistoryReader(settings, *text, *header, list).read()) scenarios.problem(std::move(problem));
+}
+
+}  // namespace pathfold

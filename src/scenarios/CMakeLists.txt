@@ -1,0 +1,1 @@
+pathfold_module(scenarios PUBLIC pathfold_book)

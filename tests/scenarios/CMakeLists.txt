@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+pathfold_tests(scenarios pathfold_test_support pathfold_test_process nlohmann_json::nlohmann_json)
+add_dependencies(test_scenarios pathfold)
