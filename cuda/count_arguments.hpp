@@ -7,7 +7,7 @@
 namespace pathfold {
 
 // Enough that reading the edges and adding up the counts is a small part of a block's work.
-constexpr int kCountedBlockPaths = 8192;
+constexpr int kCountedBlockRounds = 16;
 
 template <class Real>
 struct CountArguments {
@@ -15,13 +15,13 @@ struct CountArguments {
   const i64* totals;
   u64 stride;
   const double* total_scales;
-  u64 first;  // of the paths in the buffer
-  u64 end;
+  int rounds;  // in the buffer
+  RoundDeal deal;
   const PathValue* values;
   int value_count;
   const double* edges;
   const double* densities;
-  i64* words;      // [value][kHistogramWords]
+  i64* words;      // [section][value][kHistogramWords]
   double* copies;  // if not null, it gets the one value's numbers, and nothing is counted
 };
 

@@ -17,45 +17,42 @@ class CudaCounter final : public PathCounter {
 
   std::vector<double> values_of(PathValue value) override {
     const DeviceBuffer<PathValue> one(std::span(&value, 1));
-    CountArguments<Real> arguments = arguments_for(one, 0);
-    const DeviceBuffer<double> copies(arguments.end);
+    CountArguments<Real> arguments = arguments_for(one, {});
+    const DeviceBuffer<double> copies(arguments.rounds * kRoundPaths);
     arguments.copies = copies.data();
     launch(arguments);
     return downloaded(copies);
   }
 
-  void set_bins(std::span<const PathValue> values, std::span<const double> edges, int sections) override {
+  void set_bins(std::span<const PathValue> values, std::span<const double> edges) override {
     values_ = DeviceBuffer<PathValue>(values);
     edges_ = DeviceBuffer<double>(edges);
     densities_ = DeviceBuffer<double>(bin_densities(edges));
-    words_ = DeviceBuffer<i64>(sections * values.size() * kHistogramWords);
+    words_ = DeviceBuffer<i64>(kSections * values.size() * kHistogramWords);
   }
 
-  void count(int section, u64 skipped) override {
-    CountArguments<Real> arguments = arguments_for(values_, skipped);
-    arguments.words = words_.data() + section * values_.size() * kHistogramWords;
-    launch(arguments);
-  }
+  void count(RoundDeal deal) override { launch(arguments_for(values_, deal)); }
 
   std::vector<i64> counts() override { return downloaded(words_); }
 
  private:
-  CountArguments<Real> arguments_for(const DeviceBuffer<PathValue>& values, u64 skipped) const {
+  CountArguments<Real> arguments_for(const DeviceBuffer<PathValue>& values, RoundDeal deal) const {
     return {.buffer = rows_.buffer,
             .totals = rows_.totals,
             .stride = rows_.stride,
             .total_scales = rows_.total_scales,
-            .first = skipped,
-            .end = rows_.paths.end_path - rows_.paths.first_path,
+            .rounds = static_cast<int>((rows_.paths.end_path - rows_.paths.first_path) / kRoundPaths),
+            .deal = deal,
             .values = values.data(),
             .value_count = static_cast<int>(values.size()),
             .edges = edges_.data(),
-            .densities = densities_.data()};
+            .densities = densities_.data(),
+            .words = words_.data()};
   }
 
   void launch(const CountArguments<Real>& arguments) {
     gpu_.fence();
-    gpu_.launch(function_, arguments.value_count * chunks_in(arguments.end - arguments.first, kCountedBlockPaths),
+    gpu_.launch(function_, static_cast<u64>(arguments.value_count) * tasks_in(arguments.deal, arguments.rounds, kCountedBlockRounds),
                 arguments);
   }
 

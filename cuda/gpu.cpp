@@ -8,6 +8,7 @@ namespace pathfold {
 namespace {
 
 constexpr u64 kMostBlocks = (u64{1} << 31) - 1;
+constexpr std::size_t kMostKeptCubins = 1024;
 
 // The context is kept until the process ends, which is quicker than taking it down.
 CUdevice take_device(int index) {
@@ -38,8 +39,12 @@ GpuFunction Gpu::load(const std::string& source, const char* entry) const {
 
 std::vector<GpuFunction> Gpu::load_all(const std::vector<std::string>& sources, const char* entry) const {
   std::vector<std::string> cubins(sources.size());
-  for_each_task(sources.size(), default_thread_count(),
-                [&](std::size_t i) { cubins[i] = compile_cuda(sources[i], target_, cache_).cubin; });
+  for_each_task(sources.size(), default_thread_count(), [&](std::size_t i) {
+    const auto known = cubins_.find(sources[i]);
+    cubins[i] = known != cubins_.end() ? known->second : compile_cuda(sources[i], target_, cache_).cubin;
+  });
+  if (cubins_.size() > kMostKeptCubins) cubins_.clear();
+  for (std::size_t i = 0; i < sources.size(); ++i) cubins_.try_emplace(sources[i], cubins[i]);
   std::vector<GpuFunction> functions;
   for (const std::string& cubin : cubins) {
     CUmodule module = nullptr;

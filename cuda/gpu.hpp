@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 
 #include "cuda/compiler.hpp"
@@ -43,6 +44,8 @@ class Gpu {
   CUdevice device_;
   CompileTarget target_;
   KernelCache cache_ = KernelCache::of_user();
+  // By source. Waves of scenarios load the same kernels again, and the cache on disk may be off or read-only.
+  mutable std::map<std::string, std::string> cubins_;
   DeviceBuffer<MathTables> math_tables_;
   DeviceBuffer<int> fence_{1};  // work on the default stream comes between that of all others
   std::array<CudaHandle<CUstream>, 8> streams_;

@@ -36,8 +36,8 @@ std::string status_text(const Progress& progress, Precision precision) {
   const double left = static_cast<double>(progress.paths - progress.paths_done) / rate;
   const Estimate& total = progress.portfolio;
   const Rounding round(total.mean, total.std_error, precision);
-  return fmt::format("{:3.0f}%  {} +- {}  {} left  {}", std::floor(100 * share_done(progress)), round(total.mean),
-                     round(total.std_error), left < 60 ? fmt::format("{:.0f} s", std::ceil(left)) : duration_text(left),
+  const std::string subject = progress.study != nullptr ? progress.study : round(total.mean) + " +- " + round(total.std_error);
+  return fmt::format("{:3.0f}%  {}  {} left  {}", std::floor(100 * share_done(progress)), subject, left < 60 ? fmt::format("{:.0f} s", std::ceil(left)) : duration_text(left),
                      rate_text(rate));
 }
 

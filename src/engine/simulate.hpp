@@ -19,6 +19,7 @@ struct Progress {
   double seconds = 0;  // since the first batch began
   Estimate portfolio;
   u64 first_path = 0;  // of the first batch
+  const char* study = nullptr;  // the name of what runs after the prices, if that is under way
 };
 
 // One of several runs that each take a range of a job's paths.

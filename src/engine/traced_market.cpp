@@ -67,7 +67,11 @@ TracedMarket::TracedMarket(Builder& builder, const Job& job, std::span<const int
 
   const Correlation correlation = job.correlation.among(assets);
   std::optional<Value> correlated;
-  if (grid.steps() > 0 && !correlation.is_identity()) {
+  if (grid.steps() > 0 && job.correlation.has_common_factor()) {
+    const Value shared = builder.parameter(job.correlation(0, 1));
+    const Value common = sqrt(shared) * builder.normal();
+    correlated = common + sqrt(1 - shared) * builder.normal(static_cast<int>(assets.size()));
+  } else if (grid.steps() > 0 && !correlation.is_identity()) {
     const Value normals = builder.normal(static_cast<int>(assets.size()));
     // The first dimensions of Sobol points are the evenest, so they go to the largest principal components.
     correlated = job.simulation.variance.sampling.is_sobol()

@@ -22,10 +22,37 @@ struct PathValue {
   int is_total = 0;  // or else a slot of the buffer
 };
 
+// Independent sets of paths, each with histograms of its own.
+constexpr int kSections = 32;
+
+// Deals the rounds of paths from `first_round` on to `hands` sections in turn, starting with `first_section`.
+struct RoundDeal {
+  int first_round = 0;
+  int first_section = 0;
+  int hands = 1;
+
+  // A task takes up to `most` rounds of one hand, `hands` apart.
+  struct Task {
+    int section = 0;
+    int first_round = 0;
+    int rounds = 0;
+  };
+};
+
+PATHFOLD_PORTABLE int tasks_in(RoundDeal deal, int end_round, int most) {
+  return (end_round - deal.first_round + deal.hands * most - 1) / (deal.hands * most) * deal.hands;
+}
+
+PATHFOLD_PORTABLE RoundDeal::Task task_at(RoundDeal deal, int end_round, int most, int index) {
+  const int first = deal.first_round + index / deal.hands * deal.hands * most + index % deal.hands;
+  const int left = (end_round - first + deal.hands - 1) / deal.hands;
+  return {(deal.first_section + index % deal.hands) % kSections, first, left < most ? left : most};
+}
+
 // Calls add(word, amount) for each word that these values change. The searches run side by side, as each waits on its
 // reads. `densities` are each bin's places per unit.
 template <int size, class Add>
-PATHFOLD_PORTABLE void count_values(const double* values, int wanted, const double* edges, const double* densities,
+PATHFOLD_PORTABLE void count_values(const double* values, const double* edges, const double* densities,
                                     Add add) {
   int bins[size] = {};  // NOLINT(modernize-avoid-c-arrays): NVRTC has no std::array
   for (int half = kFineBins / 2; half > 0; half /= 2) {
@@ -35,7 +62,6 @@ PATHFOLD_PORTABLE void count_values(const double* values, int wanted, const doub
     for (int i = 0; i < size; ++i) bins[i] += half & -static_cast<int>(edges[bins[i] + half] <= values[i]);
   }
   for (int i = 0; i < size; ++i) {
-    if (i >= wanted) break;
     if (!(values[i] >= edges[0] && values[i] < edges[kFineBins])) {
       add(kUncountedWord, 1);
       continue;

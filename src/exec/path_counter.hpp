@@ -8,16 +8,16 @@
 
 namespace pathfold {
 
-// Each function is about the paths of the last `run_rows`.
+// Each function is about the paths of the last `run_rows`, which are whole rounds.
 class PathCounter {
  public:
   virtual ~PathCounter() = default;
 
   virtual std::vector<double> values_of(PathValue value) = 0;
-  // `edges` is [value][kFineEdges]. Each of `sections` sets of paths has histograms of its own, which start empty.
-  virtual void set_bins(std::span<const PathValue> values, std::span<const double> edges, int sections) = 0;
-  // Counts all but the first `skipped` paths. It may return before the work is done.
-  virtual void count(int section, u64 skipped) = 0;
+  // `edges` is [value][kFineEdges]. The histograms start empty.
+  virtual void set_bins(std::span<const PathValue> values, std::span<const double> edges) = 0;
+  // It may return before the work is done.
+  virtual void count(RoundDeal deal) = 0;
   // All counts so far, as [section][value][kHistogramWords].
   virtual std::vector<i64> counts() = 0;
 };

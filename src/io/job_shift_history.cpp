@@ -118,6 +118,17 @@ class HistoryReader {
     problem({place(row, column), std::move(message)});
   }
 
+  // A column of remarks can be no shift under a wrong title.
+  bool holds_numbers(std::size_t column) const {
+    for (std::size_t row = header_.row + 1; row < table_.rows().size(); ++row) {
+      for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
+        InputNode node{.cell = table_.cell(row, column)};
+        if (!node.cell.empty() && read_cell_number(node, {mark, true})) return true;
+      }
+    }
+    return false;
+  }
+
   void read_titles() {
     std::set<std::string> ignored;
     for (const std::string& name : settings_.ignore_columns) ignored.insert(as_key(name));
@@ -129,6 +140,7 @@ class HistoryReader {
       if (!factor && std::ranges::count(kNameTitles, key) > 0) {
         if (!name_column_) name_column_ = i;
       } else if (!factor) {
+        if (!holds_numbers(i)) continue;
         problem(header_.row, title(i),
                 fmt::format(R"(unknown column; expected "date", "rate", or a shift and its asset such as "spot:SPX" or )"
                             R"("vol:SPX". To leave it out, set history = {{file = {}, ignore_columns = [{}]}})",
@@ -181,6 +193,7 @@ class HistoryReader {
                                           "the delimiter {}", in_quotes({&header_.delimiter, 1})));
     }
     const std::string name = name_column_ ? cell_as_name(table_.cell(row, *name_column_)) : std::to_string(number);
+    if (name.empty()) return problem(row, title(*name_column_), "is blank; expected the date or name of a scenario");
     if (!is_label(name)) return problem(row, title(*name_column_), fmt::format("expected a name of {}", kLabelRule));
     if (std::ranges::count(kSummaryNames, as_key(name)) > 0)
       return problem(row, title(*name_column_), fmt::format("{} looks like a summary of the other rows; expected only scenarios", in_quotes(name)));

@@ -109,6 +109,12 @@ Correlation::Correlation(std::size_t size, std::vector<double> entries) : size_(
   require(entries_.size() == size * size, "a correlation matrix is square");
 }
 
+Correlation Correlation::with_common_factor(std::size_t size, double value) {
+  Correlation correlation(size, value);
+  correlation.has_common_factor_ = true;
+  return correlation;
+}
+
 bool Correlation::is_identity() const { return entries_ == Correlation(size_, 0.0).entries_; }
 
 double Correlation::smallest_eigenvalue() const {
@@ -119,7 +125,7 @@ double Correlation::smallest_eigenvalue() const {
 }
 
 Correlation Correlation::shifted(std::size_t row, std::size_t column, double shift) const {
-  Correlation moved = *this;
+  Correlation moved(size_, entries_);
   moved.entries_[column * size_ + row] = moved.entries_[row * size_ + column] += shift;
   return moved;
 }

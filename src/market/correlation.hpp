@@ -19,6 +19,10 @@ class Correlation {
   // Row by row.
   Correlation(std::size_t size, std::vector<double> entries);
 
+  // The same positive value for every pair, simulated as a factor that all share. That costs n operations, not n^2 / 2.
+  static Correlation with_common_factor(std::size_t size, double value);
+  bool has_common_factor() const { return has_common_factor_; }
+
   std::size_t size() const { return size_; }
   double operator()(std::size_t row, std::size_t column) const { return entries_[row * size_ + column]; }
   bool is_identity() const;
@@ -36,6 +40,7 @@ class Correlation {
  private:
   std::size_t size_ = 0;
   std::vector<double> entries_;
+  bool has_common_factor_ = false;  // a matrix made from this one has none
 };
 
 }  // namespace pathfold

@@ -21,9 +21,9 @@
 namespace pathfold {
 namespace {
 
-// Sobol's scrambles, or as many ranges of independent paths. The loop counts the paths of one.
-constexpr int kSections = kScrambles;
-constexpr u64 kPathsPerThread = 1 << 16;
+// A section is a scramble of Sobol points, or else every so many rounds of paths. The loop counts the paths of one.
+static_assert(kSections == kScrambles);
+constexpr u64 kPathsPerThread = 1 << 18;
 constexpr double kBinningOperations = 1 << 30;
 constexpr double kFewestBinningPaths = 1 << 12;
 constexpr double kMostBinningPaths = 1 << 16;
@@ -48,7 +48,7 @@ class CountingWork final : public PathWork {
     const u64 paths = std::bit_floor(static_cast<u64>(
         std::clamp(kBinningOperations / (plan_.rows.cost_per_path + 1), kFewestBinningPaths, kMostBinningPaths)));
     std::vector<std::vector<double>> samples(plan_.subjects.size());
-    run_pieces(Purpose::pilot, 0, {0, paths}, [&](u64 /*first*/) {
+    run_pieces(Purpose::pilot, 0, {0, paths}, [&](PathRange /*piece*/) {
       for (std::size_t i = 0; i < samples.size(); ++i)
         std::ranges::copy(counter_->values_of(plan_.subjects[i].value), std::back_inserter(samples[i]));
     });
@@ -69,9 +69,14 @@ class CountingWork final : public PathWork {
   }
 
   std::vector<Sums> run(std::span<const PathRange> ranges) override {
-    for (int section = 0; section < kSections; ++section) {
-      run_pieces(Purpose::pricing, section, {ranges.front().first, ranges.back().end},
-                 [&](u64 first) { counter_->count(section, std::max(first, first_path_) - first); });
+    const int hands = settings_.variance.sampling.is_sobol() ? 1 : kSections;
+    for (int scramble = 0; scramble < kSections / hands; ++scramble) {
+      const PathRange paths{hands * ranges.front().first, hands * ranges.back().end};
+      run_pieces(Purpose::pricing, scramble, paths, [&](PathRange piece) {
+        const u64 first = std::clamp(hands * first_path_, piece.first, piece.end);
+        counter_->count({static_cast<int>((first - piece.first) / kRoundPaths),
+                         scramble + static_cast<int>(first / kRoundPaths % hands), hands});
+      });
     }
     // This waits for the device. A total that could not be added up is marked in its sums.
     return {executable_->take_sums(program_.first_total_output(), program_.totals)};
@@ -87,14 +92,15 @@ class CountingWork final : public PathWork {
   void clear() {
     std::vector<PathValue> values;
     for (const CountedSubject& subject : plan_.subjects) values.push_back(subject.value);
-    counter_->set_bins(values, edges_, kSections);
+    counter_->set_bins(values, edges_);
   }
 
-  void run_pieces(Purpose purpose, int section, PathRange paths, const std::function<void(u64)>& after) {
-    const u64 start = first_of_scramble(section);
+  void run_pieces(Purpose purpose, int scramble, PathRange paths, const std::function<void(PathRange)>& after) {
+    const u64 start = first_of_scramble(scramble);
     for (u64 first = paths.first; first < paths.end; first += at_once_) {
-      executable_->run_rows({settings_.seed, purpose}, {start + first, start + std::min(first + at_once_, paths.end)}, {});
-      after(first);
+      const PathRange piece{first, std::min(first + at_once_, paths.end)};
+      executable_->run_rows({settings_.seed, purpose}, {start + piece.first, start + piece.end}, {});
+      after(piece);
     }
   }
 
@@ -223,7 +229,7 @@ void run_distribution(Job job, const StudyContext& context, Results* results) {
   std::vector<double> edges;
   for (const Binning& binning : binnings) edges.insert(edges.end(), binning.edges.begin(), binning.edges.end());
 
-  const u64 section_paths = chunks_in(job.simulation.paths, kSections);
+  const u64 section_paths = chunks_in(job.simulation.paths, kSections * kRoundPaths) * kRoundPaths;
   CountLedger ledger(section_paths, edges, context);
   u64 done = 0;
   ByteReader(ranks.broadcast(pack(edges, ledger.done()))).read(edges, done);

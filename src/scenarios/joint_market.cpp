@@ -21,6 +21,7 @@ namespace {
 
 // A step's lowest and highest point are drawn apart, and so are those of two assets. On short steps only one matters.
 constexpr double kJointWatchStepsPerYear = 64;
+constexpr std::size_t kMostWithoutCommonFactor = 16;
 // What a book's row without an `asset` stands on.
 constexpr std::string_view kUnnamedAsset = "underlying";
 
@@ -173,8 +174,10 @@ class JointSurvey {
       for (std::size_t j = 0; j < i; ++j)
         entries[i * size + j] = entries[j * size + i] = correlation_between(*order[j], *order[i]);
     }
-    joint.correlation = {size, std::move(entries)};
-    if (!request_.correlation || joint.correlation.is_identity()) return;
+    const bool is_one_value = size > kMostWithoutCommonFactor && entries[1] > 0 && entries[1] < 1 &&
+                              static_cast<std::size_t>(std::ranges::count(entries, entries[1])) >= size * (size - 1);
+    joint.correlation = is_one_value ? Correlation::with_common_factor(size, entries[1]) : Correlation(size, entries);
+    if (!request_.correlation || is_one_value || joint.correlation.is_identity()) return;
     if (const double eigenvalue = joint.correlation.smallest_eigenvalue(); eigenvalue < kLowestEigenvalue) {
       throw InputError(request_.place, fmt::format("no assets can have this `correlation` together with those of [market]: "
                                                    "the smallest eigenvalue is {:.6g}; expected one nearer to 0",

@@ -19,8 +19,10 @@ namespace {
 constexpr double kWaveScenarios = 1024;
 constexpr double kWaveSums = 1 << 17;
 constexpr double kWaveSlots = 1 << 15;
+// Each wave simulates the unshocked market too, so large shared markets get more room.
+constexpr double kMostWaveSlots = 1 << 17;
 constexpr double kWaveKeys = 1 << 24;
-constexpr double kWaveNumbers = 1 << 24;
+constexpr double kWaveNumbers = 1 << 23;
 constexpr double kWaveTrainings = 64;
 
 struct SurveyedMarket {
@@ -83,7 +85,7 @@ std::size_t ScenarioPlan::fitting_scenarios() const {
   const auto room = [](double limit, auto each) { return each > 0 ? limit / static_cast<double>(each) : HUGE_VAL; };
   const double fitting = std::min({kWaveScenarios, static_cast<double>(job_.scenarios->scenarios.size()),
                                    room(kWaveSums, (trades().size() + 1) * job_.simulation.variance.sampling.scrambles),
-                                   room(kWaveSlots, program.slots),
+                                   room(std::clamp(5.0 * program.slots, kWaveSlots, kMostWaveSlots), program.slots),
                                    room(kWaveKeys, markets_.empty() ? 0 : markets_.back()->end_key()),
                                    room(kWaveNumbers, program.constants.size() + program.tables.size()),
                                    room(kWaveTrainings, survey_.untrained.size())});

@@ -58,8 +58,9 @@ std::optional<Results> price_and_study(const Job& job, const JobPlan& plan, Back
   ByteReader(ranks.broadcast(prices != nullptr ? pack(prices->paths, prices->checks.refinement) : ""))
       .read(paths, refined.simulation.step_scale.parts);
   Stopwatch clock;
+  const char* study = "scenarios";
   const auto show = [&](u64 done, u64 all, u64 earlier) {
-    if (hooks.on_progress && done > earlier) hooks.on_progress({done, all, clock.seconds(), prices->portfolio, earlier});
+    if (hooks.on_progress && done > earlier) hooks.on_progress({done, all, clock.seconds(), {}, earlier, study});
   };
   const auto train = [&](std::size_t count, const std::function<Job(std::size_t)>& job_at) {
  return train_each(count, job_at, backend, ranks); };
@@ -68,6 +69,7 @@ std::optional<Results> price_and_study(const Job& job, const JobPlan& plan, Back
                              keeper, show, train};
   if (job.scenarios) run_scenarios(plain_job(refined, job.scenarios->paths.value_or(paths)), context, prices);
   clock = {};
+  study = "distribution";
   if (job.distribution) run_distribution(plain_job(refined, job.distribution->paths.value_or(paths)), context, prices);
   keeper.finish(prices);
   return results;

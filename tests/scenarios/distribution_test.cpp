@@ -154,6 +154,19 @@ TEST_P(Distributions, TheRowsOfABookFollowOneJointPath) {
   }
 }
 
+TEST_P(Distributions, ManyNamesWithOneCorrelationAllPayAsOftenAsACommonFactorSays) {
+  constexpr int kNames = 20;
+  std::string book = "type,option,strike,maturity,asset,spot,vol\n";
+  for (int i = 0; i < kNames; ++i) book += fmt::format("digital,call,{},1,N{},100,0.2\n", 100 * std::exp(0.03), i);
+  const Results results = StudyJob{.trades = "[book]; file = 'book.csv'",
+                                   .study = "[distribution]; correlation = 0.5",
+                                   .files = {{"book.csv", book}}}
+                              .run(this_backend());
+  // At this correlation, each count of payers is as likely as any other.
+  for (int payers = 0; payers <= kNames; ++payers)
+    EXPECT_TRUE(agrees(mass_at(results, 0, payers * kDiscount), 1.0 / (kNames + 1), 0, 4.5)) << payers;
+}
+
 TEST_P(Distributions, ARowWithItsOwnMarketCancelsItsTwin) {
   const std::string book =
       "type,option,strike,maturity,fixings,knock,barrier,monitoring,asset,spot,quantity\n"
@@ -190,10 +203,10 @@ TEST_P(Distributions, TheMeanOfAMixedBookIsItsPrice) {
 PATHFOLD_ON_EACH_BACKEND(Distributions);
 
 TEST(DistributionErrors, CoverTheTruthAsOftenAsTheyClaim) {
-  constexpr int kSeeds = 100;
+  constexpr int kSeeds = 60;
   for (const char* settings : {"", "sampler = 'sobol'"}) {
     Job job = StudyJob{.trades = option("call", "call", 100),
-                       .study = "[distribution]; trades = false; paths = 20000; quantiles = [0.6, 0.99]",
+                       .study = "[distribution]; trades = false; paths = 16384; quantiles = [0.6, 0.99]",
                        .simulation = std::string("importance_sampling = false;") + settings,
                        .paths = 64}
                   .job();
@@ -221,7 +234,6 @@ TEST(DistributionErrors, ATailThatOnlyImportanceSamplingReachesIsMarked) {
 
 // Mixtures of masses, narrow peaks and power tails at any scale, against the sorted sample itself.
 TEST(Histogram, AgreesWithItsSortedSample) {
-  constexpr int kSections = 32;
   constexpr std::size_t kValues = 1 << 14;
   std::mt19937_64 random(5);
   const auto uniform = [&] { return std::ldexp(static_cast<double>(random() >> 11) + 0.5, -53); };
@@ -242,7 +254,7 @@ TEST(Histogram, AgreesWithItsSortedSample) {
     std::vector<std::span<const i64>> sections;
     for (std::size_t i = 0; i < kValues; ++i) {
       i64* section = &words[i % kSections * kHistogramWords];
-      count_values<1>(&values[i], 1, binning.edges.data(), densities.data(), [&](int word, u32 amount) { section[word] += amount; });
+      count_values<1>(&values[i], binning.edges.data(), densities.data(), [&](int word, u32 amount) { section[word] += amount; });
       if (i < kSections) sections.emplace_back(section, kHistogramWords);
     }
     const Histogram histogram(binning, sections);

@@ -12,7 +12,7 @@ StudyJob with_history(const std::string& csv, const std::string& key = "'days.cs
 }
 
 TEST(ShiftHistory, ReadsWhatSpreadsheetsSave) {
-  for (const char* csv : {"date,spot:A,rate\nmon,-0.0125,0.001\ntue,0.5,0\n",
+  for (const char* csv : {"date,spot:A,rate,remark\nmon,-0.0125,0.001,quiet\ntue,0.5,0,\n",
                           "\xEF\xBB\xBF" "Date;Spot: a;Rate\r\nmon;-0,0125;0,001\r\n;;\r\ntue;0,5;0\r\n",
                           "Daily moves,,\n\nScenario,SPOT:A,rate,\nmon,-1.25%,0.10%,\nScenario,SPOT:A,rate,\n\"tue\", 50% ,0,\n",
                           "\tspot:A\trate\nmon\t(0.0125)\t1E-03\ntue\t.5\t0"}) {

@@ -1,6 +1,7 @@
 """The tables of a run's scenarios and distributions."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ QUANTILE = ["value", "std_error", "ci_low", "ci_high", *SHORTFALL, "doubtful"]
 NOTHING: Array = np.empty(0)
 
 
-def _index(arrays: Mapping[str, Array], axes: Sequence[str]) -> "pd.Index[str]":
-    labels = [arrays.get(axis, NOTHING) for axis in axes]
+def _index(arrays: Mapping[str, Array], axes: list[str]) -> "pd.Index[Any]":
+    labels: list[Any] = [arrays.get(axis, NOTHING) for axis in axes]
     if len(axes) == 1:
         return pd.Index(labels[0], name=axes[0])
     # Unlike from_product, this keeps the file's order as the sorted one, so that slices need no sorting.
@@ -23,7 +24,7 @@ def _index(arrays: Mapping[str, Array], axes: Sequence[str]) -> "pd.Index[str]":
     return pd.MultiIndex(labels, list(codes), names=axes)
 
 
-def _frame(arrays: Mapping[str, Array], axes: Sequence[str], prefix: str, columns: Sequence[str]) -> pd.DataFrame:
+def _frame(arrays: Mapping[str, Array], axes: list[str], prefix: str, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame({name: arrays.get(prefix + name, NOTHING).ravel() for name in columns}, _index(arrays, axes))
 
 
