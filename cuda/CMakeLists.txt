@@ -1,5 +1,5 @@
 set(sources compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp launch_setup.cpp loop_fusion.cpp
-            sweep_source.cpp)
+            sweep_source.cpp thread_shape.cpp)
 if(PATHFOLD_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
 endif()

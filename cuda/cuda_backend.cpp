@@ -10,6 +10,7 @@
 #include "cuda/gpu_trees.hpp"
 #include "cuda/known_answer.hpp"
 #include "cuda/launch_setup.hpp"
+#include "cuda/thread_shape.hpp"
 
 namespace pathfold {
 namespace {
@@ -31,7 +32,9 @@ class CudaExecutable final : public Executable {
         constants_(std::vector<Real>(kernel.constants.begin(), kernel.constants.end())),
         table_(std::vector<Real>(kernel.table.begin(), kernel.table.end())),
         sobol_table_(kernel.sobol_table),
-        centring_(kernel.outputs) {}
+        centring_(kernel.outputs) {
+    summing_.block_threads = kRoundPaths / shape_for_sums(kernel, precision).lanes;
+  }
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                         std::span<const Centring> centring) override {

@@ -8,6 +8,7 @@
 #include "cuda/cuda_backend.hpp"
 #include "cuda/launch_arguments.hpp"
 #include "cuda/loop_fusion.hpp"
+#include "cuda/thread_shape.hpp"
 
 namespace pathfold {
 namespace {
@@ -26,7 +27,7 @@ std::string literal_text(double value) {
 class SectionWriter {
  public:
   SectionWriter(const Kernel& kernel, const Kernel::Code& code, std::string step)
-      : kernel_(kernel), code_(code), plan_(fuse_loops(code)), step_(std::move(step)) {}
+      : kernel_(kernel), code_(code), plan_(fuse_loops(code)), lines_(lines_of_draws(code)), step_(std::move(step)) {}
 
   std::string write() && {
     for (int i = 0; i < std::ssize(code_); ++i) {
@@ -64,6 +65,12 @@ class SectionWriter {
     line(width == 1 ? fmt::format("Lanes v{};", position) : fmt::format("Lanes v{}[{}];", position, width));
   }
 
+  // Takes over the memory of an array that nothing reads later: long arrays are only quick while they fit the caches.
+  void declare_over(int position, int array) {
+    if (code_[array].op == Op::state || last_uses(code_)[array] != position) return declare(position);
+    line(fmt::format("auto& v{} = v{};", position, array));
+  }
+
   std::string name(int position) const {
     const Node& node = code_[position];
     return node.op == Op::state ? fmt::format("state{}", node.detail) : fmt::format("v{}", position);
@@ -81,6 +88,8 @@ class SectionWriter {
     if (node.op == Op::parameter && node.detail + node.width <= kInlineConstants) {
       return fmt::format("arguments.inline_constants[{}{}]", node.detail, offset);
     }
+    if (node.op == Op::column && node.width == 1)
+      return fmt::format("hardware::invariant_of_row<{}>(row)", node.detail);
     if (node.op == Op::parameter || node.op == Op::column) return fmt::format("load({}{})", address(position), offset);
     const bool is_array = node.width > 1 && (node.op == Op::state || plan_.is_stored[position]);
     return is_array ? fmt::format("{}[{}]", name(position), index) : name(position);
@@ -114,6 +123,13 @@ class SectionWriter {
       }
     }
     return elementwise(Op::exp, node);
+  }
+
+  // The compiler drops the draw itself, which then has no reader.
+  std::string line_of_draw(const LineOfDraw& line) const {
+    const Node& drawn = code_[line.draw];
+    return fmt::format("draws.normal({}, {}{}, {}, {})", step_, drawn.detail, drawn.width == 1 ? "" : " + i",
+                       element(line.slope), line.offset < 0 ? "0" : element(line.offset));
   }
 
   std::string expression(const Node& node) const {
@@ -150,7 +166,7 @@ class SectionWriter {
         return add(position,
                    fmt::format("state{}{} = {};", node.detail, node.width == 1 ? "" : "[i]", element(node.args[0])));
       case Op::triangular:
-        declare(position);
+        declare_over(position, node.args[1]);
         return line(fmt::format("triangular(v{}, {}, {});", position, address(node.args[0]), name(node.args[1])));
       case Op::reduce:
         line(fmt::format("Lanes v{} = Real(0);", position));
@@ -159,7 +175,7 @@ class SectionWriter {
       default:
         if (plan_.is_stored[position]) declare(position);
         add(position, fmt::format("{}{} = {};", plan_.is_stored[position] ? "" : "const Lanes ", element(position),
-                                  expression(node)));
+                                  lines_[position].draw < 0 ? expression(node) : line_of_draw(lines_[position])));
     }
   }
 
@@ -200,6 +216,7 @@ class SectionWriter {
   const Kernel& kernel_;
   const Kernel::Code& code_;
   LoopPlan plan_;
+  std::vector<LineOfDraw> lines_;
   std::string step_;
   std::string text_;
   std::size_t indent_ = 4;
@@ -250,7 +267,9 @@ std::string whole_source(const Kernel& kernel, Precision precision, std::string_
 
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) {
   if (use == KernelUse::sample) return whole_source(kernel, precision, "sample_paths", "");
-  return whole_source(kernel, precision, "sum_paths", held_outputs_line(kernel));
+  const auto [lanes, registers] = shape_for_sums(kernel, precision);
+  return fmt::format("#define PATHFOLD_LANES {}\n#define PATHFOLD_REGISTERS {}\n", lanes, registers) +
+         whole_source(with_settled_regions(kernel), precision, "sum_paths", held_outputs_line(kernel));
 }
 
 std::string emit_row_kernel(const RowSet& set, Precision precision) {

@@ -1,4 +1,4 @@
-// Writes a kernel as CUDA C++. Only the kernel's structure reaches the text: no data, and nothing that a user wrote.
+// Writes a kernel as CUDA C++. No number of the kernel's data reaches the text, and nothing that a user wrote.
 #pragma once
 
 #include <string>

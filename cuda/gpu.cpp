@@ -68,7 +68,7 @@ void Gpu::start(const GpuFunction& function, u64 blocks, void* arguments, std::s
   require(blocks <= kMostBlocks, "a launch has more blocks than a grid holds");
   if (blocks == 0) return;
   CUstream stream = streams_[next_stream_++ % streams_.size()].get();
-  check_cuda(driver().cuLaunchKernel(function.entry, static_cast<unsigned>(blocks), 1, 1, kBlockThreads, 1, 1,
+  check_cuda(driver().cuLaunchKernel(function.entry, static_cast<unsigned>(blocks), 1, 1, function.block_threads, 1, 1,
                                      static_cast<unsigned>(shared_bytes), stream, &arguments, nullptr),
              "launch a GPU kernel");
 }

@@ -14,6 +14,7 @@ namespace pathfold {
 struct GpuFunction {
   CudaHandle<CUmodule> module;
   CUfunction entry = nullptr;
+  unsigned block_threads = kBlockThreads;
 };
 
 class Gpu {

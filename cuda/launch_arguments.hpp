@@ -6,7 +6,7 @@
 
 namespace pathfold {
 
-// A block simulates one chunk, round by round; each thread has the four paths of one Philox call.
+// A block simulates one chunk, round by round. With eight paths to a thread, not four, it has half as many threads.
 constexpr int kBlockThreads = 128;
 // The first constants travel in the arguments, where an instruction reads them at no cost.
 constexpr int kInlineConstants = 256;

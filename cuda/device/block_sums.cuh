@@ -7,7 +7,7 @@
 namespace pathfold {
 
 constexpr int kWarpThreads = 32;
-constexpr int kWarps = kBlockThreads / kWarpThreads;
+constexpr int kWarps = kPathThreads / kWarpThreads;
 static_assert(kMoments == 4, "the exchange in WarpSums deals out four sums");
 
 PATHFOLD_INLINE void add_atomically(i64* word, i64 amount) {
@@ -18,7 +18,8 @@ struct PowerSums {
   Real of[kMoments] = {};
 
   PATHFOLD_INLINE void add(const Lanes& x) {
-    of[0] += (x.on[0] + x.on[1]) + (x.on[2] + x.on[3]);
+#pragma unroll
+    for (int i = 0; i < kLanes; i += 4) of[0] += (x.on[i] + x.on[i + 1]) + (x.on[i + 2] + x.on[i + 3]);
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) {
       const Real square = x.on[i] * x.on[i];
@@ -79,7 +80,7 @@ class SumSink {
   PATHFOLD_INLINE void tally(int output, const Lanes& values, Real factor) {
     const ScaledCentring<Real> centring = held > 0 ? centring_[output] : arguments_.centring[first_output_ + output];
     Lanes centred = each<op::multiply_add>(values, factor * centring.scale, centring.offset);
-    if (paths_left_ < kBlockThreads * kLanes) {
+    if (paths_left_ < kRound) {
       hardware::keep_branch();
 #pragma unroll
       for (int i = 0; i < kLanes; ++i) {

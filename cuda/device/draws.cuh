@@ -15,44 +15,79 @@ class Draws {
       : keys_(arguments.keys),
         sobol_table_(arguments.sobol_table),
         first_factor_word_(arguments.first_factor_word + first_factor),
-        call_low_(static_cast<u32>(first_of_chunk / kPathsPerCall) + threadIdx.x),
-        call_high_(static_cast<u32>(first_of_chunk / kPathsPerCall >> 32)) {}
+        of_fours_(first_of_chunk / kPathsPerCall, threadIdx.x * kLanes / kPathsPerCall),
+        of_eights_(first_of_chunk / kNormalsPerCall, threadIdx.x * kLanes / kNormalsPerCall) {}
 
   // For the round that begins this many paths into the chunk.
   PATHFOLD_INLINE Draws after(u32 paths) const {
     Draws later = *this;
-    later.call_low_ += paths / kPathsPerCall;
+    later.of_fours_.low += paths / kPathsPerCall;
+    later.of_eights_.low += paths / kNormalsPerCall;
     return later;
   }
 
   PATHFOLD_INLINE Lanes uniform(int step, int factor) const {
-    const uint4 word = words(step, factor);
-    return {open_fraction(word.x), open_fraction(word.y), open_fraction(word.z), open_fraction(word.w)};
+    return by_fours([&](Call call, Real* out) {
+      const uint4 word = words(step, factor, call);
+      out[0] = open_fraction(word.x);
+      out[1] = open_fraction(word.y);
+      out[2] = open_fraction(word.z);
+      out[3] = open_fraction(word.w);
+    });
   }
 
-  PATHFOLD_INLINE Lanes normal(int step, int factor) const {
-    const uint4 word = words(step, factor);
+  // slope z + offset, which costs no more than z.
+  PATHFOLD_INLINE Lanes normal(int step, int factor, Real slope = 1, Real offset = 0) const {
+    const uint4 word = words(step, factor, of_eights_);
+    // A thread with four paths shares the call with its neighbour.
+    const bool is_second = kLanes < kNormalsPerCall && threadIdx.x % 2 != 0;
+    const u32 of_pairs[] = {is_second ? word.z : word.x, is_second ? word.w : word.y, word.z, word.w};
     Lanes z;
-    box_muller(word.x, word.y, z.on[0], z.on[1]);
-    box_muller(word.z, word.w, z.on[2], z.on[3]);
+#pragma unroll
+    for (int i = 0; i < kLanes; i += 2) {
+      box_muller(of_pairs[i / 2], of_pairs[i / 2] * kAngleMultiplier, slope, offset, z.on + i);
+    }
     return z;
   }
 
   PATHFOLD_INLINE Lanes sobol(int dimension) const {
     const u64 seed = u64{keys_[0].high} << 32 | keys_[0].low;
-    const u64 key = scramble_key(seed, first_factor_word_, u64{call_high_} << 32 | call_low_, dimension);
+    const u64 key = scramble_key(seed, first_factor_word_, u64{of_fours_.high} << 32 | of_fours_.low, dimension);
     const u32* sums = sobol_table_ + dimension * kSobolWords;
-    u32 of_call = 0;
+    u32 of_thread = 0;
 #pragma unroll
-    for (int digit = 0; digit < kSobolDigits; ++digit) of_call ^= __ldg(sums + sobol_slot(call_low_, digit));
+    for (int digit = 1; digit < kSobolDigits; ++digit) of_thread ^= __ldg(sums + sobol_slot(of_fours_.low, digit));
     const uint4 of_path = __ldg(reinterpret_cast<const uint4*>(sums));
-    const auto on = [&](u32 word) { return scrambled<Real>(of_call ^ word, key); };
-    return {on(0), on(of_path.y), on(of_path.z), on(of_path.w)};
+    return by_fours([&](Call call, Real* out) {
+      const u32 of_call = of_thread ^ __ldg(sums + sobol_slot(call.low, 0));
+      out[0] = scrambled<Real>(of_call, key);
+      out[1] = scrambled<Real>(of_call ^ of_path.y, key);
+      out[2] = scrambled<Real>(of_call ^ of_path.z, key);
+      out[3] = scrambled<Real>(of_call ^ of_path.w, key);
+    });
   }
 
  private:
-  PATHFOLD_INLINE uint4 words(int step, int factor) const {
-    uint4 counter{static_cast<u32>(step), first_factor_word_ + factor, call_low_, call_high_};
+  // The number of a Philox call.
+  struct Call {
+    u32 low;
+    u32 high;
+
+    PATHFOLD_INLINE Call(u64 of_block, u32 within)
+        : low(static_cast<u32>(of_block) + within), high(static_cast<u32>(of_block >> 32)) {}
+  };
+
+  template <class Fill>
+  PATHFOLD_INLINE Lanes by_fours(Fill fill) const {
+    Lanes lanes;
+    Call call = of_fours_;
+#pragma unroll
+    for (int i = 0; i < kLanes; i += kPathsPerCall, ++call.low) fill(call, lanes.on + i);
+    return lanes;
+  }
+
+  PATHFOLD_INLINE uint4 words(int step, int factor, Call call) const {
+    uint4 counter{call.low, static_cast<u32>(step), call.high, first_factor_word_ + factor};
 #pragma unroll
     for (int round = 0; round < kPhiloxRounds; ++round) {
       counter = _philox4x32round(counter, uint2{keys_[round].low, keys_[round].high});
@@ -63,8 +98,8 @@ class Draws {
   const PhiloxKey* keys_;
   const u32* sobol_table_;
   u32 first_factor_word_;
-  u32 call_low_;
-  u32 call_high_;
+  Call of_fours_;
+  Call of_eights_;
 };
 
 }  // namespace pathfold

@@ -33,6 +33,18 @@ PATHFOLD_INLINE double rough_reciprocal(double x) {
   return y;
 }
 
+// a b + c, held from 0 to 1. NaN gives 0.
+PATHFOLD_INLINE float saturated_fma(float a, float b, float c) {
+  asm("fma.rn.ftz.sat.f32 %0, %0, %1, %2;" : "+f"(a) : "f"(b), "f"(c));
+  return a;
+}
+
+// Unlike fabsf it keeps subnormal numbers, and so costs the special-function unit no instruction before it.
+PATHFOLD_INLINE float abs(float x) {
+  asm("abs.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 // NaN if either is.
 PATHFOLD_INLINE float min(float a, float b) {
 #if __CUDA_ARCH__ >= 800
@@ -63,6 +75,23 @@ PATHFOLD_INVARIANT(int, "s32", "r")
 PATHFOLD_INVARIANT(float, "f32", "f")
 PATHFOLD_INVARIANT(double, "f64", "d")
 #undef PATHFOLD_INVARIANT
+
+// The same for one of 16 aligned bytes. The compiler merges the loads of neighbours into one.
+template <int index>
+PATHFOLD_INLINE float invariant_of_row(const float* row) {
+  float four[4];
+  asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4 + %5];"
+      : "=f"(four[0]), "=f"(four[1]), "=f"(four[2]), "=f"(four[3])
+      : "l"(row), "n"(index / 4 * 16));
+  return four[index % 4];
+}
+
+template <int index>
+PATHFOLD_INLINE double invariant_of_row(const double* row) {
+  double two[2];
+  asm("ld.global.nc.v2.f64 {%0, %1}, [%2 + %3];" : "=d"(two[0]), "=d"(two[1]) : "l"(row), "n"(index / 2 * 16));
+  return two[index % 2];
+}
 
 // Four aligned numbers that do not change while the kernel runs.
 PATHFOLD_INLINE void load_constant(float* to, const float* from) {

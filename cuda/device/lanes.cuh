@@ -1,8 +1,15 @@
-// A value on the four paths of one thread. The four share each table read, branch and Philox call.
+// A value on the four or eight paths of one thread. They share each table read, branch and Philox call.
 #pragma once
 
 #include "cuda/device/hardware.cuh"
 #include "cuda/launch_arguments.hpp"
+
+#ifndef PATHFOLD_LANES
+#define PATHFOLD_LANES 4
+#endif
+#ifndef PATHFOLD_REGISTERS
+#define PATHFOLD_REGISTERS 128
+#endif
 
 namespace pathfold {
 
@@ -13,12 +20,13 @@ using Real = double;
 #endif
 using Arguments = LaunchArguments<Real>;
 
-// On a multiprocessor. Naming it lets the compiler spend up to 128 registers on keeping constants at hand.
-constexpr int kFewestBlocks = 4;
+constexpr int kLanes = PATHFOLD_LANES;
+constexpr int kRound = kBlockThreads * kPathsPerCall;
+constexpr int kPathThreads = kRound / kLanes;
 
-constexpr int kLanes = kPathsPerCall;
-
-constexpr int kRound = kBlockThreads * kLanes;
+// On a multiprocessor. Naming it lets the compiler spend all of a thread's registers on keeping constants at hand.
+constexpr int kRegisters = PATHFOLD_REGISTERS;
+constexpr int kFewestBlocks = 65536 / (kRegisters * kPathThreads);
 
 PATHFOLD_INLINE int paths_in_chunk(const Arguments& arguments, u64 first) {
   const u64 whole = static_cast<u64>(arguments.rounds) * kRound;
@@ -29,23 +37,41 @@ struct alignas(16) Lanes {
   Real on[kLanes];
 
   Lanes() = default;
-  PATHFOLD_INLINE Lanes(Real same) : on{same, same, same, same} {}
-  PATHFOLD_INLINE Lanes(Real a, Real b, Real c, Real d) : on{a, b, c, d} {}
+  PATHFOLD_INLINE Lanes(Real same) {
+#pragma unroll
+    for (Real& lane : on) lane = same;
+  }
 };
+
+template <class OnLane>
+PATHFOLD_INLINE Lanes by_lane(OnLane on_lane) {
+  Lanes result;
+#pragma unroll
+  for (int i = 0; i < kLanes; ++i) result.on[i] = on_lane(i);
+  return result;
+}
 
 template <auto function>
 PATHFOLD_INLINE Lanes each(const Lanes& a) {
-  return {function(a.on[0]), function(a.on[1]), function(a.on[2]), function(a.on[3])};
+  return by_lane([&](int i) { return function(a.on[i]); });
 }
 
 template <auto function, class... Rest>
 PATHFOLD_INLINE Lanes each(const Lanes& a, const Lanes& b, const Rest&... rest) {
-  const auto on = [&](int i) { return function(a.on[i], b.on[i], Lanes(rest).on[i]...); };
-  return {on(0), on(1), on(2), on(3)};
+  return by_lane([&](int i) { return function(a.on[i], b.on[i], Lanes(rest).on[i]...); });
 }
 
+template <auto holds>
+PATHFOLD_INLINE bool on_all_lanes(const Lanes& a) {
+  bool all = true;
+#pragma unroll
+  for (const Real lane : a.on) all &= holds(lane);
+  return all;
+}
+
+PATHFOLD_INLINE bool is_zero(Real a) { return a == 0; }
 PATHFOLD_INLINE bool any(Real condition) { return condition != 0; }
-PATHFOLD_INLINE bool any(const Lanes& c) { return any(c.on[0]) | any(c.on[1]) | any(c.on[2]) | any(c.on[3]); }
+PATHFOLD_INLINE bool any(const Lanes& condition) { return !on_all_lanes<is_zero>(condition); }
 
 template <int size>
 PATHFOLD_INLINE Real polynomial(Real x, const Real (&coefficients)[size]) {

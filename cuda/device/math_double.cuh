@@ -23,7 +23,7 @@ PATHFOLD_DOUBLES kSmallTurnSin[] = {6.283185307179586, -41.34170223977189, 81.60
 __shared__ MathTables math_tables;
 
 PATHFOLD_INLINE void prepare_math(const Arguments& arguments) {
-  for (u32 i = threadIdx.x; i < sizeof(MathTables) / sizeof(double); i += kBlockThreads) {
+  for (u32 i = threadIdx.x; i < sizeof(MathTables) / sizeof(double); i += kPathThreads) {
     reinterpret_cast<double*>(&math_tables)[i] = reinterpret_cast<const double*>(arguments.math)[i];
   }
   __syncthreads();
@@ -68,9 +68,10 @@ PATHFOLD_INLINE double open_fraction(u32 word) {
   return __hiloint2double(0x41300000, static_cast<int>(word)) - (0x1p20 - 0x1p-33);
 }
 
-PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, double& second) {
+// Two values of slope z + offset.
+PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double slope, double offset, double* pair) {
   const double squared = -2 * plain_log(open_fraction(radius_word));
-  const double radius = refine_sqrt(squared, hardware::rough_inverse_sqrt(squared));
+  const double radius = slope * refine_sqrt(squared, hardware::rough_inverse_sqrt(squared));
   // The word's top bits pick an angle from the table, and the rest turn it a little further.
   constexpr int kRestBits = 32 - MathTables::kTurnBits;
   const MathTables::Turn turn = math_tables.turns[angle_word >> kRestBits];
@@ -78,12 +79,13 @@ PATHFOLD_INLINE void box_muller(u32 radius_word, u32 angle_word, double& first, 
                       (0x1p19 + 0.5 / (1 << MathTables::kTurnBits));
   const double along = radius * polynomial(rest * rest, kSmallTurnCos);
   const double across = radius * rest * polynomial(rest * rest, kSmallTurnSin);
-  first = fma(along, turn.cosine, -across * turn.sine);
-  second = fma(along, turn.sine, across * turn.cosine);
+  pair[0] = fma(along, turn.cosine, fma(-across, turn.sine, offset));
+  pair[1] = fma(along, turn.sine, fma(across, turn.cosine, offset));
 }
 
 namespace op {
 
+PATHFOLD_INLINE double abs(double a) { return ::fabs(a); }
 PATHFOLD_INLINE double min(double a, double b) { return b < a || b != b ? b : a; }
 PATHFOLD_INLINE double max(double a, double b) { return b > a || b != b ? b : a; }
 // Zero is common, so it takes no branch. Subnormal numbers are returned as they are.
@@ -104,11 +106,11 @@ PATHFOLD_INLINE double log1p(double a) { return log(1 + a); }
 
 }  // namespace op
 
-// One rare branch serves all four lanes, which leaves the compiler free to interleave them.
+// One rare branch serves all lanes, which leaves the compiler free to interleave them.
 template <auto plain, auto is_plain, auto general>
 PATHFOLD_INLINE Lanes each_with_fallback(const Lanes& a) {
   Lanes result = each<plain>(a);
-  if (!(is_plain(a.on[0]) & is_plain(a.on[1]) & is_plain(a.on[2]) & is_plain(a.on[3]))) {
+  if (!on_all_lanes<is_plain>(a)) {
     hardware::keep_branch();
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) {

@@ -16,7 +16,6 @@ PATHFOLD_INLINE Real multiply(Real a, Real b) { return a * b; }
 PATHFOLD_INLINE Real divide(Real a, Real b) { return a / b; }
 PATHFOLD_INLINE Real multiply_add(Real a, Real b, Real c) { return ::fma(a, b, c); }
 PATHFOLD_INLINE Real negate(Real a) { return -a; }
-PATHFOLD_INLINE Real abs(Real a) { return ::fabs(a); }
 PATHFOLD_INLINE Real floor(Real a) { return ::floor(a); }
 PATHFOLD_INLINE Real expm1(Real a) { return ::expm1(a); }
 PATHFOLD_INLINE Real sin(Real a) { return ::sin(a); }
@@ -49,10 +48,8 @@ PATHFOLD_INLINE const Real* row_of(const Arguments& arguments, int step, int row
 }
 
 PATHFOLD_INLINE Lanes lookup(const Real* table, int size, const Lanes& index) {
-  const auto on = [&](int i) {
-    return load(table + static_cast<int>(fmin(fmax(index.on[i], Real{0}), Real(size - 1))));
-  };
-  return {on(0), on(1), on(2), on(3)};
+  return by_lane(
+      [&](int i) { return load(table + static_cast<int>(fmin(fmax(index.on[i], Real{0}), Real(size - 1)))); });
 }
 
 template <int size, class Element>
@@ -68,27 +65,35 @@ PATHFOLD_INLINE void triangular_rows(Lanes (&out)[size], const Real* matrix, con
   Lanes sums[rows];
 #pragma unroll
   for (int row = 0; row < rows; ++row) sums[row] = 0;
-  const auto add_column = [&](int column, int first_row) {
-    const Lanes element = vector[column];
+  // Pointers that move on leave each load a constant offset, where indices would cost two instructions each.
+  const Real* entry = matrix + first * size;
+  const Lanes* next = vector;
+  const auto add_column = [&](int first_row) {
+    const Lanes element = *next++;
 #pragma unroll
     for (int row = first_row; row < rows; ++row) {
-      sums[row] = each<op::multiply_add>(load(matrix + (first + row) * size + column), element, sums[row]);
+      sums[row] = each<op::multiply_add>(load(entry + row * size), element, sums[row]);
     }
+    ++entry;
   };
 #pragma unroll 2
-  for (int column = 0; column < first; ++column) add_column(column, 0);
+  for (int column = 0; column < first; ++column) add_column(0);
 #pragma unroll
-  for (int row = 0; row < rows; ++row) add_column(first + row, row);
+  for (int row = 0; row < rows; ++row) add_column(row);
 #pragma unroll
   for (int row = 0; row < rows; ++row) out[first + row] = sums[row];
 }
 
+// From the last row up, so that `out` may be `vector` itself.
 template <int size>
 PATHFOLD_INLINE void triangular(Lanes (&out)[size], const Real* matrix, const Lanes (&vector)[size]) {
-  constexpr int kRows = 8;
-  if constexpr (size % kRows != 0) triangular_rows<size % kRows>(out, matrix, vector, 0);
+  // More rows at once read a long vector less often. Their sums may take half of the registers.
+  constexpr int kRows = size >= 32 && 16 * sizeof(Lanes) / 4 <= kRegisters / 2 ? 16 : 8;
+  if constexpr (size >= kRows) {
 #pragma unroll 1
-  for (int first = size % kRows; first < size; first += kRows) triangular_rows<kRows>(out, matrix, vector, first);
+    for (int first = size - kRows; first >= 0; first -= kRows) triangular_rows<kRows>(out, matrix, vector, first);
+  }
+  if constexpr (size % kRows != 0) triangular_rows<size % kRows>(out, matrix, vector, 0);
 }
 
 }  // namespace pathfold

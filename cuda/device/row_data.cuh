@@ -43,6 +43,9 @@ struct StoredDraws {
   PATHFOLD_INLINE Lanes normal(int step, int factor) const {
     return data.read(hardware::invariant(first_slots + factor) + step);
   }
+  PATHFOLD_INLINE Lanes normal(int step, int factor, Real slope, Real offset) const {
+    return each<op::multiply_add>(normal(step, factor), slope, offset);
+  }
   PATHFOLD_INLINE Lanes uniform(int step, int factor) const { return normal(step, factor); }
 };
 

@@ -18,9 +18,9 @@ struct SampleSink {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) run_paths(const __grid_constant__ Arguments arguments) {
+extern "C" __global__ void __launch_bounds__(kPathThreads) run_paths(const __grid_constant__ Arguments arguments) {
   prepare_math(arguments);
-  const u64 before_block = static_cast<u64>(blockIdx.x) * kBlockThreads * kLanes;
+  const u64 before_block = static_cast<u64>(blockIdx.x) * kRound;
   SampleSink sink{arguments.values, arguments.end_path - arguments.first_path,
                   before_block + u64{threadIdx.x} * kLanes};
   simulate(arguments, Draws(arguments, arguments.first_path + before_block), sink);

@@ -5,7 +5,7 @@
 
 namespace pathfold {
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
+extern "C" __global__ void __launch_bounds__(kPathThreads, kFewestBlocks)
     run_paths(const __grid_constant__ Arguments arguments) {
   prepare_math(arguments);
   const u64 first = arguments.first_path + static_cast<u64>(blockIdx.x) * arguments.rounds * kRound;

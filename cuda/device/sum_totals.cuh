@@ -19,7 +19,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
       return static_cast<Real>(total_of_words(words[i], words[arguments.stride + i]) * unit);
     };
     sink.begin_round(task.paths - done);
-    sink.tally(0, {value(0), value(1), value(2), value(3)}, 1);
+    sink.tally(0, by_lane(value), 1);
   }
   sink.end_chunk();
 }

@@ -126,8 +126,8 @@ class Interpreter {
     const auto& [a, b, c] = instruction.in;
     Real* out = write(instruction.out, i);
     switch (instruction.op) {
-      case Op::normal: return draw(loops_.normal, instruction.detail + i, out);
-      case Op::uniform: return draw(loops_.uniform, instruction.detail + i, out);
+      case Op::normal: return draw_normal(instruction.detail + i, {*read(a, i), *read(b, i), c.is_tile() ? read(c, i) : nullptr}, out);
+      case Op::uniform: return draw_uniform(instruction.detail + i, out);
       case Op::sobol:
         return loops_.sobol(out, counter(0), loaded_.kernel.sobol_table.data(), static_cast<int>(*read(a)) + i);
       case Op::read: return read_slot(static_cast<int>(*read(a, i)), out);
@@ -152,9 +152,17 @@ class Interpreter {
 
   void read_slot(std::size_t slot, Real* out) const { std::copy_n(data_.buffer + slot * kTilePaths, kTilePaths, out); }
 
-  void draw(void (*generate)(Real*, const TileCounter&), int factor, Real* out) const {
-    if (data_.draw_slots.empty()) return generate(out, counter(data_.first_factor + factor));
+  void draw_uniform(int factor, Real* out) const {
+    if (data_.draw_slots.empty()) return loops_.uniform(out, counter(data_.first_factor + factor));
     read_slot(data_.draw_slots[factor] + step_, out);
+  }
+
+  void draw_normal(int factor, const DrawLine<Real>& line, Real* out) const {
+    if (data_.draw_slots.empty()) return loops_.normal(out, counter(data_.first_factor + factor), line);
+    const Real* drawn = data_.buffer + static_cast<std::size_t>(data_.draw_slots[factor] + step_) * kTilePaths;
+    Real* spare = tiles_.get() + loaded_.program.tile_numbers;
+    loops_.map[static_cast<int>(Op::multiply_add)][0b110](line.base ? spare : out, drawn, &line.slope, &line.offset);
+    if (line.base) loops_.map[static_cast<int>(Op::add)][0](out, line.base, spare, nullptr);
   }
 
   TileCounter counter(int factor) const {

@@ -46,6 +46,19 @@ struct Loops {
     for (int i = 0; i < kTilePaths; i += Math::kBundleLanes) Math::store(function(Math::load(a + i)), out + i);
   }
 
+  template <int single_mask>
+  static void exp_in_line(Real* out, const Real* a, const Real* b, const Real* c) {
+    using Math = typename Ops::Math;
+    const V slope = Ops::all(*b);
+    const V one_c = Ops::all(*c);
+    for (int first = 0; first < kTilePaths; first += Math::kBundleLanes) {
+      const typename Math::Bundle power = Ops::exp(Math::load(a + first));
+      Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
+        return hn::MulAdd(power.of[i], slope, (single_mask & 4) != 0 ? one_c : hn::Load(D(), c + first + i * kLanes));
+      }), out + first);
+    }
+  }
+
   // At least one operand is a tile, or the operation would have been hoisted.
   template <auto function, int operands, int... masks>
   static std::array<typename TileLoops<Real>::Map, 8> maps(std::integer_sequence<int, masks...> /*masks*/) {
@@ -131,7 +144,7 @@ struct Loops {
   static TileLoops<Real> table() {
 #define PATHFOLD_MAPS(name, operands, meaning) \
   maps<Ops::name, operands>(std::make_integer_sequence<int, (1 << (operands)) - 1>()),
-    return {.map = {PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_MAPS)},
+    TileLoops<Real> loops{.map = {PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_MAPS)},
             .normal = VectorDraws<Real>::normal,
             .uniform = VectorDraws<Real>::uniform,
             .sobol = VectorDraws<Real>::sobol,
@@ -141,6 +154,9 @@ struct Loops {
             .lookup = lookup,
             .add_powers = add_powers};
 #undef PATHFOLD_MAPS
+    loops.map[static_cast<int>(Op::exp)][0b010] = exp_in_line<0b010>;
+    loops.map[static_cast<int>(Op::exp)][0b110] = exp_in_line<0b110>;
+    return loops;
   }
 };
 

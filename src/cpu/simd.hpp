@@ -14,7 +14,7 @@ namespace pathfold {
 constexpr int kTilePaths = 256;
 constexpr int kTileCalls = kTilePaths / kPathsPerCall;
 
-// A tile holds word 0 of each Philox call, then word 1 and so on, which spares all shuffling.
+// A tile holds the first of each four paths, then the second and so on, which spares all shuffling of draws.
 constexpr int lane_of(int path) { return path % kPathsPerCall * kTileCalls + path / kPathsPerCall; }
 
 struct TileCounter {
@@ -25,14 +25,23 @@ struct TileCounter {
   u32 factor_word = 0;
 };
 
-// Tiles are aligned for any vector. The results are the same bits on all instruction sets that fuse multiply-adds.
+// A draw z gives slope z + offset, which is then added to the tile `base`, if there is one.
+template <class Real>
+struct DrawLine {
+  Real slope = 1;
+  Real offset = 0;
+  const Real* base = nullptr;
+};
+
+// Tiles are aligned for any vector. Instruction sets agree to rounding.
 template <class Real>
 struct TileLoops {
   using Map = void (*)(Real* out, const Real* a, const Real* b, const Real* c);
 
   // By operation, then by a mask whose bit i says that operand i is one number instead of a tile.
+  // Under `exp`, the masks 0b010 and 0b110 have exp(a) b + c.
   std::array<std::array<Map, 8>, static_cast<int>(Op::literal)> map{};
-  void (*normal)(Real* out, const TileCounter& counter) = nullptr;
+  void (*normal)(Real* out, const TileCounter& counter, const DrawLine<Real>& line) = nullptr;
   void (*uniform)(Real* out, const TileCounter& counter) = nullptr;
   void (*sobol)(Real* out, const TileCounter& counter, const u32* table, int dimension) = nullptr;
   bool (*any)(const Real* condition) = nullptr;

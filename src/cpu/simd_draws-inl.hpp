@@ -10,6 +10,7 @@
 
 #include "cpu/simd.hpp"
 #include "cpu/simd_math-inl.hpp"
+#include "cpu/simd_tables-inl.hpp"
 #include "random/sobol.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -64,46 +65,67 @@ struct PhiloxLanes {
 };
 
 // Each round waits for the last, so as many states advance side by side as the registers hold.
-constexpr int kStatePairs = HWY_TARGET == HWY_AVX3 ? 2 : 1;
-constexpr int kCallsAtOnce = kStatePairs * hn::MaxLanes(WordTag());
+constexpr int kStates = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
+constexpr int kWordLanes = hn::MaxLanes(WordTag());
+using PhiloxStates = std::array<PhiloxLanes, kStates>;
 
-// Fills `words` with the tile's words in the order of its lanes, and calls done(first call) after each kCallsAtOnce.
-template <class Done>
-HWY_INLINE void philox_tile(u32* HWY_RESTRICT words, const TileCounter& counter, Done done) {
+// Lane j of state i makes the call numbered first_call + stride j + offset_of(i). No carry reaches the top word.
+template <int stride, class OffsetOf>
+HWY_INLINE PhiloxStates philox(const TileCounter& counter, u64 first_call, OffsetOf offset_of) {
   const PairTag pairs;
-  constexpr int kLanes = hn::MaxLanes(WordTag());
-  const u64 first_call = counter.first_path / kPathsPerCall;
-  const Pairs even_calls = hn::Add(hn::Iota(pairs, 0), hn::Iota(pairs, first_call));
-  for (int call = 0; call < kTileCalls; call += kCallsAtOnce) {
-    // Of a pair, one state has the even calls and one the odd.
-    std::array<PhiloxLanes, 2 * kStatePairs> states;
+  const Pairs calls = hn::Add(hn::ShiftLeft<stride - 1>(hn::Iota(pairs, 0)), hn::Set(pairs, first_call));
+  PhiloxStates states;
 #pragma GCC unroll 4
-    for (int i = 0; i < 2 * kStatePairs; ++i) {
-      states[i] = {hn::Set(pairs, counter.step), hn::Set(pairs, counter.factor_word),
-                   hn::Add(even_calls, hn::Set(pairs, call + i / 2 * kLanes + i % 2)),
-                   hn::Set(pairs, first_call >> 32)};
-    }
+  for (int i = 0; i < kStates; ++i) {
+    states[i] = {hn::Add(calls, hn::Set(pairs, offset_of(i))), hn::Set(pairs, counter.step),
+                 hn::Set(pairs, first_call >> 32), hn::Set(pairs, counter.factor_word)};
+  }
 #pragma GCC unroll 10
-    for (int round = 0; round < kPhiloxRounds; ++round) {
-      const PhiloxKey& key = counter.keys[round];
-      const Pairs low = hn::BitCast(pairs, hn::Set(WordTag(), key.low));
-      const Pairs high = hn::BitCast(pairs, hn::Set(WordTag(), key.high));
+  for (int round = 0; round < kPhiloxRounds; ++round) {
+    const PhiloxKey& key = counter.keys[round];
+    const Pairs low = hn::BitCast(pairs, hn::Set(WordTag(), key.low));
+    const Pairs high = hn::BitCast(pairs, hn::Set(WordTag(), key.high));
 #pragma GCC unroll 4
-      for (PhiloxLanes& state : states) state.round(low, high);
-    }
+    for (PhiloxLanes& state : states) state.round(low, high);
+  }
+  return states;
+}
+
+HWY_INLINE Words interleaved(Pairs even, Pairs odd) {
+  return hn::OddEven(hn::Shuffle2301(hn::BitCast(WordTag(), odd)), hn::BitCast(WordTag(), even));
+}
+
+// A word for each lane of the tile.
+HWY_INLINE void uniform_words(u32* HWY_RESTRICT words, const TileCounter& counter) {
+  for (int call = 0; call < kTileCalls; call += kStates / 2 * kWordLanes) {
+    // Of two states, one has the even calls and one the odd.
+    const PhiloxStates states =
+        philox<2>(counter, counter.first_path / kPathsPerCall + call, [](int i) { return i / 2 * kWordLanes + i % 2; });
 #pragma GCC unroll 2
-    for (int pair = 0; pair < kStatePairs; ++pair) {
-      const auto put = [&](int word, Pairs PhiloxLanes::*field) PATHFOLD_VECTOR_LAMBDA {
-        const Words odd = hn::Shuffle2301(hn::BitCast(WordTag(), states[2 * pair + 1].*field));
-        hn::Store(hn::OddEven(odd, hn::BitCast(WordTag(), states[2 * pair].*field)), WordTag(),
-                  &words[word * kTileCalls + call + pair * kLanes]);
-      };
-      put(0, &PhiloxLanes::x);
-      put(1, &PhiloxLanes::y);
-      put(2, &PhiloxLanes::z);
-      put(3, &PhiloxLanes::w);
+    for (int i = 0; i < kStates; i += 2) {
+      u32* to = &words[call + i / 2 * kWordLanes];
+      hn::Store(interleaved(states[i].x, states[i + 1].x), WordTag(), to);
+      hn::Store(interleaved(states[i].y, states[i + 1].y), WordTag(), to + kTileCalls);
+      hn::Store(interleaved(states[i].z, states[i + 1].z), WordTag(), to + 2 * kTileCalls);
+      hn::Store(interleaved(states[i].w, states[i + 1].w), WordTag(), to + 3 * kTileCalls);
     }
-    done(call);
+  }
+}
+
+// The radius's word in the lane of a pair's first path, and the angle's in that of its second.
+HWY_INLINE void normal_words(u32* HWY_RESTRICT words, const TileCounter& counter) {
+  for (int lane = 0; lane < kTileCalls; lane += kStates * kWordLanes) {
+    const PhiloxStates states =
+        philox<1>(counter, counter.first_path / kNormalsPerCall + lane / 2, [](int i) { return i * kWordLanes / 2; });
+    const auto put = [](Words word, u32* to) PATHFOLD_VECTOR_LAMBDA {
+      hn::Store(word, WordTag(), to);
+      hn::Store(hn::Mul(word, hn::Set(WordTag(), kAngleMultiplier)), WordTag(), to + kTileCalls);
+    };
+#pragma GCC unroll 4
+    for (int i = 0; i < kStates; ++i) {
+      put(interleaved(states[i].x, states[i].z), &words[lane + i * kWordLanes]);
+      put(interleaved(states[i].y, states[i].w), &words[lane + i * kWordLanes + 2 * kTileCalls]);
+    }
   }
 }
 
@@ -125,23 +147,22 @@ struct VectorDraws {
     }
   }
 
-  // (word + 1/2) / 2^32. In single precision the largest words round to 1.
+  // factor (word + 1/2) / 2^32. In single precision the largest words would round to the factor itself.
+  template <int factor = 1>
   static HWY_INLINE V fraction(hn::Vec<Narrow> word) {
     if constexpr (Math::kSingle) {
-      return hn::MulAdd(hn::ConvertTo(D(), word), Math::all(0x1p-32), Math::all(0x1p-33));
+      const V rounded = hn::MulAdd(hn::ConvertTo(D(), word), Math::all(factor * 0x1p-32), Math::all(factor * 0x1p-33));
+      return hn::Min(rounded, Math::all(factor * (1 - 0x1p-24)));
     } else {
       const V centred = from_signed(hn::Xor(word, hn::Set(Narrow(), 1U << 31)));
-      return hn::MulAdd(centred, Math::all(0x1p-32), Math::all(0.5 + 0x1p-33));
+      return hn::MulAdd(centred, Math::all(factor * 0x1p-32), Math::all(factor * (0.5 + 0x1p-33)));
     }
   }
 
   static void uniform(Real* HWY_RESTRICT out, const TileCounter& counter) {
     HWY_ALIGN std::array<u32, kTilePaths> words;
-    philox_tile(words.data(), counter, [](int /*call*/) {});
-    const V below_one = Math::all(1 - std::numeric_limits<Real>::epsilon() / 2);
-    for (int i = 0; i < kTilePaths; i += kLanes) {
-      hn::Store(hn::Min(fraction(hn::Load(Narrow(), &words[i])), below_one), D(), out + i);
-    }
+    uniform_words(words.data(), counter);
+    for (int i = 0; i < kTilePaths; i += kLanes) hn::Store(fraction(hn::Load(Narrow(), &words[i])), D(), out + i);
   }
 
   // A tile is one value of every digit but the lowest. The compiler vectorises the inner loop.
@@ -158,45 +179,75 @@ struct VectorDraws {
     }
   }
 
-  static void normal(Real* HWY_RESTRICT out, const TileCounter& counter) {
+  // Short loops with independent turns keep more of the processor busy than one long chain would.
+  static void normal(Real* out, const TileCounter& counter, const DrawLine<Real>& line) {
     HWY_ALIGN std::array<u32, kTilePaths> words;
-    // The logarithms' divisions run beside Philox, which leaves the divider to the roots later on.
-    philox_tile(words.data(), counter, [&](int call) PATHFOLD_VECTOR_LAMBDA {
-#pragma GCC unroll 8
-      for (int k = 0; k < 2 * kCallsAtOnce / kLanes; ++k) {
-        const int i = call + k % 2 * 2 * kTileCalls + k / 2 * kLanes;
+    HWY_ALIGN std::array<Real, kTilePaths> radii;
+    normal_words(words.data(), counter);
+    const auto for_each_pair = [](auto visit) PATHFOLD_VECTOR_LAMBDA {
+#pragma GCC unroll 2
+      for (int pair = 0; pair < kTilePaths; pair += 2 * kTileCalls) {
+        for (int i = pair; i < pair + kTileCalls; i += Math::kBundleLanes) visit(i);
+      }
+    };
+    const auto convert = [&](int first, auto conversion) PATHFOLD_VECTOR_LAMBDA {
+      return Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return conversion(hn::Load(Narrow(), &words[first + i * kLanes])); });
+    };
+    const auto put = [out, base = line.base](int first, const Bundle& drawn) PATHFOLD_VECTOR_LAMBDA {
+      if (base == nullptr) return Math::store(drawn, out + first);
+      const Bundle before = Math::load(base + first);
+      Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Add(before.of[i], drawn.of[i]); }), out + first);
+    };
+#if HWY_TARGET <= HWY_AVX3
+    for_each_pair([&](int i) PATHFOLD_VECTOR_LAMBDA { Math::store(TableMath<Real>::radius(convert(i, fraction<2>)), &radii[i]); });
+    const typename TableMath<Real>::Turner turner(line.slope, line.offset);
+#else
+    // The logarithms' divisions come first, which leaves the divider to the roots later on.
+    for_each_pair([&](int first) PATHFOLD_VECTOR_LAMBDA {
+#pragma GCC unroll 4
+      for (int i = first; i < first + Math::kBundleLanes; i += kLanes) {
         const auto [exponent, s] = Math::split(fraction(hn::Load(Narrow(), &words[i])));
-        hn::Store(exponent, D(), out + i);
-        hn::Store(s, D(), out + i + kTileCalls);
+        hn::Store(exponent, D(), &radii[i]);
+        hn::Store(s, D(), &radii[i + kTileCalls]);
       }
     });
-    for (int pair = 0; pair < kTilePaths; pair += 2 * kTileCalls) {
-      for (int i = pair; i < pair + kTileCalls; i += Math::kBundleLanes) box_muller(&words[i], out + i);
-    }
+#endif
+    for_each_pair([&](int i) PATHFOLD_VECTOR_LAMBDA {
+      const Bundle angles = convert(i + kTileCalls, from_signed);
+#if HWY_TARGET <= HWY_AVX3
+      const std::array<Bundle, 2> pair = turner.turn(Math::load(&radii[i]), angles);
+#else
+      const std::array<Bundle, 2> pair = box_muller(&radii[i], angles, line);
+#endif
+      put(i, pair[0]);
+      put(i + kTileCalls, pair[1]);
+    });
   }
 
  private:
-  // `out` holds the radii's split fractions. Their second parts, the angles' words and the second draws lie kTileCalls
-  // on.
-  static HWY_INLINE void box_muller(const u32* HWY_RESTRICT words, Real* HWY_RESTRICT out) {
-    const Bundle squared_radius = Math::template log_of<-2>(Math::load(out), Math::load(out + kTileCalls));
+  // From the radii's split fractions, whose second parts lie kTileCalls on.
+  static HWY_INLINE std::array<Bundle, 2> box_muller(const Real* split, const Bundle& signed_word, const DrawLine<Real>& line) {
+    const Bundle squared_radius = Math::template log_of<-2>(Math::load(split), Math::load(split + kTileCalls));
     const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Sqrt(squared_radius.of[i]); });
     // As a signed number the word gives half the angle, t pi / 2 with |t| < 1. Doubling it costs less than any other
     // way to reach the whole turn, and its polynomials run while the divider works on the roots.
     const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      return hn::MulAdd(from_signed(hn::Load(Narrow(), &words[kTileCalls + i * kLanes])), Math::all(0x1p-31),
+      return hn::MulAdd(signed_word.of[i], Math::all(0x1p-31),
                         Math::all(0x1p-32));
     });
     const Bundle square = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(t.of[i], t.of[i]); });
     const Bundle twice_cosine = Math::template polynomial<kHalfTurnCosSingle, kHalfTurnCosDouble, 2>(square);
     const Bundle sine_over_t = Math::template polynomial<kHalfTurnSinSingle, kHalfTurnSinDouble>(square);
+    std::array<Bundle, 2> pair;
 #pragma GCC unroll 4
     for (int i = 0; i < 4; ++i) {
       const V sine = hn::Mul(t.of[i], sine_over_t.of[i]);
-      const V along = hn::Mul(radius.of[i], sine);
-      hn::Store(hn::NegMulAdd(along, hn::Add(sine, sine), radius.of[i]), D(), &out[i * kLanes]);
-      hn::Store(hn::Mul(along, twice_cosine.of[i]), D(), &out[kTileCalls + i * kLanes]);
+      const V scaled = hn::Mul(radius.of[i], Math::all(line.slope));
+      const V along = hn::Mul(scaled, sine);
+      pair[0].of[i] = hn::Add(hn::NegMulAdd(along, hn::Add(sine, sine), scaled), Math::all(line.offset));
+      pair[1].of[i] = hn::MulAdd(along, twice_cosine.of[i], Math::all(line.offset));
     }
+    return pair;
   }
 };
 

@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "cpu/simd_math-inl.hpp"
+#include "cpu/simd_tables-inl.hpp"
 #include "program/ops.hpp"
 #include "program/polynomials.hpp"
 
@@ -41,6 +42,9 @@ struct VectorOps {
   static HWY_INLINE V floor(V a) { return hn::Floor(a); }
   static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
 
+#if HWY_TARGET <= HWY_AVX3
+  static HWY_INLINE Bundle exp(const Bundle& a) { return TableMath<Real>::exp(a); }
+#else
   static HWY_INLINE Bundle exp(const Bundle& a) {
     const Bundle plain = Math::plain_exp(a);
     // One test of the sum of squares nearly always clears all four.
@@ -52,6 +56,7 @@ struct VectorOps {
         a, plain, [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(Math::kWidestExponent)); },
         [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::IfThenZeroElse(hn::Lt(x, all(0)), hn::Mul(x, all(kInfinity))); });
   }
+#endif
   // Outside its range Highway's function returns finite nonsense.
   static HWY_INLINE Bundle expm1(const Bundle& a) {
     const auto is_moderate = [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(40)); };
@@ -74,9 +79,11 @@ struct VectorOps {
     });
   }
   static HWY_INLINE Bundle tail_exponent(const Bundle& a) {
-    return Math::template polynomial<kTailExponentSingle, kTailExponentDouble>(Math::each(
-        [&](int i)
-            PATHFOLD_VECTOR_LAMBDA { return hn::MulAdd(min(max(a.of[i], all(-1)), all(7)), all(0.25), all(-0.75)); }));
+    return Math::template polynomial<kTailExponentSingle, kTailExponentDouble>(
+        Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
+          const V held = hn::Min(all(7), hn::Max(all(-1), a.of[i]));
+          return Math::kSingle ? hn::MulAdd(held, all(0.125), all(0.125)) : hn::MulAdd(held, all(0.25), all(-0.75));
+        }));
   }
 
   static V sin(V a) { return lane_by_lane(Op::sin, a); }

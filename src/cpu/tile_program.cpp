@@ -10,6 +10,23 @@
 namespace pathfold {
 namespace {
 
+// Lets a draw take over the sum that follows it, and an exponential the line, which saves a pass over the tile.
+bool absorb(TileInstruction& first, const TileInstruction& reader) {
+  if (first.out.width != reader.out.width) return false;
+  const Location& other = reader.in[reader.in[0] == first.out ? 1 : 0];
+  if (first.op == Op::normal && !first.in[2].is_tile() && reader.op == Op::add && other.is_tile()) {
+    first.in[2] = other;
+  } else if (first.op == Op::exp && first.single_mask == 0 && reader.op == Op::multiply_add && !other.is_tile() &&
+             reader.in[2] != first.out) {
+    first.in = {first.in[0], other, reader.in[2]};
+    first.single_mask = 0b010 | (reader.single_mask & 0b100);
+  } else {
+    return false;
+  }
+  first.out = reader.out;
+  return true;
+}
+
 // Reuses a tile as soon as its value is dead, which keeps the working set in the first-level cache.
 class TilePlacer {
  public:
@@ -41,11 +58,14 @@ class TilePlacer {
     return location;
   }
 
+  Location literal(double value) {
+    program_.literals.push_back(value);
+    return at(Location::Space::literals, program_.literals.size() - 1, 1);
+  }
+
   std::optional<Location> leaf(const Node& node) {
     switch (node.op) {
-      case Op::literal:
-        program_.literals.push_back(node.literal);
-        return at(Location::Space::literals, program_.literals.size() - 1, 1);
+      case Op::literal: return literal(node.literal);
       case Op::parameter: return at(Location::Space::constants, node.detail, node.width);
       case Op::column: return at(Location::Space::row, node.detail, node.width);
       case Op::state: return states_[node.detail];
@@ -73,9 +93,17 @@ class TilePlacer {
     std::vector<Location> locations(code.size());
     std::vector<bool> is_taken(code.size());
     std::vector<std::size_t> open_regions;
+    const std::vector<LineOfDraw> lines = lines_of_draws(code);
+    const std::vector<int> readers = reader_counts(code);
+    std::vector<bool> waits_for_line(code.size());
+    for (const LineOfDraw& line : lines) {
+      if (line.draw >= 0) waits_for_line[line.draw] = true;
+    }
+    int last_placed = -1;
     TileProgram::Code placed;
     for (int i = 0; i < std::ssize(code); ++i) {
       const Node& node = code[i];
+      if (waits_for_line[i]) continue;
       if (const std::optional<Location> location = leaf(node)) {
         locations[i] = *location;
         continue;
@@ -110,7 +138,17 @@ class TilePlacer {
         instruction.in[k] = locations[node.args[k]];
         instruction.single_mask |= instruction.in[k].is_tile() ? 0 : 1 << k;
       }
-      if (node.op != Op::store || instruction.in[0] != instruction.out) placed.push_back(instruction);
+      if (node.op == Op::normal) instruction.in = {literal(1), literal(0)};
+      if (const auto [draw, slope, offset] = lines[i]; draw >= 0) {
+        instruction = {.op = Op::normal,
+                       .detail = code[draw].detail,
+                       .out = locations[i],
+                       .in = {locations[slope], offset < 0 ? literal(0) : locations[offset]}};
+      }
+      if (node.op == Op::store && instruction.in[0] == instruction.out) continue;
+      const bool is_sole_reader = std::ranges::count(node.operands(), last_placed) > 0 && readers[last_placed] == 1;
+      if (!is_sole_reader || !absorb(placed.back(), instruction)) placed.push_back(instruction);
+      last_placed = i;
     }
     return placed;
   }

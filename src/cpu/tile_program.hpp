@@ -25,6 +25,7 @@ struct TileInstruction {
   int detail = 0;       // as in the kernel, but for `enter` the instruction after its region
   int single_mask = 0;  // bit i is set if operand i is not a tile
   Location out;
+  // A `normal` gives a z + b, plus c if that is a tile. An `exp` with a mask gives exp(a) b + c.
   std::array<Location, 3> in;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace pathfold {
@@ -80,6 +81,59 @@ std::vector<int> last_uses(const Kernel::Code& code) {
     for (const int operand : code[i].operands()) last[operand] = i;
   }
   return last;
+}
+
+std::vector<int> reader_counts(const Kernel::Code& code) {
+  std::vector<int> readers(code.size());
+  for (const Node& node : code) {
+    for (const int operand : node.operands()) ++readers[operand];
+  }
+  return readers;
+}
+
+Kernel with_settled_regions(const Kernel& kernel) {
+  const auto is_always = [&](const Node& leaf, double value) {
+    const bool is_column = leaf.op == Op::column;
+    if (!is_column && leaf.op != Op::parameter) return false;
+    const std::span data(is_column ? kernel.table : kernel.constants);
+    for (std::size_t first = leaf.detail; first < data.size(); first += is_column ? kernel.row_size : data.size()) {
+      if (std::ranges::count(data.subspan(first, leaf.width), value) < leaf.width) return false;
+    }
+    return true;
+  };
+  Kernel result = kernel;
+  for (Kernel::Code* code : {&result.step, &result.finish}) {
+    std::set<int> conditions;
+    for (const Node& node : *code) {
+      if (node.op == Op::enter) conditions.insert(node.args[0]);
+    }
+    for (const Node& node : *code) {
+      if (node.op == Op::lookup || node.op == Op::triangular) conditions.erase(node.args[0]);  // it needs an address
+    }
+    for (const int position : conditions) {
+      Node& condition = (*code)[position];
+      for (const double value : {0, 1}) {
+        if (is_always(condition, value)) condition = {.op = Op::literal, .width = condition.width, .literal = value};
+      }
+    }
+  }
+  return result;
+}
+
+std::vector<LineOfDraw> lines_of_draws(const Kernel::Code& code) {
+  const std::vector<int> readers = reader_counts(code);
+  const auto is_number = [&](int position) { return position < 0 || code[position].varies != Varies::by_path; };
+  std::vector<LineOfDraw> lines(code.size());
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Node& node = code[i];
+    for (int side = 0; side < 2 && (node.op == Op::multiply || node.op == Op::multiply_add); ++side) {
+      const LineOfDraw line{node.args[side], node.args[1 - side], node.op == Op::multiply ? -1 : node.args[2]};
+      const Node& drawn = code[line.draw];
+      if (drawn.op != Op::normal || drawn.width != node.width || readers[line.draw] > 1) continue;
+      if (is_number(line.slope) && is_number(line.offset)) lines[i] = line;
+    }
+  }
+  return lines;
 }
 
 KernelCost cost_of(const Kernel& kernel) {

@@ -34,6 +34,21 @@ Kernel lower(const Program& program);
 // For each instruction, the position of the last one that reads it, or its own.
 std::vector<int> last_uses(const Kernel::Code& code);
 
+// For each instruction, how many operands of others it is.
+std::vector<int> reader_counts(const Kernel::Code& code);
+
+// With a literal for each region's condition that the kernel's own data never meets, or always does.
+Kernel with_settled_regions(const Kernel& kernel);
+
+// An instruction slope z + offset, where nothing else reads the normal draw z and no path changes the other two. Back
+// ends make such a line with the draw.
+struct LineOfDraw {
+  int draw = -1;  // -1 for any other instruction
+  int slope = -1;
+  int offset = -1;  // -1 if there is none
+};
+std::vector<LineOfDraw> lines_of_draws(const Kernel::Code& code);
+
 // Roughly the operations of one path.
 struct KernelCost {
   double once = 0;

@@ -1,4 +1,4 @@
-// Chebyshev fits that both back ends use, lowest power first. tests/backends checks their errors.
+// Fits that both back ends use, lowest power first. tests/backends checks their errors.
 #pragma once
 
 #include "core/portable.hpp"
@@ -6,12 +6,10 @@
 namespace pathfold {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no std::array
-// -log P(Z > z) in powers of t = (z - 3) / 4, for -1 <= z <= 7. Errors: 5e-7 and 2e-15.
-constexpr float kTailExponentSingle[] = {6.607726023745354F,     13.132394778070108F,   7.435545792341648F,
-                                         0.3356716972748178F,    -0.2022266879967681F,  0.11611591642604324F,
-                                         -0.058985928421215555F, 0.02570626185561912F,  -0.012935107966970812F,
-                                         0.003464853790900272F,  0.008862890248326562F, -0.008819873983396554F,
-                                         0.0005439278748225478F, 0.001243058362151848F};
+// T = -log P(Z > z) for -1 <= z <= 7, in powers of (z + 1) / 8. The error is 2e-7 (1 + T^2).
+constexpr float kTailExponentSingle[] = {0.17275394F, 2.3007162F, 11.856694F, 25.03015F,  3.0854094F, -91.448494F,
+                                         212.61752F,  -271.1713F, 207.68591F, -89.35295F, 16.607765F};
+// The same in powers of (z - 3) / 4. The error is 2e-15.
 PATHFOLD_DOUBLES kTailExponentDouble[] = {
     6.607726221510349,       13.132394619721746,      7.435526505717855,       0.335687176862612,
     -0.20192583575572903,    0.11587141840934122,     -0.060698841116678254,   0.027134181767091,

@@ -13,11 +13,15 @@ struct Stream {
   Purpose purpose = Purpose::pricing;
 };
 
-// One Philox call serves four consecutive paths, so even a one-step, one-factor job wastes no word.
-// Uniforms: path 4g + i has u = (word i + 1/2) / 2^32.
-// Normals (Box-Muller): with r = sqrt(-2 log u) from word 0 and the angle 2 pi u from word 1, paths 4g and 4g + 1 have
-// r cos and r sin; words 2 and 3 serve the other two. So |z| <= sqrt(66 log 2) = 6.76.
+// One Philox call serves consecutive paths, so even a one-step, one-factor job wastes no word.
+// Uniforms: path 4g + i has u = (word i + 1/2) / 2^32 of call g.
+// Normals (Box-Muller): word i of call g gives r = sqrt(-2 log u), and the word times kAngleMultiplier, modulo 2^32,
+// gives the angle 2 pi u. Paths 8g + 2i and 8g + 2i + 1 have r cos and r sin. So |z| <= sqrt(66 log 2) = 6.76.
 constexpr int kPathsPerCall = 4;
+constexpr int kNormalsPerCall = 8;
+// Over 2^32, its continued fraction has no term above 3. So the pairs of radius and angle are a lattice of 2^32 points
+// that covers the square about as evenly as any can.
+constexpr u32 kAngleMultiplier = 0x9E3778C1;
 constexpr int kFactorBits = 24;
 
 constexpr int kPhiloxRounds = 10;
@@ -31,8 +35,9 @@ PATHFOLD_PORTABLE PhiloxKey round_key(u64 seed, u32 round) {
   return {static_cast<u32>(seed) + round * 0x9E3779B9, static_cast<u32>(seed >> 32) + round * 0xBB67AE85};
 }
 
-// The counter is (step, factor_word, low and high half of path / 4), and the key is the seed. In cuRAND's terms that
-// is curand_init(seed, path / 4, 4 * (step + 2^32 * factor_word)).
+// The counter is (low half of the call's number g, step, high half of g, factor_word), and the key is the seed. The
+// first round multiplies words 0 and 2, so in this order five of the twenty products are the same on every step or
+// thread.
 PATHFOLD_PORTABLE u32 factor_word(Purpose purpose, u32 factor) {
   return (static_cast<u32>(purpose) << kFactorBits) | factor;
 }

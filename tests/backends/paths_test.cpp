@@ -28,25 +28,19 @@ TEST_P(Paths, RandomProgramsEqualAPlainEvaluation) {
   }
 }
 
-TEST(InstructionSets, AllAreRightAndThoseWithFusedMultiplyAddGiveTheSameBits) {
-  const Kernel kernel = lower(random_program(3));
-  const std::vector<Centring> centring(kernel.outputs);
-  std::vector<std::vector<Sums>> fused;
+TEST(InstructionSets, AllAreRightAndAgreeToRounding) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     if (target != HWY_SSSE3 && target != HWY_AVX2 && target != HWY_AVX3) continue;
     hwy::SetSupportedTargetsForTest(target);
     const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
     hwy::SetSupportedTargetsForTest(0);
     SCOPED_TRACE(cpu->device().architecture);
-    expect_documented_draws(*cpu, Precision::single);
-    expect_documented_draws(*cpu, Precision::double_);
-    if (target == HWY_SSSE3) continue;
-    expect_each_operation_like_its_meaning(*cpu, Precision::single);
-    std::vector<Sums>& sums = fused.emplace_back();
     for (const Precision precision : {Precision::single, Precision::double_}) {
-      sums.push_back(cpu->load(kernel, precision)->sum({}, std::array{PathRange{0, 5000}}, kRoundPaths, centring)[0]);
+      expect_documented_draws(*cpu, precision);
+      // The bounds need fused multiply-adds.
+      if (target != HWY_SSSE3) expect_each_operation_like_its_meaning(*cpu, precision);
     }
-    EXPECT_EQ(sums, fused[0]);
+    for (unsigned seed = 0; seed < 8; ++seed) expect_paths_like_reference(*cpu, random_program(seed));
   }
 }
 

@@ -12,20 +12,21 @@ namespace {
 // The first pass only fills the block's shared tables, where a GPU would wait at a barrier.
 constexpr std::string_view kHostLauncher = R"(
 extern "C" void launch(const pathfold::Arguments& arguments, unsigned blocks) {
-  for (threadIdx.x = 0; threadIdx.x < pathfold::kBlockThreads; ++threadIdx.x) pathfold::prepare_math(arguments);
+  for (threadIdx.x = 0; threadIdx.x < pathfold::kPathThreads; ++threadIdx.x) pathfold::prepare_math(arguments);
   for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
-    for (threadIdx.x = 0; threadIdx.x < pathfold::kBlockThreads; ++threadIdx.x) pathfold::run_paths(arguments);
+    for (threadIdx.x = 0; threadIdx.x < pathfold::kPathThreads; ++threadIdx.x) pathfold::run_paths(arguments);
   }
 })";
 
 template <class Real>
 class HostExecutable final : public Executable {
  public:
-  HostExecutable(const Kernel& kernel, Precision precision) : kernel_(kernel) {
+  HostExecutable(const Kernel& kernel, Precision precision, int lanes) : kernel_(kernel) {
     folder_.write("kernel.cpp", emit_cuda(kernel, precision, KernelUse::sample).append(kHostLauncher));
     const Finished compiled =
-        run_process({"c++", "-std=c++20", "-shared", "-fPIC", "-fno-gnu-unique", "-Itests/cuda/host", "-I.", "-Isrc",
-                     "-isystem", PATHFOLD_TOOLKIT_HEADERS, folder_ / "kernel.cpp", "-o", folder_ / "kernel.so"});
+        run_process({"c++", "-std=c++20", "-shared", "-fPIC", "-fno-gnu-unique",
+                     "-DPATHFOLD_LANES=" + std::to_string(lanes), "-Itests/cuda/host", "-I.", "-Isrc", "-isystem",
+                     PATHFOLD_TOOLKIT_HEADERS, folder_ / "kernel.cpp", "-o", folder_ / "kernel.so"});
     if (compiled.status != 0) throw RunError(compiled.err + read_file(folder_ / "kernel.cpp"));
     SharedLibrary({folder_ / "kernel.so"}).find(launch_, "launch");
   }
@@ -58,28 +59,35 @@ class HostExecutable final : public Executable {
 
 class HostBackend final : public Backend {
  public:
+  explicit HostBackend(int lanes) : lanes_(lanes) {}
+
   DeviceInfo device() const override { return {}; }
   double nominal_speed() const override { return 1; }
   std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) override {
-    if (precision == Precision::single) return std::make_unique<HostExecutable<float>>(kernel, precision);
-    return std::make_unique<HostExecutable<double>>(kernel, precision);
+    if (precision == Precision::single) return std::make_unique<HostExecutable<float>>(kernel, precision, lanes_);
+    return std::make_unique<HostExecutable<double>>(kernel, precision, lanes_);
   }
+
+ private:
+  int lanes_;
 };
 
 TEST(GeneratedCode, EachOperationKeepsItsErrorBound) {
-  HostBackend host;
+  HostBackend host(8);
   for (const Precision precision : {Precision::single, Precision::double_})
     expect_each_operation_like_its_meaning(host, precision);
 }
 
 TEST(GeneratedCode, DrawsAreTheDocumentedFunctionOfTheirCounter) {
-  HostBackend host;
-  for (const Precision precision : {Precision::single, Precision::double_}) expect_documented_draws(host, precision);
+  for (const int lanes : {4, 8}) {
+    HostBackend host(lanes);
+    for (const Precision precision : {Precision::single, Precision::double_}) expect_documented_draws(host, precision);
+  }
 }
 
 TEST(GeneratedCode, RandomProgramsEqualAPlainEvaluation) {
-  HostBackend host;
   for (unsigned seed = 16; seed < 28; ++seed) {
+    HostBackend host(seed % 2 == 0 ? 4 : 8);
     SCOPED_TRACE(seed);
     ASSERT_NO_FATAL_FAILURE(expect_paths_like_reference(host, random_program(seed)));
   }

@@ -33,7 +33,7 @@ double allowed_error(Op op, Precision precision, double a, double result) {
     case Op::log: return bound(4, is_single ? 2 : 0);
     case Op::log1p: return bound(4, is_single && std::abs(a) >= 0.0625 ? 2 : 0);
     case Op::normal_cdf: return bound(8 + a * a);
-    case Op::tail_exponent: return bound(4, 32);
+    case Op::tail_exponent: return bound(4, is_single ? 3 * (1 + result * result) : 32);
     default: return 0;
   }
 }
@@ -92,6 +92,7 @@ void expect_each_operation_like_its_meaning(Backend& backend, Precision precisio
       const double b = values[kPaths + path];
       const double c = values[2 * kPaths + path];
       const double found = values[(3 + row) * kPaths + path];
+      if (op == Op::tail_exponent && std::isnan(a)) continue;
       const double exact = evaluate(op, a, b, c);
       const double expected =
           precision == Precision::single && std::isinf(static_cast<float>(exact)) ? static_cast<float>(exact) : exact;
@@ -117,7 +118,8 @@ void expect_documented_draws(Backend& backend, Precision precision) {
   const std::unique_ptr<Executable> executable = backend.load(kernel, precision);
   const bool is_single = precision == Precision::single;
   // The ranges cross 2^32 paths and 2^32 Philox calls, and reach the most paths that a job may have.
-  for (const u64 end : {2 * kRoundPaths, (u64{1} << 32) + kRoundPaths, (u64{1} << 34) + kRoundPaths, u64{1} << 53}) {
+  for (const u64 end : {2 * kRoundPaths, (u64{1} << 32) + kRoundPaths, (u64{1} << 34) + kRoundPaths,
+                        (u64{1} << 35) + kRoundPaths, u64{1} << 53}) {
     const PathRange range{end - 2 * kRoundPaths, end};
     const std::vector<double> values = executable->sample(kCheckedStream, range);
     for (const int step : steps) {

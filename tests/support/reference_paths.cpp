@@ -64,9 +64,9 @@ struct ReferencePath {
 
 }  // namespace
 
-std::array<u32, 4> philox_words(Stream stream, u64 path, int step, int factor) {
-  std::array<u32, 4> x{static_cast<u32>(step), (static_cast<u32>(stream.purpose) << 24) + factor,
-                       static_cast<u32>(path >> 2), static_cast<u32>(path >> 34)};
+std::array<u32, 4> philox_words(Stream stream, u64 call, int step, int factor) {
+  std::array<u32, 4> x{static_cast<u32>(call), static_cast<u32>(step), static_cast<u32>(call >> 32),
+                       (static_cast<u32>(stream.purpose) << 24) + factor};
   std::array<u32, 2> key{static_cast<u32>(stream.seed), static_cast<u32>(stream.seed >> 32)};
   for (int round = 0; round < 10; ++round) {
     const u64 a = u64{0xD2511F53} * x[0];
@@ -79,13 +79,13 @@ std::array<u32, 4> philox_words(Stream stream, u64 path, int step, int factor) {
 }
 
 double reference_uniform(Stream stream, u64 path, int step, int factor) {
-  return fraction_of(philox_words(stream, path, step, factor)[path % 4]);
+  return fraction_of(philox_words(stream, path / 4, step, factor)[path % 4]);
 }
 
 double reference_normal(Stream stream, u64 path, int step, int factor) {
-  const std::array<u32, 4> words = philox_words(stream, path, step, factor);
-  const long double radius = std::sqrt(-2 * std::log(static_cast<long double>(fraction_of(words[path & 2]))));
-  const long double angle = 2 * std::numbers::pi_v<long double> * fraction_of(words[(path & 2) + 1]);
+  const u32 word = philox_words(stream, path / 8, step, factor)[path % 8 / 2];
+  const long double radius = std::sqrt(-2 * std::log(static_cast<long double>(fraction_of(word))));
+  const long double angle = 2 * std::numbers::pi_v<long double> * fraction_of(word * 0x9E3778C1);
   return static_cast<double>(radius * (path % 2 == 0 ? std::cos(angle) : std::sin(angle)));
 }
 

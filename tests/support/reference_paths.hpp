@@ -11,7 +11,7 @@
 namespace pathfold::test {
 
 // Philox4x32-10 as published. tests/cuda compares it with curand_init and curand4.
-std::array<u32, 4> philox_words(Stream stream, u64 path, int step, int factor);
+std::array<u32, 4> philox_words(Stream stream, u64 call, int step, int factor);
 double reference_uniform(Stream stream, u64 path, int step, int factor);
 double reference_normal(Stream stream, u64 path, int step, int factor);
 

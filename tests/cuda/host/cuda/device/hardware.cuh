@@ -44,8 +44,14 @@ inline double high_word_of(double x) { return __hiloint2double(__double2hiint(x)
 inline double rough_inverse_sqrt(double x) { return high_word_of(1 / std::sqrt(high_word_of(x))); }
 inline double rough_reciprocal(double x) { return high_word_of(1 / high_word_of(x)); }
 
+inline float saturated_fma(float a, float b, float c) { return fmin(fmax(fma(a, b, c), 0.0F), 1.0F); }
+inline float abs(float x) { return fabs(x); }
 inline float min(float a, float b) { return b < a || std::isnan(b) ? b : a; }
 inline float max(float a, float b) { return b > a || std::isnan(b) ? b : a; }
+template <int index, class Real>
+Real invariant_of_row(const Real* row) {
+  return row[index];
+}
 inline void keep_branch() {}
 
 }  // namespace pathfold::hardware
