@@ -72,7 +72,7 @@ class SharedMarket {
 void reserve_extreme_draws(TracedMarket& market, const Job& job);
 
 // What a trade sees of a shared market. Today's values are known, and all later ones are read from the buffer.
-class StoredMarket final : public TracedMarket {
+class StoredMarket : public TracedMarket {
  public:
   // `seats` are the solo job's assets among the market's; none if it has them all.
   StoredMarket(Builder& builder, const Job& solo, const SharedMarket& shared, std::vector<int> points,

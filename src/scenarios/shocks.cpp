@@ -113,14 +113,27 @@ double Shocks::correlation_shift(std::size_t scenario, const Asset& first, const
   return of_one ? *of_one : given(scenario, ShiftKind::correlation, other).value_or(0);
 }
 
-bool Shocks::moves(std::size_t scenario, const Job& market) const {
+bool Shocks::moves_correlation(std::size_t scenario, const Job& market) const {
   for (std::size_t i = 0; i < market.assets.size(); ++i) {
-    if (shock_of(scenario, market.assets[i].underlying.name) != AssetShock{}) return true;
     for (std::size_t j = 0; j < i; ++j) {
       if (correlation_shift(scenario, market.assets[i], market.assets[j]) != 0) return true;
     }
   }
-  return shock_of(scenario, "").rate != 0;
+  return false;
+}
+
+bool Shocks::moves(std::size_t scenario, const Job& market) const {
+  const auto is_moved = [&](const Asset& asset) { return shock_of(scenario, asset.underlying.name) != AssetShock{}; };
+  return shock_of(scenario, "").rate != 0 || std::ranges::any_of(market.assets, is_moved) || moves_correlation(scenario, market);
+}
+
+bool Shocks::only_rescales(std::size_t scenario, const Job& market) const {
+  const auto is_rescaled = [&](const Asset& asset) {
+    const AssetShock shock = shock_of(scenario, asset.underlying.name);
+    return shock == AssetShock{shock.spot, shock.spot_absolute} && asset.model->is_scale_free() &&
+           std::ranges::all_of(asset.underlying.dividends, [](const Dividend& paid) { return paid.amount == 0; });
+  };
+  return std::ranges::all_of(market.assets, is_rescaled) && !moves_correlation(scenario, market);
 }
 
 Curve Shocks::rate(std::size_t scenario, const Curve& rate) const {
@@ -128,17 +141,15 @@ Curve Shocks::rate(std::size_t scenario, const Curve& rate) const {
 }
 
 Correlation Shocks::correlation(std::size_t scenario, const Job& market) const {
+  if (!moves_correlation(scenario, market)) return market.correlation;
   const std::size_t size = market.assets.size();
   std::vector<double> entries(size * size, 1);
-  bool is_moved = false;
   for (std::size_t i = 0; i < size; ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       const double shift = correlation_shift(scenario, market.assets[i], market.assets[j]);
       entries[i * size + j] = entries[j * size + i] = std::clamp(market.correlation(i, j) + shift, -1.0, 1.0);
-      is_moved = is_moved || shift != 0;
     }
   }
-  if (!is_moved) return market.correlation;
   const Correlation moved(size, std::move(entries));
   if (const double eigenvalue = moved.smallest_eigenvalue(); eigenvalue < kLowestEigenvalue) {
     refuse(scenario, fmt::format("gives the assets of trade '{}' correlations that none can have: the smallest "

@@ -32,6 +32,8 @@ class Shocks {
 
   // False if it leaves all of this market as it is.
   bool moves(std::size_t scenario, const Job& market) const;
+  // True if it leaves the paths of log(spot / today's spot) in this market as they are.
+  bool only_rescales(std::size_t scenario, const Job& market) const;
 
   Curve rate(std::size_t scenario, const Curve& rate) const;
   Correlation correlation(std::size_t scenario, const Job& market) const;
@@ -51,6 +53,7 @@ class Shocks {
   std::optional<double> own_shift(std::size_t scenario, ShiftKind kind, const std::string& asset) const;
   AssetShock shock_of(std::size_t scenario, const std::string& asset) const;
   double correlation_shift(std::size_t scenario, const Asset& first, const Asset& second) const;
+  bool moves_correlation(std::size_t scenario, const Job& market) const;
   [[noreturn]] void refuse(std::size_t scenario, const std::string& reason) const;
 
   const ScenarioSet& set_;

@@ -14,6 +14,33 @@
 #include "variance/sampling.hpp"
 
 namespace pathfold {
+namespace {
+
+// Stored paths of scale-free models, from other spots.
+class RescaledMarket final : public StoredMarket {
+ public:
+  RescaledMarket(Builder& builder, const Job& shocked, const Job& unshocked, const SharedMarket& shared, std::vector<int> points)
+      : StoredMarket(builder, shocked, shared, std::move(points)) {
+    std::vector<double> ratios;
+    for (std::size_t i = 0; i < shocked.assets.size(); ++i)
+      ratios.push_back(shocked.assets[i].underlying.spot / unshocked.assets[i].underlying.spot);
+    ratios_ = builder.parameter(std::move(ratios));
+  }
+
+  Value spot(Phase phase, Assets assets) override {
+    const Value stored = StoredMarket::spot(phase, assets);
+    return phase == Phase::today ? stored : stored * gather(ratios_, assets);
+  }
+  Value log_spot(Phase phase, Assets assets) override {
+    const Value stored = StoredMarket::log_spot(phase, assets);
+    return phase == Phase::today ? stored : stored + log(gather(ratios_, assets));
+  }
+
+ private:
+  Value ratios_;
+};
+
+}  // namespace
 
 class ScenarioPlan::WaveTracer {
  public:
@@ -120,14 +147,19 @@ class ScenarioPlan::WaveTracer {
       policies_[{untrained[i].trade, untrained[i].scenario}] = std::move(policies[i]);
   }
 
-  // Trades that share paths in the job share them in each scenario too.
+  // Trades that share paths in the job share them in each scenario too. If it only rescales those, it needs no others.
   void open_markets() {
     std::vector<TradeCase> readers;
+    SoloJob solo(job_);
     std::vector<double> first_keys{static_cast<double>(wave_.rows.program.slots)};
     for (const std::vector<TradeCase>* cases : {&stored_cases_, &wave_.row_cases}) {
       for (const TradeCase one : *cases) {
         const int market = surveyed(one).market;
         if (market < 0 || !market_seats_.try_emplace({market, one.scenario}, readers.size()).second) continue;
+        if (one.scenario != TradeCase::kUnshocked && plan_.shocks_->only_rescales(one.scenario, solo.of(one.trade))) {
+          market_seats_[{market, one.scenario}] = market_seats_.at({market, TradeCase::kUnshocked});
+          continue;
+        }
         readers.push_back({plan_.market_trades_[market], one.scenario});
         const SharedMarket& unshocked = *plan_.markets_[market];
         first_keys.push_back(first_keys.back() + unshocked.end_key() - unshocked.key_of(0, 0, 1));
@@ -135,9 +167,9 @@ class ScenarioPlan::WaveTracer {
     }
     for_each_case(
         readers,
-        [&](const Job& solo, TradeCase one) {
+        [&](const Job& reader, TradeCase one) {
           const int market = surveyed(one).market;
-          return std::make_unique<SharedMarket>(in_case(solo, one), plan_.markets_[market]->grid(),
+          return std::make_unique<SharedMarket>(in_case(reader, one), plan_.markets_[market]->grid(),
                                                 first_keys[market_seats_.at({market, one.scenario})]);
         },
         [&](TradeCase /*one*/, std::unique_ptr<SharedMarket> market) { markets_.push_back(std::move(market)); });
@@ -155,8 +187,10 @@ class ScenarioPlan::WaveTracer {
       const std::vector<int> points = shared.points_of(job.trades[0].contract);
       const TimeGrid grid = shared.grid_at(points);
       Builder builder(grid.steps());
-      StoredMarket market(builder, job, shared, points);
-      return trace_row({.builder = builder, .job = job, .grid = grid, .market = market, .unshocked = &solo}, one);
+      const bool is_rescaled = one.scenario != TradeCase::kUnshocked && plan_.shocks_->only_rescales(one.scenario, solo);
+      const std::unique_ptr<StoredMarket> market = is_rescaled ? std::make_unique<RescaledMarket>(builder, job, solo, shared, points)
+                                                               : std::make_unique<StoredMarket>(builder, job, shared, points);
+      return trace_row({.builder = builder, .job = job, .grid = grid, .market = *market, .unshocked = &solo}, one);
     }
     // The shocked model might ask for other steps, and would then have other draws.
     const TimeGrid grid = plan_.moves_correlation_ ? make_time_grid(in_case(solo, {one.trade})) : make_time_grid(solo);

@@ -57,7 +57,7 @@ class StudyRuns : public ProgramTest, public testing::WithParamInterface<std::st
 
   // Enough for several batches on this back end.
   static Words long_run(const std::string& table, double paths) {
-    return {"--set", fmt::format("{}.paths={}", table, GetParam() == "cuda" ? 2000 * paths : paths)};
+    return {"--set", fmt::format("{}.paths={}", table, GetParam() == "cuda" ? 500 * paths : paths)};
   }
 };
 

@@ -133,12 +133,13 @@ TEST_P(Scenarios, EarlyExerciseIsTrainedAgainAndAgreesWithTheLattice) {
 
 TEST_P(Scenarios, ABookEqualsItsShockedSelfRowByRow) {
   const auto run = [&](const std::string& study, std::vector<std::string> settings) {
-    settings.insert(settings.end(), {"simulation.paths=2000", "simulation.steps_per_year=12"});
+    settings.insert(settings.end(), {"simulation.paths=2000", "simulation.steps_per_year=12",
+ "asset.J.history={times=[0], values=[100]}", "asset.B.history={times=[0], values=[100]}"});
     return price(read_job({"job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n" + study, settings,
                            {{"book.csv", mixed_book(40, "ABHJ")}}}), this_backend());
   };
-  const Results results = run("[[scenarios.ladder]]\nrate = [0.02, -0.01]\n[[scenarios.ladder]]\nasset = 'H'\ndividend_yield = 0.03", {});
-  const std::array<std::string, 3> settings{"market.rate=0.05", "market.rate=0.02", "asset.H.dividend_yield=0.03"};
+  const Results results = run("[[scenarios.ladder]]\nrate = [0.02, -0.01]\n[[scenarios.ladder]]\nasset = 'H'\ndividend_yield = 0.03\n" "[[scenarios.ladder]]\nasset = 'J'\nspot = -0.22\n[[scenarios.ladder]]\nasset = 'B'\nspot = 0.1", {});
+  const std::array<std::string, 5> settings{"market.rate=0.05", "market.rate=0.02", "asset.H.dividend_yield=0.03", "asset.J.spot=78", "asset.B.spot=110"};
   for (std::size_t i = 0; i < settings.size(); ++i) {
     const Results shocked = run("", {settings[i]});
     for (std::size_t row = 0; row < results.trades.size(); ++row) {
