@@ -100,7 +100,8 @@ class CudaExecutable final : public Executable {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(const GpuSurvey& survey, KernelBuild build) : device_(survey.device), gpu_(survey.index, build) {}
+  CudaBackend(const GpuSurvey& survey, KernelBuild build, const KernelCache& cache)
+      : device_(survey.device), gpu_(survey.index, build, cache) {}
 
   DeviceInfo device() const override { return device_; }
   double nominal_speed() const override { return kOperationsPerMultiprocessorSecond * gpu_.multiprocessors(); }
@@ -129,9 +130,9 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild build) {
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild build, const KernelCache& cache) {
   if (survey.status != GpuSurvey::Status::usable) throw RunError(survey.reason);
-  auto backend = std::make_unique<CudaBackend>(survey, build);
+  auto backend = std::make_unique<CudaBackend>(survey, build, cache);
   run_known_answer_test(*backend);
   return backend;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "cuda/kernel_cache.hpp"
 #include "exec/backend.hpp"
 
 namespace pathfold {
@@ -27,7 +28,8 @@ GpuSurvey survey_gpu(int local_rank);
 enum class KernelBuild { optimised, debug };
 
 // Takes the GPU and runs the known-answer test on it. Throws RunError if the survey or the test says no.
-std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild build = KernelBuild::optimised);
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild build = KernelBuild::optimised,
+                                           const KernelCache& cache = KernelCache::of_user());
 
 // The CUDA C++ of a kernel. It needs no GPU or toolkit.
 std::string cuda_source(const Kernel& kernel, Precision precision);

@@ -22,9 +22,10 @@ CUdevice take_device(int index) {
 
 }  // namespace
 
-Gpu::Gpu(int index, KernelBuild build)
+Gpu::Gpu(int index, KernelBuild build, KernelCache cache)
     : device_(take_device(index)),
       target_{target_architecture(architecture_of(device_), find_compiler()).value(), build},
+      cache_(std::move(cache)),
       math_tables_(std::array{make_math_tables()}) {
   for (CudaHandle<CUstream>& stream : streams_) {
     CUstream made = nullptr;

@@ -19,7 +19,7 @@ struct GpuFunction {
 
 class Gpu {
  public:
-  Gpu(int index, KernelBuild build);
+  Gpu(int index, KernelBuild build, KernelCache cache);
 
   int multiprocessors() const { return attribute_of(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT); }
   const MathTables* math_tables() const { return math_tables_.data(); }
@@ -44,7 +44,7 @@ class Gpu {
 
   CUdevice device_;
   CompileTarget target_;
-  KernelCache cache_ = KernelCache::of_user();
+  KernelCache cache_;
   // By source. Waves of scenarios load the same kernels again, and the cache on disk may be off or read-only.
   mutable std::map<std::string, std::string> cubins_;
   DeviceBuffer<MathTables> math_tables_;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <functional>
 #include <utility>
@@ -46,6 +47,12 @@ KernelCache KernelCache::of_user() {
   return KernelCache();
 }
 
+KernelCache KernelCache::of_rank(int rank) {
+  KernelCache cache = of_user();
+  cache.is_read_only_ = rank != 0;
+  return cache;
+}
+
 std::optional<std::string> KernelCache::find(std::string_view key) const {
   const fs::path path = path_of(key);
   if (folder_.empty() || !is_own_file(path)) return std::nullopt;
@@ -54,7 +61,7 @@ std::optional<std::string> KernelCache::find(std::string_view key) const {
     std::string bytes = entry.substr(entry.find('\n') + 1);
     if (!entry.starts_with(entry_header(key, bytes))) return std::nullopt;
     std::error_code ignored;  // a read-only cache still serves
-    fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+    if (!is_read_only_) fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
     return bytes;
   } catch (const std::runtime_error&) {
     return std::nullopt;
@@ -62,7 +69,7 @@ std::optional<std::string> KernelCache::find(std::string_view key) const {
 }
 
 void KernelCache::keep(std::string_view key, std::string_view bytes) const {
-  if (folder_.empty()) return;
+  if (folder_.empty() || is_read_only_) return;
   try {
     fs::create_directories(folder_);
     PendingFile file(path_of(key));
@@ -79,8 +86,11 @@ fs::path KernelCache::path_of(std::string_view key) const { return folder_ / dig
 
 void KernelCache::prune() const {
   std::vector<std::pair<fs::file_time_type, fs::path>> entries;
+  const fs::file_time_type abandoned = fs::file_time_type::clock::now() - std::chrono::hours(1);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     if (entry.path().extension() == kEntrySuffix) entries.emplace_back(entry.last_write_time(), entry.path());
+    // Other jobs may be writing the newer ones.
+    if (PendingFile::is_one(entry.path()) && entry.last_write_time() < abandoned) fs::remove(entry.path());
   }
   std::ranges::sort(entries, std::greater());
   std::uintmax_t total = 0;

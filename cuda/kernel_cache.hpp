@@ -16,6 +16,8 @@ class KernelCache {
   explicit KernelCache(std::filesystem::path folder = {}, std::uintmax_t most_bytes = std::uintmax_t{256} << 20);
   // $PATHFOLD_CACHE_DIR, or else pathfold/kernels under $XDG_CACHE_HOME or ~/.cache.
   static KernelCache of_user();
+  // That folder too, but only rank 0 changes anything in it, so that a thousand ranks make one write.
+  static KernelCache of_rank(int rank);
 
   // The key is all that the entry was made from.
   std::optional<std::string> find(std::string_view key) const;
@@ -27,6 +29,7 @@ class KernelCache {
 
   std::filesystem::path folder_;
   std::uintmax_t most_bytes_;
+  bool is_read_only_ = false;
 };
 
 }  // namespace pathfold

@@ -6,7 +6,8 @@ namespace pathfold {
 
 GpuSurvey survey_gpu(int /*local_rank*/) { return {.reason = "this build has no CUDA back end"}; }
 
-std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild /*build*/) {
+std::unique_ptr<Backend> make_cuda_backend(const GpuSurvey& survey, KernelBuild /*build*/,
+                                           const KernelCache& /*cache*/) {
   throw RunError(survey.reason);
 }
 

@@ -88,4 +88,14 @@ std::vector<std::vector<RankNote>> group_by_field(const std::vector<RankNote>& n
   return groups;
 }
 
+std::string disagreement(const std::vector<RankNote>& notes, std::size_t field) {
+  const auto groups = group_by_field(notes, field);
+  std::string text;
+  if (groups.size() == 1) return text;
+  for (const auto& group : groups) {
+    text += fmt::format("{}{} for {}", text.empty() ? "" : "; ", group.front().fields[field], name_ranks(group));
+  }
+  return text;
+}
+
 }  // namespace pathfold

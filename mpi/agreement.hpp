@@ -53,5 +53,7 @@ std::vector<RankNote> gather_notes(Communicator& ranks, const std::vector<std::s
 std::string name_ranks(const std::vector<RankNote>& notes);
 // The notes that have the same value in a field, in the order of each group's first rank.
 std::vector<std::vector<RankNote>> group_by_field(const std::vector<RankNote>& notes, std::size_t field);
+// "cuda for rank 0 on a; cpu for rank 1 on b", or empty if all have the same value in the field.
+std::string disagreement(const std::vector<RankNote>& notes, std::size_t field);
 
 }  // namespace pathfold

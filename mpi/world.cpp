@@ -154,6 +154,8 @@ class MpiRanks final : public Communicator {
 World::World(const Launch& launch) {
   if (!launch.use_mpi) return;
   if (launch.one_node) prefer_shared_memory();
+  // MPI's survey of the hardware would load OpenCL drivers, and those built on LLVM take over USR1.
+  ::setenv("HWLOC_COMPONENTS", "-opencl", 0);
   int thread_level = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &thread_level), "MPI_Init_thread");
   check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");

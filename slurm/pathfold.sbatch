@@ -1,10 +1,11 @@
 #!/bin/bash
-# Prices one job with one rank for each GPU. The arguments are those of `pathfold run`:
+# Prices one job on one node, with one rank for each GPU. The arguments are those of `pathfold run`:
 #
 #   sbatch slurm/pathfold.sbatch configs/asian.toml
-#   sbatch --nodes=4 --ntasks-per-node=8 --gpus-per-node=8 slurm/pathfold.sbatch book.toml -o book.h5
+#   sbatch --ntasks-per-node=8 --gpus-per-node=8 slurm/pathfold.sbatch book.toml -o book.h5
 #
 # Keep --ntasks-per-node equal to --gpus-per-node. Each rank then takes the GPU of its place on the node.
+# The other scripts here start their ranks through this one.
 #SBATCH --job-name=pathfold
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=4
@@ -19,6 +20,10 @@ set -euo pipefail
 # PATHFOLD is the program: by default the build in the folder that you submit from.
 # GPUs were paid for, so their absence is an error. A later `--backend cpu` overrules this.
 run=("${PATHFOLD:-build/bin/pathfold}" run --backend cuda "$@")
+if [[ ${PATHFOLD_COMMAND:-} == merge ]]; then run=("${run[0]}" merge "$@"); fi
+
+# hwloc would load OpenCL drivers into mpirun, and those built on LLVM swallow the USR1 that it should pass on.
+export HWLOC_COMPONENTS=-opencl${HWLOC_COMPONENTS:+,$HWLOC_COMPONENTS}
 
 # srun can start MPI ranks only if Slurm has PMIx. PATHFOLD_LAUNCHER=srun or mpirun decides instead.
 launcher=mpirun

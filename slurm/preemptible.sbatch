@@ -31,5 +31,8 @@ while ((interrupted)); do
   wait "$launcher"
   status=$?
 done
-if ((status == 75 && warned)); then scontrol requeue "$SLURM_JOB_ID"; fi
-exit "$status"
+# One task of an array has the array's own id, which would requeue them all.
+job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+if ((status == 75 && warned)); then scontrol requeue "$job"; fi
+# array.sbatch goes on from here.
+((status == 0)) || exit "$status"

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/stopwatch.hpp"
 #include "engine/batch_loop.hpp"
+#include "engine/run_history.hpp"
 
 namespace pathfold {
 namespace {
@@ -30,32 +32,79 @@ class LevelWork final : public PathWork {
 
 }  // namespace
 
-void Level::extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine) {
+// Adds each batch to the level.
+class Level::Totals final : public Ledger {
+ public:
+  Totals(Level& level, u64 end, LevelArchive* archive) : level_(level), end_(end), archive_(archive) {}
+
+  u64 limit() const override { return end_; }
+  void add(BatchSums batch) override {
+    for (std::size_t i = 0; i < batch.ranges.size(); ++i) {
+      level_.sums_ += batch.running[i];
+      level_.paths_ = batch.ranges[i].end;
+    }
+  }
+  std::function<Results()> snapshot(std::vector<RankReport> ranks) override {
+    level_.update_estimates();
+    return [results = archive_->checkpoint(level_.fingerprint(), {level_.paths_, level_.sums_}, std::move(ranks))] {
+      return results;
+    };
+  }
+
+ private:
+  Level& level_;
+  u64 end_;
+  LevelArchive* archive_;
+};
+
+void Level::extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine, LevelArchive* archive) {
   const u64 chunk = setup_.chunk_paths;
   const auto wanted = static_cast<u64>(std::ceil(std::clamp(paths, 0.0, std::ldexp(1.0, kPathBits))));
   const u64 end = machine.agreed(chunk * chunks_in(wanted, chunk));
   if (end <= paths_) return;
+  const bool is_root = machine.ranks().is_root();
+  if (archive != nullptr) {
+    if (auto stage = is_root ? archive->restore(fingerprint(), paths_, end) : std::nullopt) {
+      paths_ = stage->paths;
+      sums_ = std::move(stage->sums);
+    }
+    paths_ = machine.agreed(paths_);
+  }
+  if (paths_ < end) simulate_to(end, backend, machine.ranks(), mine, archive);
+  if (is_root) update_estimates();
+  if (is_root && archive != nullptr) archive->keep(fingerprint(), {paths_, sums_});
+  estimates_ = machine.agreed(estimates_);
+}
+
+const std::string& Level::fingerprint() {
+  if (fingerprint_.empty())
+    fingerprint_ =
+        std::to_string(setup_.number) + ":" + kernel_fingerprint(kernel_, setup_.chunk_paths, setup_.centring);
+  return fingerprint_;
+}
+
+void Level::simulate_to(u64 end, Backend& backend, Communicator& ranks, RankReport& mine, LevelArchive* archive) {
   if (loaded_on_ != &backend) {
     const Stopwatch compiling;
     executable_ = backend.load(kernel_, setup_.precision);
     loaded_on_ = &backend;
     mine.compile_seconds += compiling.seconds();
   }
-
-  Communicator& ranks = machine.ranks();
   LevelWork work(*executable_, setup_);
-  PlainLedger ledger(end);
-  RankReport used;
-  run_batches(work, ledger, {paths_, BatchSizer(backend, ranks.size(), chunk, cost_per_path())}, ranks, used);
-  own_paths_ += used.paths;
-  mine.simulate_seconds += used.simulate_seconds;
-  if (ranks.is_root()) sums_ += ledger.running.sums;
+  Totals totals(*this, end, archive);
+  const Course course{.first_path = paths_,
+                      .sizer = BatchSizer(backend, ranks.size(), setup_.chunk_paths, cost_per_path()),
+                      .checkpoints = archive != nullptr ? &archive->checkpoints() : nullptr};
+  // The caller counts the paths of the levels that it keeps.
+  const u64 counted = mine.paths;
+  run_batches(work, totals, course, ranks, mine);
+  own_paths_ += std::exchange(mine.paths, counted) - counted;
   paths_ = end;
+}
+
+void Level::update_estimates() {
   estimates_.clear();
-  for (int i = 0; i < kernel_.outputs && ranks.is_root(); ++i) {
-    estimates_.push_back(estimate(sums_, i, setup_.centring[i], paths_));
-  }
-  estimates_ = machine.agreed(estimates_);
+  for (int i = 0; i < kernel_.outputs; ++i) estimates_.push_back(estimate(sums_, i, setup_.centring[i], paths_));
 }
 
 }  // namespace pathfold

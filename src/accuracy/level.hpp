@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "accuracy/level_archive.hpp"
 #include "accuracy/machine.hpp"
 #include "engine/results.hpp"
 
@@ -31,16 +32,25 @@ class Level {
   const Estimate& of(int output) const { return estimates_.at(output); }
 
   // Every rank calls it. Adds paths until there are the root's `paths`, rounded up to whole chunks, and its
-  // times to `mine`.
-  void extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine);
+  // times to `mine`. With an archive it makes checkpoints, and skips the paths that an earlier run has done.
+  void extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine,
+                 LevelArchive* archive = nullptr);
+  // Of all that decides its sums.
+  const std::string& fingerprint();
 
  private:
+  class Totals;
+
+  void simulate_to(u64 end, Backend& backend, Communicator& ranks, RankReport& mine, LevelArchive* archive);
+  void update_estimates();
+
   Kernel kernel_;
   Setup setup_;
   const Backend* loaded_on_ = nullptr;
   std::unique_ptr<Executable> executable_;
   u64 paths_ = 0;
   u64 own_paths_ = 0;
+  std::string fingerprint_;
   Sums sums_;
   std::vector<Estimate> estimates_;
 };

@@ -55,7 +55,7 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
   if (needs_training(job)) return train_and_simulate(job, backend, ranks, hooks, simulate_and_measure);
   const Stopwatch studying;
   const Machine machine(backend, ranks);
-  if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, hooks.on_progress)) {
+  if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, hooks)) {
     return ranks.is_root() ? std::optional(finish_multilevel(std::move(*run), job, machine)) : std::nullopt;
   }
   BiasStudy study = study_bias(plan.without_greeks ? job_without_greeks(job) : job, plan.for_prices(), machine);

@@ -63,15 +63,40 @@ class Telescope {
   }
 
   // Returns false if some path's value was not finite.
-  bool run(const std::function<void(const Progress&)>& on_progress) {
+  bool run(const RunHooks& hooks, const Tuning& probed) {
+    lattice_.emplace(job_, machine_.backend(), machine_.ranks());
+    if (hooks.checkpoints == nullptr) return refine(hooks.on_progress);
+    archive_.emplace(*hooks.checkpoints, levels_[0]->fingerprint(), job_.simulation,
+                     [this, &probed](std::vector<RankReport> ranks) { return report(probed, std::move(ranks), true); });
+    const bool is_sound = refine(hooks.on_progress);
+    is_sound ? hooks.checkpoints->end() : hooks.checkpoints->abandon();
+    return is_sound;
+  }
+
+  MultilevelRun finish(const Tuning& probed) {
+    count_own_paths();
+    MultilevelRun run{report(probed, gather_reports(mine_, machine_.ranks()), false)};
+    if (archive_) run.results.accumulators.history = archive_->packed();
+    run.finest = *ladder_.plan(finest_grid());
+    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+      const std::optional<BiasFit> fit = ladder_.bias_of_grid(i, finest_grid());
+      run.biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
+    }
+    for (const Level* level : levels_) run.operations += level->paths() * level->cost_per_path();
+    return run;
+  }
+
+ private:
+  bool refine(const std::function<void(const Progress&)>& on_progress) {
     while (machine_.agreed(is_finite())) {
       const std::vector<double> wanted = paths_wanted();
       const double before = paths();
       const std::vector<double> next = next_paths(wanted);
       for (std::size_t i = 0; i < levels_.size(); ++i) extend(*levels_[i], next[i]);
       if (on_progress && machine_.ranks().is_root()) {
+        const u64 restored = archive_ ? archive_->restored_paths() : 0;
         const double expected = std::max(std::min(sum(wanted), cap()), paths());
-        on_progress({static_cast<u64>(paths()), static_cast<u64>(expected), clock_.seconds(), portfolio()});
+        on_progress({static_cast<u64>(paths()), static_cast<u64>(expected), clock_.seconds(), portfolio(), restored});
       }
       if (paths() > before) continue;
       const bool may_refine =
@@ -81,20 +106,17 @@ class Telescope {
     return false;
   }
 
-  MultilevelRun finish(const Tuning& probed) {
-    const LatticeTrades lattice(job_, machine_.backend(), machine_.ranks());
-    for (const Level* level : levels_) mine_.paths += level->own_paths();
+  Results report(const Tuning& probed, std::vector<RankReport> ranks, bool is_partial) {
     const Simulation& settings = job_.simulation;
-    MultilevelRun run{{.paths = static_cast<u64>(paths()),
-                       .seed = settings.seed,
-                       .precision = settings.precision,
-                       .times = ladder_.plan(finest_grid())->times,
-                       .exact = false,
-                       .portfolio = portfolio(),
-                       .ranks = gather_reports(mine_, machine_.ranks()),
-                       .simulate_seconds = clock_.seconds() - mine_.compile_seconds - lattice.seconds()}};
-    run.finest = *ladder_.plan(finest_grid());
-    Results& results = run.results;
+    Results results{.paths = static_cast<u64>(paths()),
+                    .seed = settings.seed,
+                    .precision = settings.precision,
+                    .times = ladder_.plan(finest_grid())->times,
+                    .exact = false,
+                    .portfolio = portfolio(),
+                    .ranks = std::move(ranks),
+                    .simulate_seconds = clock_.seconds() - mine_.compile_seconds - lattice_->seconds(),
+                    .partial = is_partial};
     ConvergencePoint end{results.paths, results.portfolio.mean, results.portfolio.std_error};
     for (std::size_t i = 0; i < job_.trades.size(); ++i) {
       const Trade& trade = job_.trades[i];
@@ -107,19 +129,15 @@ class Telescope {
       for (const auto& [name, output] : plan().trades[i].reports) result.outputs.push_back({name, total(output)});
       end.prices.push_back(result.price.mean);
       end.std_errors.push_back(result.price.std_error);
-      const std::optional<BiasFit> fit = ladder_.bias_of_grid(i, finest_grid());
-      run.biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
     }
     for (const auto& [name, output] : plan().netting_sets) results.netting_sets.push_back({name, total(output)});
     results.convergence = {end};
     results.checks = {.multilevel = 1, .levels = ladder_.table(first_grid_, true)};
-    for (const Level* level : levels_) run.operations += level->paths() * level->cost_per_path();
     judge_errors(results, settings.variance);
-    lattice.add_to(results);
-    return run;
+    lattice_->add_to(results);
+    return results;
   }
 
- private:
   static double sum(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
   const Plan& plan() const { return ladder_.coarsest(); }
@@ -133,7 +151,15 @@ class Telescope {
                            [](double n, const Level* of) { return n + of->paths(); });
   }
 
-  void extend(Level& level, double paths) { level.extend_to(paths, machine_.backend(), machine_, mine_); }
+  void count_own_paths() {
+    mine_.paths = 0;
+    for (const Level* level : levels_) mine_.paths += level->own_paths();
+  }
+
+  void extend(Level& level, double paths) {
+    count_own_paths();
+    level.extend_to(paths, machine_.backend(), machine_, mine_, archive_ ? &*archive_ : nullptr);
+  }
 
   bool add_rung() {
     Level* rung = ladder_.rung(finest_grid());
@@ -250,6 +276,8 @@ class Telescope {
   RankReport mine_;
   int first_grid_ = 0;
   std::vector<Level*> levels_;  // the plain one, then the rungs
+  std::optional<LatticeTrades> lattice_;
+  std::optional<LevelArchive> archive_;
 };
 
 }  // namespace
@@ -274,7 +302,7 @@ std::string obstacle_to_multilevel(const Job& job) {
 }
 
 std::optional<MultilevelRun> try_multilevel(const Job& job, const Plan& plan, const Machine& machine,
-                                            const std::function<void(const Progress&)>& on_progress) {
+                                            const RunHooks& hooks) {
   if (plan.exact || !job.simulation.multilevel.value_or(true) || !obstacle_to_multilevel(job).empty()) return {};
   Telescope telescope(job, machine);
   if (!telescope.start()) return {};
@@ -283,7 +311,7 @@ std::optional<MultilevelRun> try_multilevel(const Job& job, const Plan& plan, co
   for (std::size_t i = 0; i < job.trades.size(); ++i) {
     if (rests_on_rare_paths(probed, i) && !job.simulation.multilevel.value_or(false)) return {};
   }
-  if (!telescope.run(on_progress)) return {};
+  if (!telescope.run(hooks, probed)) return {};
   return telescope.finish(probed);
 }
 

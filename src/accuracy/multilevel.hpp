@@ -22,6 +22,6 @@ struct MultilevelRun {
 
 // Every rank calls it. Empty, on all of them, if the job is to run on one grid instead.
 std::optional<MultilevelRun> try_multilevel(const Job& job, const Plan& plan, const Machine& machine,
-                                            const std::function<void(const Progress&)>& on_progress);
+                                            const RunHooks& hooks);
 
 }  // namespace pathfold

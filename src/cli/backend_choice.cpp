@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
-#include "cli/version.hpp"
 #include "core/errors.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "io/text_format.hpp"
@@ -11,18 +10,7 @@
 namespace pathfold {
 namespace {
 
-enum DeviceField : std::size_t { kBuildField, kBackendField, kKindField, kUuidField, kThreadsField, kWhyCpuField };
-
-// "cuda for rank 0 on a; cpu for rank 1 on b", or empty if all agree.
-std::string disagreement(const std::vector<RankNote>& ranks, DeviceField field) {
-  const auto groups = group_by_field(ranks, field);
-  std::string text;
-  if (groups.size() == 1) return text;
-  for (const auto& group : groups) {
-    text += fmt::format("{}{} for {}", text.empty() ? "" : "; ", group.front().fields[field], name_ranks(group));
-  }
-  return text;
-}
+enum DeviceField : std::size_t { kBackendField, kKindField, kUuidField, kThreadsField, kWhyCpuField };
 
 std::string choice_text(const std::vector<RankNote>& ranks) {
   const std::vector<std::string>& root = ranks.front().fields;
@@ -55,18 +43,11 @@ bool takes_gpu(BackendRequest request, const GpuSurvey& survey) {
 }
 
 std::vector<std::string> device_fields(const DeviceInfo& device, const std::string& why_cpu) {
-  return {fmt::format("{} ({})", build_version(), build_commit()),
-          device.backend,
-          fmt::format("{} ({})", device.name, device.architecture),
-          device.uuid,
-          std::to_string(device.threads),
-          why_cpu};
+  return {device.backend, fmt::format("{} ({})", device.name, device.architecture), device.uuid,
+          std::to_string(device.threads), why_cpu};
 }
 
 std::vector<std::string> review_devices(const std::vector<RankNote>& ranks) {
-  if (const std::string builds = disagreement(ranks, kBuildField); !builds.empty()) {
-    throw RunError("the ranks run different builds of pathfold: " + builds);
-  }
   if (const std::string backends = disagreement(ranks, kBackendField); !backends.empty()) {
     throw RunError(
         fmt::format("the ranks took different back ends: {}\nGive every rank a GPU (see `pathfold devices`), or use "
@@ -91,7 +72,7 @@ std::unique_ptr<Backend> choose_backend(const Options& options, Communicator& ra
     if (options.backend != BackendRequest::cpu) {
       const GpuSurvey survey = survey_gpu(ranks.local_rank());
       if (takes_gpu(options.backend, survey)) {
-        backend = make_cuda_backend(survey);
+        backend = make_cuda_backend(survey, KernelBuild::optimised, KernelCache::of_rank(ranks.rank()));
         return;
       }
       why_cpu = survey.reason;

@@ -9,8 +9,9 @@
 
 namespace pathfold {
 
-// Every rank calls these two.
+// Every rank calls these three.
 void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started);
+void merge_command(Options options, Communicator& ranks, std::chrono::steady_clock::time_point started);
 void devices_command(Communicator& ranks);
 
 // These are for the root alone.

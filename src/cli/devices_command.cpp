@@ -14,10 +14,11 @@ namespace {
 std::string or_none(const std::string& text) { return text.empty() ? "none" : text; }
 
 // Also runs the known-answer test, which a survey does not.
-GpuSurvey tested_gpu(int local_rank) {
-  GpuSurvey survey = survey_gpu(local_rank);
+GpuSurvey tested_gpu(const Communicator& ranks) {
+  GpuSurvey survey = survey_gpu(ranks.local_rank());
   try {
-    if (survey.status == GpuSurvey::Status::usable) make_cuda_backend(survey);
+    if (survey.status == GpuSurvey::Status::usable)
+      make_cuda_backend(survey, KernelBuild::optimised, KernelCache::of_rank(ranks.rank()));
   } catch (const RunError& error) {
     survey.status = GpuSurvey::Status::unusable;
     survey.reason = error.what();
@@ -55,7 +56,7 @@ std::string device_table(const std::vector<RankNote>& ranks) {
 }  // namespace
 
 void devices_command(Communicator& ranks) {
-  const GpuSurvey gpu = tested_gpu(ranks.local_rank());
+  const GpuSurvey gpu = tested_gpu(ranks);
   const bool is_absent = gpu.status == GpuSurvey::Status::absent;
   const DeviceInfo device =
       is_absent ? make_cpu_backend(default_thread_count(ranks.local_size()))->device() : gpu.device;

@@ -13,6 +13,7 @@ namespace pathfold {
 namespace {
 
 constexpr int kMostThreads = 4096;
+constexpr int kMostParts = 1'000'000;
 
 constexpr const char* kExamples = R"(Examples:
   pathfold init job                           write job.toml, a commented job to start from
@@ -23,17 +24,29 @@ constexpr const char* kExamples = R"(Examples:
 
 `pathfold COMMAND --help` lists a command's options.
 The Python package adds the commands pathfold-report and pathfold-compare.
-Exit status: 0 done, 1 failed while running, 2 bad input.)";
+Exit status: 0 done, 1 failed while running, 2 bad input, 75 stopped with its work saved.)";
 
-// CLI11's own conversion would read 010 as octal.
-int thread_count(const std::string& text) {
+// Zero unless it is from 1 to `most`. CLI11's own conversion would read 010 as octal.
+int count_up_to(int most, std::string_view text) {
   int count = 0;
   const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > kMostThreads) {
-    throw CLI::ValidationError("--threads",
-                               fmt::format("expected a whole number from 1 to {}, found '{}'", kMostThreads, text));
-  }
-  return count;
+  return std::from_chars(text.data(), end, count).ptr == end && count >= 1 && count <= most ? count : 0;
+}
+
+int thread_count(const std::string& text) {
+  if (const int count = count_up_to(kMostThreads, text)) return count;
+  throw CLI::ValidationError("--threads",
+                             fmt::format("expected a whole number from 1 to {}, found '{}'", kMostThreads, text));
+}
+
+void choose_part(Options& options, std::string_view text) {
+  const std::size_t slash = text.find('/');
+  options.parts = slash == std::string_view::npos ? 0 : count_up_to(kMostParts, text.substr(slash + 1));
+  options.part = count_up_to(options.parts, text.substr(0, slash));
+  if (options.part > 0 && options.parts > 1) return;
+  throw CLI::ValidationError(
+      "--part",
+      fmt::format("expected I/N such as 3/8, with I from 1 to N and N from 2 to {}, found '{}'", kMostParts, text));
 }
 
 BackendRequest backend_named(const std::string& name) {
@@ -107,24 +120,34 @@ void add_init_options(CLI::App& init, Options& options) {
   init.footer(fmt::format("Examples:\n{}", example_list()));
 }
 
-void add_run_options(CLI::App& parser, Options& options) {
+// Those of `run` and `merge`.
+void add_output_options(CLI::App& parser, Options& options) {
   parser.add_option("-o,--output", options.output, "The results file (default: JOB.h5 in the current folder)")
       ->type_name("FILE.h5")
       ->check(complain_if_empty);
   add_format_options(parser, options);
   parser
       .add_option_function<std::string>(
+          "--threads", [&options](const std::string& text) { options.threads = thread_count(text); },
+          "Threads of each rank on the CPU (default: its share of the cores)")
+      ->type_name("N");
+  parser.add_flag("-q,--quiet", options.quiet, "Print no progress and no notes");
+}
+
+void add_run_options(CLI::App& parser, Options& options) {
+  add_output_options(parser, options);
+  parser
+      .add_option_function<std::string>(
           "--backend", [&options](const std::string& name) { options.backend = backend_named(name); },
           "Where to simulate (default: auto, a GPU if there is one)")
       ->type_name("auto|cuda|cpu")
       ->take_last();  // so that a user can overrule a batch script
+  parser.add_flag("--fresh", options.fresh, "Start from the first path; an earlier results file is kept as NAME.1.h5");
   parser
       .add_option_function<std::string>(
-          "--threads", [&options](const std::string& text) { options.threads = thread_count(text); },
-          "Threads of each rank on the CPU (default: its share of the cores)")
-      ->type_name("N");
-  parser.add_flag("--fresh", options.fresh, "Start from the first path; an earlier results file is kept as NAME.1.h5");
-  parser.add_flag("-q,--quiet", options.quiet, "Print no progress and no notes");
+          "--part", [&options](const std::string& text) { choose_part(options, text); },
+          "Run only the Ith of N ranges of the paths, for `pathfold merge` (default output: JOB.I-of-N.h5)")
+      ->type_name("I/N");
 }
 
 std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
@@ -133,7 +156,7 @@ std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
     return fmt::format("{} (see `pathfold {} --help`)", error.what(), commands.front()->get_name());
   }
   const std::vector<std::string> words = app.remaining();
-  return fmt::format("expected a command: run, check, show, explain, devices or init{} (see `pathfold --help`)",
+  return fmt::format("expected a command: run, merge, check, show, explain, devices or init{} (see `pathfold --help`)",
                      words.empty() ? "" : fmt::format("; found '{}'", words.front()));
 }
 
@@ -152,6 +175,12 @@ Options parse_options(int argc, const char* const* argv) {
   CLI::App& run = add_command(app, options, Command::run, "run", "Simulate a job, write HDF5 and print the results");
   add_job_options(run, options);
   add_run_options(run, options);
+  CLI::App& merge = add_command(app, options, Command::merge, "merge", "Combine the parts of a run into its results");
+  merge.add_option("PARTS", options.parts_to_merge, "The files of `pathfold run --part`, in any order")
+      ->type_name("")
+      ->required()
+      ->check(complain_if_empty);
+  add_output_options(merge, options);
   add_job_options(add_command(app, options, Command::check, "check", "Validate a job and print its plan; needs no GPU"),
                   options);
   CLI::App& show = add_command(app, options, Command::show, "show", "Print the results that a file holds");
@@ -174,8 +203,13 @@ Options parse_options(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return {.command = Command::bad_usage, .text = usage_problem(app, error), .alone = options.alone};
   }
-  if (options.output.empty()) options.output = std::filesystem::path(options.input).stem().string() + ".h5";
+  if (options.output.empty() && options.command != Command::merge) options.output = default_output(options);
   return options;
+}
+
+std::string default_output(const Options& options) {
+  const std::string part = options.parts > 1 ? fmt::format(".{}-of-{}", options.part, options.parts) : "";
+  return std::filesystem::path(options.input).stem().string() + part + ".h5";
 }
 
 }  // namespace pathfold

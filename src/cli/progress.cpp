@@ -66,7 +66,7 @@ ProgressDisplay::~ProgressDisplay() {
 }
 
 void ProgressDisplay::update(const Progress& progress) {
-  if (progress.seconds < kFirstBarSeconds || progress.paths_done == 0) return;
+  if (progress.seconds < kFirstBarSeconds || progress.paths_done == progress.first_path) return;
   if (const std::optional<int> width = terminal_width_()) {
     print_(fmt::format("\r{}{}", bar_line(share_done(progress), status_text(progress, precision_), *width),
                        kEraseToEndOfLine));

@@ -1,12 +1,14 @@
-// `pathfold run`
+// `pathfold run` and `pathfold merge`
 #include <fmt/core.h>
 
+#include <functional>
 #include <optional>
 #include <utility>
 
 #include "cli/backend_choice.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/parts.hpp"
 #include "cli/planning.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_file.hpp"
@@ -14,6 +16,7 @@
 #include "core/bytes.hpp"
 #include "core/errors.hpp"
 #include "core/threads.hpp"
+#include "engine/lattice_trades.hpp"
 #include "io/output_file.hpp"
 #include "io/output_lock.hpp"
 #include "mpi/agreement.hpp"
@@ -36,9 +39,9 @@ JobInput broadcast_input(Communicator& ranks, const JobInput& input) {
 }
 
 // Only the root touches the disk.
-LoadedJob load_on_all_ranks(const Options& options, Communicator& ranks) {
+LoadedJob load_on_all_ranks(const std::function<LoadedJob()>& load, Communicator& ranks) {
   LoadedJob loaded;
-  on_root(ranks, [&] { loaded = load_named_job(options); });
+  on_root(ranks, [&] { loaded = load(); });
   if (ranks.size() == 1) return loaded;
   JobInput input = broadcast_input(ranks, loaded.input);
   on_every_rank(ranks, [&] {
@@ -69,10 +72,11 @@ std::optional<Results> simulate_with_progress(const Options& options, const Job&
   try {
     ProgressDisplay display(job.simulation.precision, message_terminal_width, print_raw_message);
     const auto show = [&](const Progress& progress) {
-      file.note_if_unprotected();
       if (!options.quiet) display.update(progress);
     };
-    return price_and_study(job, plan, backend, ranks, {show, file.checkpoints()});
+    RunHooks hooks(show, file.checkpoints());
+    hooks.part = {options.part - 1, options.parts};
+    return price_and_study(job, plan, backend, ranks, hooks);
   } catch (const AgreedFailure& failure) {
     if (failure.status() != kExitStopped) throw;
     // A stop is no error, and is not reported as one.
@@ -81,12 +85,27 @@ std::optional<Results> simulate_with_progress(const Options& options, const Job&
   }
 }
 
-}  // namespace
+void require_divisible(const Job& job, const JobPlan& plan) {
+  if (job.simulation.variance.target.is_set()) {
+    throw InputError(job.simulation.place,
+                     "--part does not work with target_error, which needs all paths so far to decide when to stop; "
+                     "expected a job with `paths` alone");
+  }
+  const auto* book = std::get_if<BookPlan>(&plan);
+  if (book != nullptr ? book->program.sets.empty() : is_lattice_only(job))
+    throw InputError({}, "--part divides paths, and this job simulates none; expected a run without --part");
+}
 
-void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started) {
-  LoadedJob loaded = load_on_all_ranks(options, ranks);
+void price_and_save(const Options& options, const std::function<LoadedJob()>& load, Communicator& ranks,
+                    std::chrono::steady_clock::time_point started) {
+  // A library that MPI has loaded may have taken the signal since.
+  catch_warning_signal();
+  LoadedJob loaded = load_on_all_ranks(load, ranks);
   JobPlan plan;
-  on_every_rank(ranks, [&] { plan = plan_loaded_job(loaded, default_thread_count(ranks.local_size())); });
+  on_every_rank(ranks, [&] {
+    plan = plan_loaded_job(loaded, default_thread_count(ranks.local_size()));
+    if (options.parts > 1) require_divisible(loaded.job, plan);
+  });
   std::optional<OutputFile> output;
   std::optional<OutputLock> lock;
   on_root(ranks, [&] {
@@ -103,6 +122,34 @@ void run_command(const Options& options, Communicator& ranks, std::chrono::stead
   std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks, file);
   const DeferredTermination while_saving;
   on_root(ranks, [&] { file.save_and_print(std::move(results.value())); });
+}
+
+}  // namespace
+
+void run_command(const Options& options, Communicator& ranks, std::chrono::steady_clock::time_point started) {
+  price_and_save(
+      options, [&] { return load_named_job(options); }, ranks, started);
+}
+
+// It is a run of the parts' job that continues them all. So it also does whatever a run does besides its paths.
+void merge_command(Options options, Communicator& ranks, std::chrono::steady_clock::time_point started) {
+  JobInput input;
+  on_root(ranks, [&] {
+    options.parts_to_merge = parts_in_order(options.parts_to_merge);
+    RunRecord first = read_results(options.parts_to_merge.front(), ResultsPart::everything);
+    options.backend = first.backend() == "cuda" ? BackendRequest::cuda : BackendRequest::cpu;
+    input = std::move(first.input);
+    options.input = input.name;
+    if (options.output.empty()) options.output = default_output(options);
+  });
+  ByteReader(ranks.broadcast(pack(options.backend))).read(options.backend);
+  on_every_rank(ranks, [&] {
+    if (options.backend != BackendRequest::cuda) return;
+    if (const GpuSurvey gpu = survey_gpu(ranks.local_rank()); gpu.status != GpuSurvey::Status::usable)
+      throw RunError("parts that ran on a GPU are merged on one of their architecture, but " + gpu.reason);
+  });
+  price_and_save(
+      options, [&] { return load_stored_job(std::move(input)); }, ranks, started);
 }
 
 }  // namespace pathfold

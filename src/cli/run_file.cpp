@@ -7,26 +7,15 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/parts.hpp"
+#include "cli/same_launch.hpp"
 #include "core/bytes.hpp"
-#include "core/digest.hpp"
-#include "core/files.hpp"
 #include "io/job_fingerprint.hpp"
 #include "io/text_format.hpp"
 #include "mpi/agreement.hpp"
 
 namespace pathfold {
 namespace {
-
-// A commit does not tell two builds apart, since sources and flags may have changed.
-std::string build_fingerprint(const RunRecord& record) {
-  std::string program;
-  try {
-    program = digest(read_file("/proc/self/exe"));
-  } catch (const RunError&) {
-    // A program may be installed without the right to read it. The plan's fingerprint still covers its kernels.
-  }
-  return digest(pack(record.version, record.commit, program));
-}
 
 // Complete on the root.
 std::string device_types(const DeviceInfo& device, Communicator& ranks) {
@@ -36,13 +25,15 @@ std::string device_types(const DeviceInfo& device, Communicator& ranks) {
   return text;
 }
 
-std::optional<std::string> difference(const Fingerprint& earlier, const Fingerprint& now) {
-  if (earlier.plan.empty()) return "comes from a kind of run that cannot be continued";
-  if (earlier.job != now.job) return "holds another job";
-  if (earlier.build != now.build) return "comes from another build of pathfold";
-  if (earlier.devices != now.devices) return fmt::format("comes from {}, not {}", earlier.devices, now.devices);
-  if (earlier.plan != now.plan) return "comes from a run that chose another time grid or other pilot values";
-  return std::nullopt;
+std::string part_warning(const PartOfRun& part) {
+  return fmt::format(
+      "These results are one part of a run: the paths from {} up to {}, of {}. `pathfold merge` combines the parts.",
+      part.first, part.end, part.run_paths);
+}
+
+void refuse_part(const std::string& name, const std::optional<std::string>& obstacle) {
+  if (obstacle)
+    throw InputError({name}, *obstacle + "; merge with the build and the type of device that ran the parts");
 }
 
 }  // namespace
@@ -57,14 +48,16 @@ RunFile::RunFile(const Options& options, std::optional<OutputFile> output, RunRe
       started_(started) {
   ByteReader(ranks.broadcast(pack(output_ && output_->is_discarded()))).read(is_discarded_);
   const std::string devices = device_types(device, ranks);
-  if (ranks.is_root() && !is_discarded_) {
-    record_.fingerprint = {job_fingerprint(record_.input), build_fingerprint(record_), devices};
-  }
-}
-
-void RunFile::note_if_unprotected() {
-  if (has_begun_ || is_discarded_ || std::exchange(has_warned_, true)) return;
-  note("A multilevel run makes no checkpoints: it starts from the first path, and saves only at its end");
+  if (checkpoints() == nullptr) return;
+  on_root(ranks, [&] {
+    record_.fingerprint = {job_fingerprint(record_.input), build_fingerprint(), devices};
+    if (options.parts_to_merge.empty()) return;
+    // The plan is known only after the pilots, which may take long.
+    const std::string& name = options.parts_to_merge.front();
+    const Fingerprint of_parts = read_results(name, ResultsPart::fingerprint).fingerprint;
+    record_.fingerprint.plan = of_parts.plan;
+    refuse_part(name, difference(of_parts, record_.fingerprint));
+  });
 }
 
 void RunFile::begin(const std::string& plan_fingerprint, const TakeUp& take_up) {
@@ -72,13 +65,32 @@ void RunFile::begin(const std::string& plan_fingerprint, const TakeUp& take_up) 
   deferred_.emplace();
   record_.fingerprint.plan = plan_fingerprint;
   std::error_code unknown;
-  if (ranks_.is_root() && !options_.fresh && std::filesystem::exists(output_->path(), unknown)) {
+  if (!options_.parts_to_merge.empty()) {
+    on_root(ranks_, [&] { take_up_parts(take_up); });
+  } else if (ranks_.is_root() && !options_.fresh && std::filesystem::exists(output_->path(), unknown)) {
     const std::optional<std::string> obstacle = obstacle_to_resuming(take_up);
     note(obstacle
              ? "Starting from the first path: " + *obstacle
              : fmt::format("Continuing from the {} in {}", counted(record_.resumed_paths, "path"), options_.output));
   }
   since_saving_ = {};
+}
+
+void RunFile::abandon() {
+  end();
+  has_begun_ = false;
+  record_.resumed_paths = 0;
+}
+
+void RunFile::take_up_parts(const TakeUp& take_up) {
+  for (const std::string& name : options_.parts_to_merge) {
+    RunRecord part = read_results(name, ResultsPart::everything);
+    refuse_part(name, difference(part.fingerprint, record_.fingerprint));
+    refuse_part(name, take_up(part.results));
+    record_.resumed_paths += part.results.paths;
+  }
+  note(fmt::format("Merging the {} in {}", counted(record_.resumed_paths, "path"),
+                   counted(options_.parts_to_merge.size(), "part")));
 }
 
 std::optional<std::string> RunFile::obstacle_to_resuming(const TakeUp& take_up) {
@@ -150,6 +162,8 @@ void RunFile::save_and_print(Results results) {
 }
 
 void RunFile::write() {
+  if (const std::optional<PartOfRun>& part = record_.results.part)
+    record_.results.warnings.push_back(part_warning(*part));
   record_.total_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   for (std::filesystem::path& name : output_->save_over_own(record_, started_)) kept_.push_back(std::move(name));
 }

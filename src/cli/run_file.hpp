@@ -21,22 +21,23 @@ class RunFile final : public Checkpoints {
   RunFile(const Options& options, std::optional<OutputFile> output, RunRecord record, double checkpoint_seconds,
           const DeviceInfo& device, Communicator& ranks, std::chrono::steady_clock::time_point started);
 
-  // Null if the user wants no file.
-  Checkpoints* checkpoints() { return is_discarded_ ? nullptr : this; }
-  // For a run that reports progress. Tells the user, once, if it is of a kind that makes no checkpoints.
-  void note_if_unprotected();
+  // Null if there is no file to read or to write.
+  Checkpoints* checkpoints() { return is_discarded_ && options_.parts_to_merge.empty() ? nullptr : this; }
   // The root calls it with the final results.
   void save_and_print(Results results);
 
   void begin(const std::string& plan_fingerprint, const TakeUp& take_up) override;
   void end() override { deferred_.reset(); }
+  void abandon() override;
   bool is_asked_to_stop() const override { return is_stop_requested(); }
   void save_and_stop(std::optional<Results> partial) override;
+  double interval() const override { return checkpoint_seconds_; }
   bool is_due_within(double seconds) override;
   void save(Results partial) override;
 
  private:
   std::optional<std::string> obstacle_to_resuming(const TakeUp& take_up);
+  void take_up_parts(const TakeUp& take_up);
   void write_partial(Results partial);
   void write();
   std::string kept_files_text() const;
@@ -50,7 +51,6 @@ class RunFile final : public Checkpoints {
   std::chrono::steady_clock::time_point started_;
   bool is_discarded_ = false;
   bool has_begun_ = false;
-  bool has_warned_ = false;
   Stopwatch since_saving_;
   std::vector<std::filesystem::path> kept_;
   std::optional<DeferredTermination> deferred_;

@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 
 namespace pathfold {
@@ -17,6 +18,13 @@ namespace {
 
 [[noreturn]] void fail_on_file(std::string_view action, const std::filesystem::path& path) {
   throw RunError(fmt::format("cannot {} {}: {}", action, path.string(), std::generic_category().message(errno)));
+}
+
+constexpr std::string_view kPendingStart = ".pathfold.";
+constexpr std::string_view kPendingEnd = ".tmp";
+
+std::string pending_start(const std::filesystem::path& target) {
+  return fmt::format("{}{:.16}.", kPendingStart, digest(target.filename().string()));
 }
 
 class Descriptor {
@@ -55,12 +63,25 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes)
 
 PendingFile::PendingFile(std::filesystem::path target)
     : target_(std::move(target)),
-      path_(target_.parent_path() /
-            fmt::format(".pathfold.{}.{}.{:08x}.tmp", host_name(), ::getpid(), std::random_device()())) {
+      path_(target_.parent_path() / fmt::format("{}{}.{}.{:08x}{}", pending_start(target_), host_name(), ::getpid(),
+                                                std::random_device()(), kPendingEnd)) {
   if (!Descriptor(path_, O_WRONLY | O_CREAT | O_EXCL).is_open()) fail_on_file("write", target_);
 }
 
 PendingFile::~PendingFile() { ::unlink(path_.c_str()); }
+
+bool PendingFile::is_one(const std::filesystem::path& path) {
+  return path.filename().native().starts_with(kPendingStart) && path.extension() == kPendingEnd;
+}
+
+void PendingFile::remove_abandoned(const std::filesystem::path& target) {
+  const std::string start = pending_start(target);
+  std::error_code error;  // what cannot be listed or removed does no harm
+  std::filesystem::directory_iterator entry(target.parent_path() / ".", error);
+  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
+    if (is_one(entry->path()) && entry->path().filename().native().starts_with(start)) ::unlink(entry->path().c_str());
+  }
+}
 
 void PendingFile::write(std::string_view bytes) {
   Descriptor file(path_, O_WRONLY | O_APPEND);

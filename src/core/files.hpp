@@ -20,6 +20,10 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
 
+  static bool is_one(const std::filesystem::path& path);
+  // Removes those that killed processes have left for this target. No other may be writing it.
+  static void remove_abandoned(const std::filesystem::path& target);
+
   const std::filesystem::path& path() const { return path_; }
   void write(std::string_view bytes);
   // Syncs the file, renames it over the target and syncs the folder.

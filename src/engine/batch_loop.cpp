@@ -14,6 +14,8 @@ namespace pathfold {
 namespace {
 
 constexpr double kTicksPerSecond = 1e9;
+// A checkpoint takes a few batches from its order to the disk.
+constexpr double kBatchesPerInterval = 8;
 
 // The root's plan for one batch.
 struct Order {
@@ -43,9 +45,11 @@ class BatchLoop {
         mine_(mine),
         divides_itself_(work.divides_itself()),
         sizer_(course.sizer),
-        speeds_(ranks.size()),
+        dealer_(ranks.size(), course.sizer.chunk_paths()),
         ordered_(course.first_path) {
-    if (course.checkpoints != nullptr) reports_ = gather_reports(mine, ranks);
+    if (course.checkpoints == nullptr) return;
+    reports_ = gather_reports(mine, ranks);
+    sizer_.shorten_to(course.checkpoints->interval() / kBatchesPerInterval);
   }
 
   void run() {
@@ -128,9 +132,10 @@ class BatchLoop {
 
   std::optional<Order> next_order() {
     const u64 limit = std::max(ledger_.limit(), ordered_);
-    const PathRange batch{ordered_, is_stopping_ ? ordered_ : std::min(ordered_ + sizer_.next_size(), limit)};
+    const u64 size = under_way_ > 0 ? sizer_.tapered_size(limit - ordered_) : sizer_.next_size();
+    const PathRange batch{ordered_, is_stopping_ ? ordered_ : std::min(ordered_ + size, limit)};
     if (batch.size() == 0 && !is_any_held_) return std::nullopt;
-    Order order{speeds_.cuts(batch, sizer_.chunk_paths())};
+    Order order{dealer_.deal(batch)};
     order.is_saved = batch.size() > 0 && batch.end < limit && is_checkpoint_due();
     order.brings_held = order.is_saved || batch.size() == 0 || batch.end == limit;
     is_any_held_ = !order.brings_held;
@@ -151,7 +156,7 @@ class BatchLoop {
   void enter(Outcome outcome, std::span<const i64> notes) {
     --under_way_;
     is_stopping_ = is_stopping_ || notes.back() > 0;
-    if (outcome.order.batch().size() > 0) record_times(outcome.order, notes);
+    record_times(outcome.order, notes);
     ledger_.add(std::move(outcome.sums));
     if (!outcome.order.is_saved) return;
     is_save_ordered_ = false;
@@ -163,16 +168,16 @@ class BatchLoop {
   }
 
   void record_times(const Order& order, std::span<const i64> ticks) {
-    batch_seconds_ = 0;
+    std::vector<double> seconds;
     for (int rank = 0; rank < ranks_.size(); ++rank) {
-      const u64 paths = share(order, rank).size();
-      const double seconds = static_cast<double>(ticks[rank]) / kTicksPerSecond;
-      speeds_.record(rank, paths, seconds);
-      batch_seconds_ = std::max(batch_seconds_, seconds);
+      seconds.push_back(static_cast<double>(ticks[rank]) / kTicksPerSecond);
       if (reports_.empty()) continue;
-      reports_[rank].paths += paths;
-      reports_[rank].simulate_seconds += seconds;
+      reports_[rank].paths += share(order, rank).size();
+      reports_[rank].simulate_seconds += seconds.back();
     }
+    dealer_.record(seconds);
+    if (order.batch().size() == 0) return;
+    batch_seconds_ = std::ranges::max(seconds);
     sizer_.record(order.batch().size(), batch_seconds_);
   }
 
@@ -185,7 +190,7 @@ class BatchLoop {
   bool is_stopping_ = false;
 
   BatchSizer sizer_;
-  RankSpeeds speeds_;
+  Dealer dealer_;
   std::vector<RankReport> reports_;  // for checkpoints
   u64 ordered_;                      // where the last order ends
   int under_way_ = 0;

@@ -11,13 +11,15 @@ namespace {
 constexpr u64 kFirstMilestone = 4096;
 constexpr double kFirstBatchSeconds = 0.05;
 constexpr double kBatchSeconds = 0.25;
+constexpr double kShortestBatchSeconds = 0.01;
 constexpr double kLargestGrowth = 16;
+constexpr double kSmallestTaper = 0.25;
 // Fills every device a few times over, so that little time goes to a batch's ragged end.
 constexpr double kFewestWaves = 4;
 // The weight that a rank's past keeps after each batch.
 constexpr double kMemoryOfSpeed = 0.7;
-// A rank that has stalled once must get enough paths to show that it has recovered.
-constexpr double kLeastShareOfMean = 1.0 / 256;
+// Keeps the sum of the shares above zero.
+constexpr double kTraceOfAPath = 1e-6;
 
 }  // namespace
 
@@ -48,38 +50,83 @@ BatchSizer::BatchSizer(const Backend& backend, int ranks, u64 chunk_paths, doubl
     : chunk_paths_(chunk_paths),
       fewest_chunks_(std::ceil(kFewestWaves * backend.chunks_at_once() / tasks_per_chunk) * ranks),
       chunks_(kFirstBatchSeconds * backend.nominal_speed() * ranks /
-              ((cost_per_path + 1) * static_cast<double>(chunk_paths))) {}
+              ((cost_per_path + 1) * static_cast<double>(chunk_paths))),
+      seconds_(kBatchSeconds) {}
 
-u64 BatchSizer::next_size() const {
+void BatchSizer::shorten_to(double seconds) {
+  seconds_ = std::clamp(seconds, kShortestBatchSeconds, seconds_);
+  chunks_ *= seconds_ / kBatchSeconds;
+}
+
+u64 BatchSizer::next_size() const { return size_of(chunks_); }
+
+u64 BatchSizer::tapered_size(u64 paths_left) const {
+  const auto chunks_left = static_cast<double>(chunks_in(paths_left, chunk_paths_));
+  return size_of(std::clamp(chunks_left / 2, kSmallestTaper * chunks_, chunks_));
+}
+
+u64 BatchSizer::size_of(double chunks) const {
   return chunk_paths_ *
-         static_cast<u64>(std::min(std::max(chunks_, fewest_chunks_), static_cast<double>(kMaxRangeChunks)));
+         static_cast<u64>(std::min(std::max(chunks, fewest_chunks_), static_cast<double>(kMaxRangeChunks)));
 }
 
 void BatchSizer::record(u64 paths, double seconds) {
-  chunks_ = static_cast<double>(chunks_in(paths, chunk_paths_)) * std::min(kBatchSeconds / seconds, kLargestGrowth);
+  chunks_ = static_cast<double>(chunks_in(paths, chunk_paths_)) * std::min(seconds_ / seconds, kLargestGrowth);
 }
 
-void RankSpeeds::record(int rank, u64 paths, double seconds) {
-  if (paths == 0 || seconds <= 0) return;
-  paths_[rank] = kMemoryOfSpeed * paths_[rank] + static_cast<double>(paths);
-  seconds_[rank] = kMemoryOfSpeed * seconds_[rank] + seconds;
-}
-
-std::vector<u64> RankSpeeds::cuts(PathRange batch, u64 chunk_paths) const {
-  const double all_seconds = std::accumulate(seconds_.begin(), seconds_.end(), 0.0);
-  const double mean = all_seconds > 0 ? std::accumulate(paths_.begin(), paths_.end(), 0.0) / all_seconds : 1;
+std::vector<u64> Dealer::deal(PathRange batch) {
+  const double mean = mean_speed();
+  std::vector<double> speed;
+  for (const Rank& rank : ranks_) speed.push_back(rank.seconds > 0 ? rank.paths / rank.seconds : mean);
+  // The paths that each rank could have done by the time it is free.
+  std::vector<double> behind;
+  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
+    double free_at = ranks_[rank].finished_at;
+    for (const auto& [cuts, at] : under_way_)
+      free_at = std::max(free_at, at) + static_cast<double>(cuts[rank + 1] - cuts[rank]) / speed[rank];
+    behind.push_back(speed[rank] * std::max(free_at - now_, 0.0));
+  }
+  const double seconds = std::accumulate(behind.begin(), behind.end(), static_cast<double>(batch.size())) /
+                         std::accumulate(speed.begin(), speed.end(), 0.0);
   std::vector<double> before{0};
-  for (std::size_t rank = 0; rank < paths_.size(); ++rank) {
-    const double speed = seconds_[rank] > 0 ? paths_[rank] / seconds_[rank] : mean;
-    before.push_back(before.back() + std::max(speed, kLeastShareOfMean * mean));
-  }
-  const auto chunks = static_cast<double>(chunks_in(batch.size(), chunk_paths));
+  for (std::size_t rank = 0; rank < ranks_.size(); ++rank)
+    before.push_back(before.back() + std::max(speed[rank] * seconds - behind[rank], kTraceOfAPath));
+
+  const auto chunks = static_cast<double>(chunks_in(batch.size(), chunk_paths_));
   std::vector<u64> cuts;
-  for (const double speed : before) {
-    const auto taken = static_cast<u64>(std::ceil(chunks * speed / before.back()));
-    cuts.push_back(std::min(batch.first + taken * chunk_paths, batch.end));
+  for (const double paths : before) {
+    const auto taken = static_cast<u64>(std::ceil(chunks * (paths / before.back())));
+    cuts.push_back(std::min(batch.first + taken * chunk_paths_, batch.end));
   }
+  under_way_.push_back({cuts, now_});
   return cuts;
+}
+
+void Dealer::record(std::span<const double> seconds) {
+  const auto& [cuts, at] = under_way_.front();
+  const double mean = mean_speed();
+  for (std::size_t i = 0; i < ranks_.size(); ++i) {
+    Rank& rank = ranks_[i];
+    rank.finished_at = std::max(rank.finished_at, at) + seconds[i];
+    now_ = std::max(now_, rank.finished_at);
+    // A rank that has stalled and been left out must get another chance to show its speed.
+    if (cuts[i + 1] == cuts[i] && rank.paths < mean * rank.seconds) rank.seconds *= kMemoryOfSpeed;
+    if (cuts[i + 1] == cuts[i] || seconds[i] <= 0) continue;
+    rank.paths = kMemoryOfSpeed * rank.paths + static_cast<double>(cuts[i + 1] - cuts[i]);
+    rank.seconds = kMemoryOfSpeed * rank.seconds + seconds[i];
+  }
+  under_way_.pop_front();
+}
+
+double Dealer::mean_speed() const {
+  double sum = 0;
+  int measured = 0;
+  for (const Rank& rank : ranks_) {
+    if (rank.seconds <= 0) continue;
+    sum += rank.paths / rank.seconds;
+    ++measured;
+  }
+  return measured > 0 ? sum / measured : 1;
 }
 
 }  // namespace pathfold

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/digest.hpp"
 #include "engine/packed_sums.hpp"
 
 namespace pathfold {
@@ -47,6 +48,10 @@ void RunHistory::forget_after(u64 paths) {
   std::erase_if(looks, is_later);
   std::erase_if(convergence, is_later);
   std::erase_if(marks, is_later);
+}
+
+std::string kernel_fingerprint(const Kernel& kernel, u64 chunk_paths, const std::vector<Centring>& centring) {
+  return digest(pack(listing(kernel), kernel.index_lists, kernel.constants, kernel.table, chunk_paths, centring));
 }
 
 }  // namespace pathfold

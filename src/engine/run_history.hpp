@@ -35,4 +35,7 @@ struct RunHistory {
   void forget_after(u64 paths);
 };
 
+// The kernel holds what the pilots and the training of exercise rules decided.
+std::string kernel_fingerprint(const Kernel& kernel, u64 chunk_paths, const std::vector<Centring>& centring);
+
 }  // namespace pathfold

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/bytes.hpp"
-#include "core/digest.hpp"
 #include "core/files.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/cpu_backend.hpp"
@@ -14,6 +13,7 @@
 #include "engine/rank_reports.hpp"
 #include "engine/rare_paths.hpp"
 #include "engine/resumable_run.hpp"
+#include "engine/run_history.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/sampling.hpp"
 
@@ -41,12 +41,6 @@ std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Commun
     centring = for_each_scramble(std::move(centring), job.simulation.variance.sampling);
   }
   return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
-}
-
-// The kernel holds what the pilots and the training of exercise rules decided.
-std::string fingerprint_of(const Plan& plan, const std::vector<Centring>& centring) {
-  const Kernel& kernel = plan.kernel;
-  return digest(pack(listing(kernel), kernel.index_lists, kernel.constants, kernel.table, plan.chunk_paths, centring));
 }
 
 PathSample sample_spots(const Job& job, const Plan& plan) {
@@ -91,7 +85,7 @@ class FusedPricing final : public PathPricing {
   }
 
   std::size_t running_outputs() const override { return plan_.kernel.outputs; }
-  std::string fingerprint() const override { return fingerprint_of(plan_, centring_); }
+  std::string fingerprint() const override { return kernel_fingerprint(plan_.kernel, plan_.chunk_paths, centring_); }
 
   Estimate portfolio(const Accumulators& running, u64 paths) const override {
     return lattice_.added_to(Estimates(job_, plan_, running, paths).portfolio());

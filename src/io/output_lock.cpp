@@ -13,6 +13,7 @@
 
 #include "core/digest.hpp"
 #include "core/errors.hpp"
+#include "core/files.hpp"
 
 namespace pathfold {
 
@@ -28,6 +29,7 @@ OutputLock::OutputLock(const std::filesystem::path& output)
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
+  if (is_held_) PendingFile::remove_abandoned(output);
 }
 
 OutputLock::~OutputLock() {
@@ -37,9 +39,11 @@ OutputLock::~OutputLock() {
 }
 
 bool OutputLock::is_taken_by_another() {
+  is_held_ = false;
   descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
   if (descriptor_ < 0) return false;
-  const bool is_busy = ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  is_held_ = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+  const bool is_busy = !is_held_ && errno == EWOULDBLOCK;
   // The last holder may have removed the file after this process opened it.
   struct stat opened {};
   struct stat named {};

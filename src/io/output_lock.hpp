@@ -9,7 +9,7 @@ namespace pathfold {
 // and OutputFile still loses no file.
 class OutputLock {
  public:
-  // Throws RunError if another process holds it.
+  // Throws RunError if another process holds it. Removes the temporary files of killed runs on this output.
   explicit OutputLock(const std::filesystem::path& output);
   OutputLock(const OutputLock&) = delete;
   OutputLock& operator=(const OutputLock&) = delete;
@@ -20,6 +20,7 @@ class OutputLock {
 
   std::filesystem::path path_;
   int descriptor_ = -1;
+  bool is_held_ = false;
 };
 
 }  // namespace pathfold

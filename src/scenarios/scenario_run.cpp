@@ -51,7 +51,8 @@ class WaveCheckpoints final : public Checkpoints {
     take_up(earlier);
   }
   void end() override {}
-  void abandon() {}
+  void abandon() override {}
+  double interval() const override { return keeper_.interval(); }
   bool is_asked_to_stop() const override { return keeper_.is_asked_to_stop(); }
   bool is_due_within(double seconds) override { return keeper_.is_due_within(seconds); }
 

@@ -15,6 +15,12 @@ void StudyKeeper::begin(const std::string& plan_fingerprint, const TakeUp& take_
   });
 }
 
+void StudyKeeper::abandon() {
+  has_begun_ = false;
+  states = {};
+  store_->abandon();
+}
+
 void StudyKeeper::save_and_stop(std::optional<Results> partial) {
   if (partial) attach(*partial);
   store_->save_and_stop(std::move(partial));

@@ -27,7 +27,8 @@ class StudyKeeper final : public Checkpoints {
 
   void begin(const std::string& plan_fingerprint, const TakeUp& take_up) override;
   void end() override {}
-  void abandon() {}
+  void abandon() override;
+  double interval() const override { return store_->interval(); }
   bool is_asked_to_stop() const override { return store_->is_asked_to_stop(); }
   void save_and_stop(std::optional<Results> partial) override;
   bool is_due_within(double seconds) override { return store_->is_due_within(seconds); }

@@ -43,10 +43,20 @@ TEST_F(Failures, MessagesCarryNoControlCharacters) {
 }
 
 TEST_F(Failures, AMissingGpuIsReportedOnceWithTheRanksThatLackIt) {
-  const Words without_gpu{"env", "CUDA_VISIBLE_DEVICES=", program(), "run", "job.toml", "--backend", "cuda"};
+  const Words without_gpu = Words{"env", "CUDA_VISIBLE_DEVICES=", program()} + endless() + Words{"--backend", "cuda"};
   expect_once(start(local_mpirun() + Words{"-n", "3"} + without_gpu), 1, "error: cannot use a GPU");
   expect_once(start(local_mpirun() + Words{"-n", "2", program()} + endless() + Words{":", "-n", "1"} + without_gpu), 1,
               "error: rank 2 on " + host_name() + ": cannot use a GPU");
+}
+
+TEST_F(Failures, RanksWithOtherBuildsOrInputsAreRefused) {
+  const Words first = local_mpirun() + Words{"-n", "1", program()} + endless() + Words{":", "-n", "1"};
+  expect_once(start(first + Words{program()} + endless() + Words{"--set", "simulation.seed=2"}), 2,
+              "the ranks were given different jobs");
+  // The same version and commit, as after a change of flags.
+  folder_.write("other", read_file(program()) + "\n");
+  std::filesystem::permissions(folder_ / "other", std::filesystem::perms::owner_all);
+  expect_once(start(first + Words{"./other"} + endless()), 1, "the ranks run different builds");
 }
 
 TEST_F(Failures, APathThatIsNotFiniteEndsAllRanks) {

@@ -1,104 +1,17 @@
 // A run that is stopped, killed or extended ends on the bits of an unbroken one, and never on another job's sums.
-#include <fmt/core.h>
+#include "tests/cli/restart.hpp"
 
 #include <random>
 
-#include "core/files.hpp"
+#include "io/hdf5_file.hpp"
 #include "io/output_lock.hpp"
-#include "io/results_file.hpp"
-#include "support/mixed_book.hpp"
-#include "support/pricing.hpp"
-#include "tests/cli/program.hpp"
 
 namespace pathfold::test {
 namespace {
 
 using testing::HasSubstr;
 
-class Restart : public ProgramTest, public testing::WithParamInterface<std::string> {
- protected:
-  void SetUp() override {
-    if (const std::string reason = reason_to_skip(GetParam()); !reason.empty()) GTEST_SKIP() << reason;
-  }
-
-  static Words set(const std::string& key, const auto& value) {
-    return {"--set", fmt::format("simulation.{}={}", key, value)};
-  }
-  static Words launcher(int ranks) {
-    return ranks == 1 ? Words{} : local_mpirun() + Words{"-n", std::to_string(ranks)};
-  }
-  Words run(const Words& more, int threads = 1) const {
-    return Words{program(),   "run",      "job.toml",  "--json",
-                 "--backend", GetParam(), "--threads", std::to_string(threads)} +
-           settings_ + more;
-  }
-  // No run gets to the end of this, so no test depends on its speed.
-  Words endless_run() const { return run(set("paths", "1e15") + set("checkpoint_seconds", 0.001)); }
-  RunRecord stored(const char* name = "job.h5") const { return read_results(folder_ / name, ResultsPart::everything); }
-
-  void use_a_book() {
-    folder_.write("job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n");
-    folder_.write("book.csv", mixed_book(12, "A"));
-  }
-
-  // Signals the run once it has written a checkpoint, and returns the paths that it saved.
-  u64 stop_with(const std::string& signal, int ranks) const {
-    const std::string script = R"(stamp() { stat -c '%i %y' job.h5 2>&1; }
-      before=$(stamp)
-      "$@" &
-      while [[ $(stamp) == "$before" && -n $(jobs -r) ]]; do sleep 0.01; done
-      kill -s "$0" $!
-      wait $!)";
-    const Finished stopped = start(Words{"bash", "-c", script, signal} + launcher(ranks) + endless_run());
-    EXPECT_EQ(stopped.status, 75) << stopped.err;
-    EXPECT_EQ(occurrences(stopped.err, "Stopped by a signal"), 1);
-    EXPECT_EQ(stopped.out, "");
-    EXPECT_TRUE(stored().results.partial);
-    return stored().results.paths;
-  }
-
-  // Runs on from job.h5, and compares with an unbroken run. Returns what it said.
-  std::string expect_unbroken_bits(const Words& more, int ranks, u64 resumed_paths) const {
-    const Finished finished = start(launcher(ranks) + run(more));
-    const nlohmann::json continued = json_of(finished);
-    const nlohmann::json unbroken = json_of(start(run(more + Words{"-o", "unbroken.h5"}, 2)));
-    EXPECT_EQ(continued.at("run").at("resumed_paths"), resumed_paths) << finished.err;
-    EXPECT_EQ(continued.at("run").at("partial"), false);
-    EXPECT_EQ(continued.at("run").at("paths"), unbroken.at("run").at("paths"));
-    EXPECT_EQ(continued.at("trades"), unbroken.at("trades"));
-    EXPECT_EQ(continued.at("portfolio"), unbroken.at("portfolio"));
-    const Results results = stored().results;
-    const Results expected = stored("unbroken.h5").results;
-    EXPECT_TRUE(results.accumulators.sums == expected.accumulators.sums);
-    EXPECT_EQ(convergence_of(results), convergence_of(expected));
-    std::filesystem::remove(folder_ / "unbroken.h5");
-    return finished.err;
-  }
-
-  static std::vector<std::tuple<u64, double, double, std::vector<double>>> convergence_of(const Results& results) {
-    std::vector<std::tuple<u64, double, double, std::vector<double>>> points;
-    for (const ConvergencePoint& point : results.convergence) {
-      points.emplace_back(point.paths, point.portfolio_price, point.portfolio_std_error, point.prices);
-    }
-    return points;
-  }
-
-  void expect_extension(u64 first, u64 then, int ranks) const {
-    const u64 paths = json_of(start(run(set("paths", first)))).at("run").at("paths");
-    expect_unbroken_bits(set("paths", then), ranks, paths);
-    std::filesystem::remove(folder_ / "job.h5");
-  }
-
-  // The earlier file must survive under the next numbered name.
-  void expect_new_start(const Words& more, const std::string& reason) {
-    const std::string earlier = read_file(folder_ / "job.h5");
-    EXPECT_THAT(expect_unbroken_bits(more, 1, 0), HasSubstr(reason));
-    EXPECT_TRUE(read_file(folder_ / fmt::format("job.{}.h5", ++kept_)) == earlier);
-  }
-
-  Words settings_;
-  int kept_ = 0;
-};
+class Restart : public RestartTest {};
 
 TEST_P(Restart, ASignalledRunContinuesOnOtherRanks) {
   const u64 first = stop_with("TERM", 1);
@@ -112,10 +25,13 @@ TEST_P(Restart, ASignalledRunContinuesOnOtherRanks) {
   EXPECT_EQ(folder_.names(), (Words{"job.h5", "job.toml"}));
 }
 
-TEST_P(Restart, ASignalledBookContinuesOnOtherRanks) {
-  use_a_book();
-  const u64 saved = stop_with("USR1", 2);
-  expect_unbroken_bits(set("paths", saved + 1234), 3, saved);
+TEST_P(Restart, EachKindOfJobContinuesOnOtherRanks) {
+  int ranks = 1;
+  for_each_kind([&] {
+    ranks = 3 - ranks;
+    const u64 saved = stop_with("USR1", ranks);
+    expect_unbroken_bits(set("paths", saved + 1280), 3 - ranks, saved);
+  });
 }
 
 TEST_P(Restart, KillsAtRandomMomentsLoseNoCheckpoint) {
@@ -129,7 +45,51 @@ TEST_P(Restart, KillsAtRandomMomentsLoseNoCheckpoint) {
     saved = stored().results.paths;
   }
   expect_unbroken_bits(set("paths", saved + 1), 2, saved);
-  EXPECT_FALSE(std::filesystem::exists(folder_ / "job.1.h5"));
+  EXPECT_EQ(folder_.names(), (Words{"job.h5", "job.toml"}));
+}
+
+TEST_P(Restart, OnlyItsOwnLeftoversAreSweptUp) {
+  const PendingFile abandoned(folder_ / "job.h5");
+  const PendingFile of_another_job(folder_ / "other.h5");
+  json_of(start(run({})));
+  EXPECT_EQ(folder_.names(), (Words{of_another_job.path().filename(), "job.h5", "job.toml"}));
+}
+
+TEST_P(Restart, ADeadRankEndsTheJobAndLeavesItsCheckpoint) {
+  const Finished broken = interfere("kill -KILL $(cat /proc/$run/task/*/children | awk '{print $NF}')", 2);
+  EXPECT_EQ(broken.status, 137) << broken.err;
+  const u64 saved = stored().results.paths;
+  expect_unbroken_bits(set("paths", saved + 1), 1, saved);
+}
+
+TEST_P(Restart, ADiskThatFillsUpLeavesTheLastCheckpoint) {
+  const Finished full = interfere(R"(prlimit --pid $run --fsize=9000
+      until grep -q 'no checkpoint' /proc/$run/fd/2 || [[ -z $(jobs -r) ]]; do sleep 0.01; done
+      kill -USR1 $run)",
+                                  1);
+  EXPECT_EQ(full.status, 1);
+  EXPECT_THAT(full.err, testing::ContainsRegex("warning: no checkpoint after.*error: cannot write job.h5"));
+  EXPECT_EQ(folder_.names(), (Words{"job.h5", "job.toml"}));
+  const u64 saved = stored().results.paths;
+  expect_unbroken_bits(set("paths", saved + 1), 1, saved);
+}
+
+TEST_P(Restart, ADamagedKernelCacheOrAReadOnlyHomeChangesNothing) {
+  const auto trades_with = [&](const Words& variables) {
+    const Words environment{"env", "-u", "PATHFOLD_CACHE_DIR", "-u", "XDG_CACHE_HOME"};
+    return json_of(start(environment + variables + run({"-o", "/dev/null"}))).at("trades");
+  };
+  const nlohmann::json trades = trades_with({"PATHFOLD_CACHE_DIR=cache"});
+  std::error_code is_absent;
+  int entries = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "cache", is_absent)) {
+    std::filesystem::resize_file(entry, entry.file_size() / 2);
+    ++entries;
+  }
+  EXPECT_EQ(entries > 0, GetParam() == "cuda");
+  EXPECT_EQ(trades_with({"PATHFOLD_CACHE_DIR=cache"}), trades);
+  // Not even root can make a folder in a file.
+  EXPECT_EQ(trades_with({"HOME=" + (folder_ / "job.toml").string()}), trades);
 }
 
 TEST_P(Restart, MorePathsExtendAFinishedRun) {
@@ -179,6 +139,11 @@ TEST_P(Restart, NothingElseIsContinued) {
 
   folder_.write("job.h5", read_file(folder_ / "job.h5").substr(0, 5000));
   expect_new_start({}, "is damaged");
+  Hdf5File newer(folder_ / "job.h5", Hdf5File::Mode::create);
+  newer.set_attribute("/", "format", std::string("pathfold results"));
+  newer.set_attribute("/", "format_version", kFormatVersion + 1);
+  newer.close();
+  expect_new_start({}, "use a newer one");
   for (const auto member : {&Fingerprint::build, &Fingerprint::devices, &Fingerprint::plan}) {
     RunRecord record = stored();
     record.fingerprint.*member = "other";
@@ -192,15 +157,33 @@ TEST_P(Restart, NothingElseIsContinued) {
   expect_new_start(set("paths", 5000), "holds another job");
 }
 
-TEST_P(Restart, SteppedModelsContinueUnlessTheRunIsMultilevel) {
-  folder_.write("job.toml", mixed_market() +
-                                "[[trade]]\nid = 'call'\ntype = 'vanilla'\nasset = 'H'\n"
-                                "option = 'call'\nstrike = 100\nmaturity = 1\n");
+TEST_P(Restart, SteppedModelsContinue) {
+  use_heston();
   settings_ = set("steps_per_year", 8);
   expect_extension(20001, 30001, 2);
-  settings_ = set("multilevel", true) + set("target_error", 0.2) + set("paths", "1e7");
-  ASSERT_EQ(json_of(start(run({}))).at("run").at("multilevel"), true);
-  expect_new_start({}, "A multilevel run makes no checkpoints");
+}
+
+TEST_P(Restart, ASignalledMultilevelRunContinues) {
+  use_heston();
+  settings_ = set("multilevel", true) + set("target_error", 1e-6);
+  const u64 first = stop_with("USR1", 2);
+  EXPECT_EQ(stored().results.checks.multilevel, 1);
+  const u64 second = stop_with("TERM", 1);
+  EXPECT_GT(second, first);
+  expect_unbroken_bits(set("paths", second + second / 4), 2, second);
+}
+
+TEST_P(Restart, ATighterTargetExtendsAMultilevelRun) {
+  use_heston();
+  settings_ = set("multilevel", true) + set("paths", "1e8");
+  const auto paths_run = [&] { return stored().results.ranks.at(0).paths; };
+  const u64 loose = json_of(start(run(set("target_error", 0.03)))).at("run").at("paths");
+  expect_unbroken_bits(set("target_error", 0.03), 1, loose);
+  EXPECT_LT(paths_run(), loose / 4);
+  expect_unbroken_bits(set("target_error", 0.02), 1, loose);
+  EXPECT_EQ(stored().results.checks.multilevel, 1);
+  EXPECT_LT(paths_run(), stored().results.paths - loose / 2);
+  expect_new_start(set("target_error", 0.03), "was made for a tighter target_error");
 }
 
 TEST_P(Restart, ASecondJobOnOneOutputIsRefused) {

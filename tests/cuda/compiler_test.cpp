@@ -126,6 +126,32 @@ TEST(KernelCache, AnyDamageIsAMiss) {
   EXPECT_FALSE(cache.find("key")) << "another user could have changed it";
 }
 
+TEST(KernelCache, OnlyTheFirstRankChangesIt) {
+  const ScratchFolder folder;
+  const char* const before = std::getenv("PATHFOLD_CACHE_DIR");
+  const std::optional<std::string> usual = before != nullptr ? std::optional<std::string>(before) : std::nullopt;
+  ::setenv("PATHFOLD_CACHE_DIR", folder.path().c_str(), 1);
+  const KernelCache first = KernelCache::of_rank(0);
+  const KernelCache other = KernelCache::of_rank(1);
+  usual ? ::setenv("PATHFOLD_CACHE_DIR", usual->c_str(), 1) : ::unsetenv("PATHFOLD_CACHE_DIR");
+
+  other.keep("key", "code");
+  EXPECT_EQ(folder.names().size(), 0);
+  first.keep("key", "code");
+  const fs::path entry = folder / folder.names().at(0);
+  const fs::file_time_type long_ago = fs::last_write_time(entry) - std::chrono::hours(2);
+  fs::last_write_time(entry, long_ago);
+  EXPECT_EQ(other.find("key"), "code");
+  EXPECT_EQ(fs::last_write_time(entry), long_ago);
+
+  const PendingFile abandoned(entry);
+  const PendingFile under_way(entry);
+  fs::last_write_time(abandoned.path(), long_ago);
+  first.keep("another key", "code");
+  EXPECT_FALSE(fs::exists(abandoned.path()));
+  EXPECT_TRUE(fs::exists(under_way.path()));
+}
+
 TEST(KernelCache, StaysWithinItsSizeAndSurvivesAFolderThatCannotBeMade) {
   const ScratchFolder folder;
   folder.write("not-ours", "");

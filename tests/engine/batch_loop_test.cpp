@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <barrier>
+#include <deque>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -115,8 +116,10 @@ class CheckingLedger final : public PlainLedger {
 struct EagerCheckpoints final : Checkpoints {
   void begin(const std::string& /*plan_fingerprint*/, const TakeUp& /*take_up*/) override {}
   void end() override {}
+  void abandon() override {}
   bool is_asked_to_stop() const override { return wants_to_stop; }
   void save_and_stop(std::optional<Results> partial) override { stopped_at = partial ? partial->paths : 0; }
+  double interval() const override { return 0; }
   bool is_due_within(double /*seconds*/) override { return true; }
   void save(Results partial) override {
     saved.push_back(partial.paths);
@@ -191,20 +194,22 @@ TEST(BatchLoop, TheNextBatchRunsDuringAReductionAndACheckpoint) {
   EXPECT_FALSE(team.checkpoints[0].saved.empty());
 }
 
-TEST(RankSpeeds, SharesFollowTheSpeedsAndCoverTheBatch) {
+TEST(Dealer, SharesFollowTheSpeedsAndCoverTheBatch) {
   std::mt19937_64 random(9);
   for (int trial = 0; trial < 200; ++trial) {
     const int ranks = 1 + static_cast<int>(random() % 70);
-    RankSpeeds measured(ranks);
+    Dealer dealer(ranks, kRoundPaths);
+    const std::vector<u64> even = dealer.deal({0, 100 * kRoundPaths * ranks});
     std::vector<double> speeds;
+    std::vector<double> times;
     for (int rank = 0; rank < ranks; ++rank) {
       speeds.push_back(std::uniform_real_distribution(1e6, 1e7)(random));
-      const u64 paths = 1 + random() % 100'000;
-      measured.record(rank, paths, static_cast<double>(paths) / speeds.back());
+      times.push_back(static_cast<double>(even[rank + 1] - even[rank]) / speeds.back());
     }
+    dealer.record(times);
     const u64 first = kRoundPaths * (random() % 1000);
     const PathRange batch{first, first + 1 + random() % (u64{1} << (10 + trial % 25))};
-    const std::vector<u64> cuts = measured.cuts(batch, kRoundPaths);
+    const std::vector<u64> cuts = dealer.deal(batch);
     ASSERT_EQ((PathRange{cuts.front(), cuts.back()}), batch);
     const double seconds = static_cast<double>(batch.size()) / std::reduce(speeds.begin(), speeds.end());
     for (int rank = 0; rank < ranks; ++rank) {
@@ -212,6 +217,44 @@ TEST(RankSpeeds, SharesFollowTheSpeedsAndCoverTheBatch) {
       ASSERT_NEAR(static_cast<double>(cuts[rank + 1] - cuts[rank]), speeds[rank] * seconds, 2 * kRoundPaths);
     }
   }
+}
+
+TEST(Dealer, ARankThatStalledOnceGetsItsShareBack) {
+  Dealer dealer(2, kRoundPaths);
+  std::vector<u64> cuts;
+  for (int batch = 0; batch < 60; ++batch) {
+    cuts = dealer.deal({0, 8 * kRoundPaths});
+    const double stall = batch == 0 ? 1e4 : 1;
+    dealer.record(std::vector{static_cast<double>(cuts[1]), stall * static_cast<double>(cuts[2] - cuts[1])});
+  }
+  EXPECT_GE(cuts[2] - cuts[1], 3 * kRoundPaths);
+}
+
+// A model of the loop with two batches under way. Rank 0 has half the speed, and all speeds wander by a tenth.
+TEST(Dealer, AThousandUnsteadyRanksFinishAMinutesWorkTogether) {
+  constexpr int kRanks = 1024;
+  constexpr double kSpeed = 1e9;
+  constexpr auto kBatch = static_cast<u64>(kRanks * kSpeed / 4);
+  std::mt19937_64 random(3);
+  Dealer dealer(kRanks, kRoundPaths);
+  std::deque<std::pair<std::vector<u64>, double>> orders{{dealer.deal({0, kBatch}), 0}};
+  std::vector<double> clocks(kRanks);
+  double busy = 0;
+  for (u64 dealt = 1; !orders.empty();) {
+    const auto& [cuts, sent_at] = orders.front();
+    std::vector<double> times;
+    for (int rank = 0; rank < kRanks; ++rank) {
+      const double speed = (rank == 0 ? 0.5 : 1) * kSpeed * std::uniform_real_distribution(0.9, 1.1)(random);
+      busy += times.emplace_back(static_cast<double>(cuts[rank + 1] - cuts[rank]) / speed);
+      clocks[rank] = std::max(clocks[rank], sent_at) + times.back();
+    }
+    dealer.record(times);
+    orders.pop_front();
+    for (; orders.size() < 2 && dealt < 240; ++dealt)
+      orders.emplace_back(dealer.deal({dealt * kBatch, (dealt + 1) * kBatch}), std::ranges::max(clocks));
+  }
+  EXPECT_GT(busy / kRanks / std::ranges::max(clocks), 0.99);
+  EXPECT_LT(std::ranges::max(clocks) - std::ranges::min(clocks), 0.15);
 }
 
 }  // namespace

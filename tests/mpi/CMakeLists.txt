@@ -1,1 +1,1 @@
-pathfold_tests(mpi pathfold_mpi pathfold_test_process)
+pathfold_tests(mpi pathfold_mpi pathfold_engine pathfold_cpu pathfold_test_process)

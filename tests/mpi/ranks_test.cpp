@@ -6,6 +6,8 @@
 
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "engine/batch_loop.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/supervise.hpp"
 #include "tests/process/process.hpp"
@@ -69,6 +71,33 @@ TEST(Ranks, AFailureOnOneEndsThoseThatWaitForIt) {
   });
   EXPECT_EQ(job.status, kExitFailed);
   EXPECT_THAT(job.err, HasSubstr("reported rank 2 on " + host_name() + ": the device fell off the bus"));
+}
+
+// The batch that fails has a reduction beside it, on another thread.
+void run_until_a_device_fails(Communicator& ranks, bool fails_here) {
+  struct FailingWork final : PathWork {
+    std::vector<Sums> run(std::span<const PathRange> ranges) override {
+      if (--batches_left == 0) throw RunError("cannot run a GPU kernel: uncorrectable ECC error");
+      return {ranges.size(), Sums(1)};
+    }
+    int batches_left = 0;
+  } work;
+  work.batches_left = fails_here ? 4 : -1;
+  PlainLedger ledger(u64{1} << 53);
+  RankReport mine;
+  run_batches(work, ledger, {0, BatchSizer(*make_cpu_backend(1), kRanks, kRoundPaths, 1)}, ranks, mine);
+}
+
+TEST(Ranks, OneDevicesErrorInABatchEndsAll) {
+  const Finished job = on_three_ranks([](Communicator& ranks) { run_until_a_device_fails(ranks, ranks.rank() == 1); });
+  EXPECT_EQ(job.status, kExitFailed);
+  EXPECT_THAT(job.err, HasSubstr("reported rank 1 on " + host_name() + ": cannot run a GPU kernel"));
+}
+
+TEST(Ranks, AnErrorOfAllDevicesInABatchIsReportedOnce) {
+  const Finished job = on_three_ranks([](Communicator& ranks) { run_until_a_device_fails(ranks, true); });
+  EXPECT_EQ(job.status, kExitFailed);
+  EXPECT_EQ(occurrences(job.err, "ECC error"), 1);
 }
 
 TEST(Ranks, AFailureThatAllHaveIsReportedOnce) {

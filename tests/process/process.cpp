@@ -71,6 +71,7 @@ Words local_mpirun() {
           "OMPI_MCA_plm=isolated",  // needs no ssh
           "OMPI_MCA_oob_tcp_if_include=lo",
           "OMPI_MCA_odls_base_sigkill_timeout=0",  // or each failure takes two seconds
+          "HWLOC_COMPONENTS=-opencl",              // or an OpenCL driver may swallow mpirun's USR1
           "mpirun",
           "--oversubscribe",
           "--bind-to",

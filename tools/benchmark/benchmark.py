@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import books
+import cluster
 import exercise
 
 import accuracy
@@ -231,6 +232,28 @@ def measured_errors(bench: Bench) -> None:
         print_row(*row)
 
 
+def random_kills(bench: Bench) -> None:
+    print_table("kill -9 at random moments, with another count of ranks each time", cluster.KILL_HEADER)
+    print_row(*cluster.kills(bench.program, "cpu", 200))
+    if bench.has_gpu():
+        print_row(*cluster.kills(bench.program, "cuda", 12))
+
+
+def many_ranks(bench: Bench) -> None:
+    print_table("The Asian on CPU ranks", cluster.SCALE_HEADER)
+    for row in cluster.scaling(bench.program):
+        print_row(*row)
+
+
+def loop_costs(bench: Bench) -> None:
+    if not bench.has_gpu() or not importlib.util.find_spec("h5py"):
+        print("\nSkipped the cost of checkpoints and reductions: it needs a GPU and h5py.")
+        return
+    print_table("Checkpoints and reductions in a one-minute run on a GPU", cluster.COST_HEADER)
+    for row in cluster.gpu_costs(bench.program):
+        print_row(*row)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "curand": against_curand,
     "frameworks": against_frameworks,
@@ -245,6 +268,9 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "variance": less_variance,
     "coverage": interval_coverage,
     "accuracy": measured_errors,
+    "kills": random_kills,
+    "ranks": many_ranks,
+    "checkpoints": loop_costs,
 }
 
 
