@@ -11,7 +11,8 @@ namespace {
 class StudyRuns : public ProgramTest, public testing::WithParamInterface<std::string> {
  protected:
   static constexpr std::string_view kDistribution = "[distribution]\n";
-  static constexpr std::string_view kScenarios = "[scenarios]\nhistory = 'days.csv'\n[[scenarios.ladder]]\nvol = [0.01, 0.1]\n";
+  static constexpr std::string_view kScenarios =
+      "[scenarios]\nhistory = 'days.csv'\n[[scenarios.ladder]]\nvol = [0.01, 0.1]\n";
 
   void SetUp() override {
     if (const std::string reason = reason_to_skip(GetParam()); !reason.empty()) GTEST_SKIP() << reason;
@@ -26,7 +27,8 @@ class StudyRuns : public ProgramTest, public testing::WithParamInterface<std::st
 
   Words run(const Words& more, int ranks = 1) const {
     return (ranks == 1 ? Words{} : local_mpirun() + Words{"-n", std::to_string(ranks)}) +
-           Words{program(), "run", "job.toml", "--json", "--backend", GetParam(), "--threads", ranks == 1 ? "2" : "1"} + more;
+           Words{program(), "run", "job.toml", "--json", "--backend", GetParam(), "--threads", ranks == 1 ? "2" : "1"} +
+           more;
   }
 
   static nlohmann::json studies_of(const Finished& finished) {
@@ -47,7 +49,8 @@ class StudyRuns : public ProgramTest, public testing::WithParamInterface<std::st
       while [[ -n $(jobs -r) ]] && { [[ $(stamp) == "$before" ]] || ! grep -q 'The prices are complete' job.h5; }; do sleep 0.005; done
       kill -s TERM $!
       wait $!)";
-    const Finished stopped = start(Words{"bash", "-c", script, "bash"} + run(settings + Words{"--set", "simulation.checkpoint_seconds=1e-6"}));
+    const Finished stopped = start(Words{"bash", "-c", script, "bash"} +
+                                   run(settings + Words{"--set", "simulation.checkpoint_seconds=1e-6"}));
     ASSERT_EQ(stopped.status, 75) << stopped.err;
     const nlohmann::json partial = json_of(pathfold({"show", "job.h5", "--json"}));
     EXPECT_EQ(partial.at("run").at("partial"), true);
@@ -64,7 +67,8 @@ class StudyRuns : public ProgramTest, public testing::WithParamInterface<std::st
 TEST_P(StudyRuns, HaveTheSameBitsOnAnyRanksAndWhenExtended) {
   folder_.write("book.csv", mixed_book(12, "AH"));
   const std::string studies = std::string(kDistribution) + std::string(kScenarios);
-  const std::string bermudan = "[[trade]]\nid = 'early'\ntype = 'vanilla'\noption = 'put'\nstrike = 100\nmaturity = 1\nexercise = 3\n";
+  const std::string bermudan =
+      "[[trade]]\nid = 'early'\ntype = 'vanilla'\noption = 'put'\nstrike = 100\nmaturity = 1\nexercise = 3\n";
   const std::vector<std::pair<std::string, Words>> jobs{
       {std::string(kJob) + bermudan, {"--set", "simulation.sampler=sobol", "--set", "simulation.precision=single"}},
       {mixed_market() + "[book]\nfile = 'book.csv'\n", {"--set", "simulation.steps_per_year=12"}}};
@@ -79,7 +83,16 @@ TEST_P(StudyRuns, HaveTheSameBitsOnAnyRanksAndWhenExtended) {
     EXPECT_EQ(studies_of(start(run(more))), studies_of(extended));
   }
   EXPECT_THAT(pathfold({"show", "job.h5"}).out,
-              testing::AllOf(testing::HasSubstr("vol +0.1"), testing::HasSubstr("value at risk"), testing::HasSubstr("payoff of the portfolio")));
+              testing::AllOf(testing::HasSubstr("vol +0.1"), testing::HasSubstr("value at risk"),
+                             testing::HasSubstr("payoff of the portfolio")));
+}
+
+TEST_P(StudyRuns, FollowTheMergeOfParts) {
+  folder_.write("job.toml", std::string(kJob) + std::string(kDistribution) + std::string(kScenarios));
+  EXPECT_FALSE(json_of(start(run({"--part", "1/2", "-o", "first.h5"}))).contains("scenarios"));
+  json_of(start(run({"--part", "2/2", "-o", "second.h5"})));
+  EXPECT_EQ(studies_of(pathfold({"merge", "first.h5", "second.h5", "--json"})),
+            studies_of(start(run({"-o", "/dev/null"}))));
 }
 
 TEST_P(StudyRuns, ScenariosSurviveAStop) {
