@@ -28,7 +28,8 @@ find_package(Threads REQUIRED)
 
 # A folder may use only the folders before it.
 foreach(folder src/core src/random src/market src/input src/program src/models src/products src/script src/exec
-               src/cpu cuda mpi src/lattice src/variance src/engine src/accuracy src/book src/scenarios src/io src/cli)
+               src/cpu cuda mpi src/lattice src/variance src/risk src/engine src/accuracy src/book src/scenarios
+               src/io src/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cuda/adjoint_launcher.hpp"
 #include "cuda/cuda_path_store.hpp"
 #include "cuda/cuda_rows.hpp"
 #include "cuda/emitter.hpp"
@@ -43,13 +44,15 @@ class CudaExecutable final : public Executable {
     if (sums_.size() < ranges.size() * words) sums_ = DeviceBuffer<i64>(ranges.size() * words);
     sums_.clear();
 
+    std::vector<LaunchArguments<Real>> launches;
     for (std::size_t i = 0; i < ranges.size(); ++i) {
       require_whole_chunks(ranges[i], chunk_paths);
-      LaunchArguments<Real> arguments = arguments_for(stream, ranges[i]);
+      LaunchArguments<Real>& arguments = launches.emplace_back(arguments_for(stream, ranges[i]));
       arguments.rounds = static_cast<int>(chunk_paths / kRoundPaths);
       arguments.sums = sums_.data() + i * words;
-      gpu_.launch(summing_, chunks_in(ranges[i].size(), chunk_paths), arguments);
+      if (!adjoint_) gpu_.launch(summing_, chunks_in(ranges[i].size(), chunk_paths), arguments);
     }
+    if (adjoint_) adjoint_->launch(summing_, launches);
     Gpu::finish();
 
     std::vector<Sums> totals(ranges.size(), Sums(centring.size()));
@@ -96,6 +99,8 @@ class CudaExecutable final : public Executable {
   DeviceBuffer<u32> sobol_table_;
   DeviceBuffer<ScaledCentring<Real>> centring_;
   DeviceBuffer<i64> sums_{0};
+  std::unique_ptr<AdjointLauncher<Real>> adjoint_ =
+      kernel_.projection ? std::make_unique<AdjointLauncher<Real>>(gpu_, kernel_, precision_) : nullptr;
 };
 
 class CudaBackend final : public Backend {

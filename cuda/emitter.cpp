@@ -139,6 +139,7 @@ class SectionWriter {
       case Op::uniform:
         return fmt::format("draws.{}({}, {}{})", name_of(node.op), step_, node.detail, node.width == 1 ? "" : " + i");
       case Op::sobol: return fmt::format("draws.sobol(int({}){})", element(first), node.width == 1 ? "" : " + i");
+      case Op::recall: return fmt::format("sink.recall(step, {}{})", node.detail, node.width == 1 ? "" : " + i");
       case Op::exp: return exponential(node);
       case Op::read: return fmt::format("arguments.read(int({}))", element(first));
       case Op::gather:
@@ -162,6 +163,15 @@ class SectionWriter {
       case Op::leave: return leave_region(position);
       case Op::tally:
         return line(fmt::format("sink.tally(int({}), {});", element(node.args[2]), tallied(node.args[1])));
+      case Op::record:
+        return add(position, fmt::format("sink.record(step, {}{}, {});", node.detail, node.width == 1 ? "" : " + i",
+                                         element(node.args[0])));
+      case Op::accumulate:
+        return add(position, fmt::format("sink.accumulate(int({}){}, {});", element(node.args[2]),
+                                         node.width == 1 ? "" : " + i", element(node.args[1])));
+      case Op::scatter:
+        return add(position, fmt::format("sink.scatter({}, {}, {});", element(node.args[0]), element(node.args[1]),
+                                         element(node.args[2])));
       case Op::store:
         return add(position,
                    fmt::format("state{}{} = {};", node.detail, node.width == 1 ? "" : "[i]", element(node.args[0])));
@@ -233,12 +243,17 @@ std::string simulate_function(const Kernel& kernel) {
     text += fmt::format("  Lanes state{}{};\n", i, width == 1 ? "" : fmt::format("[{}]", width));
   }
   if (!kernel.init.empty()) text += "  {  // init\n" + SectionWriter(kernel, kernel.init, "0").write() + "  }\n";
-  if (!kernel.step.empty()) {
-    text += "#pragma unroll 1\n  for (int step = 0; step < arguments.steps; ++step) {\n";
-    text += fmt::format("    const Real* row = row_of(arguments, step, {});\n", kernel.row_size);
-    text += SectionWriter(kernel, kernel.step, "step").write() + "  }\n";
-  }
-  return text + "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0").write() + "  }\n}\n";
+  const std::string end_of_sums = kernel.projection ? "    sink.end_step();\n" : "";
+  const auto add_loop = [&](const Kernel::Code& code, std::string_view steps, const std::string& ending) {
+    if (code.empty()) return;
+    text += fmt::format("#pragma unroll 1\n  for ({}) {{\n    const Real* row = row_of(arguments, step, {});\n", steps,
+                        kernel.row_size);
+    text += SectionWriter(kernel, code, "step").write() + ending + "  }\n";
+  };
+  add_loop(kernel.step, "int step = 0; step < arguments.steps; ++step", "");
+  text += "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0").write() + end_of_sums + "  }\n";
+  add_loop(kernel.back, "int step = arguments.steps - 1; step >= 0; --step", end_of_sums);
+  return text + "}\n";
 }
 
 std::string precision_line(Precision precision) {
@@ -266,6 +281,11 @@ std::string whole_source(const Kernel& kernel, Precision precision, std::string_
 }  // namespace
 
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) {
+  if (kernel.projection) {
+    require(use == KernelUse::sum, "a GPU does not sample the paths of an adjoint sweep");
+    return whole_source(kernel, precision, "adjoint_paths",
+                        fmt::format("constexpr int kTapeWidth = {};\n", kernel.tape_width));
+  }
   if (use == KernelUse::sample) return whole_source(kernel, precision, "sample_paths", "");
   const auto [lanes, registers] = shape_for_sums(kernel, precision);
   return fmt::format("#define PATHFOLD_LANES {}\n#define PATHFOLD_REGISTERS {}\n", lanes, registers) +
@@ -286,6 +306,10 @@ std::string emit_totals_kernel(Precision precision) {
 
 std::string emit_counting_kernel(Precision precision) {
   return precision_line(precision) + "#include \"cuda/device/count_paths.cuh\"\n";
+}
+
+std::string emit_projection_kernel(Precision precision) {
+  return precision_line(precision) + "#include \"cuda/device/project_slots.cuh\"\n";
 }
 
 std::string cuda_source(const Kernel& kernel, Precision precision) {

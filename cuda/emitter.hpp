@@ -16,6 +16,8 @@ std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use);
 // These take RowArguments.
 std::string emit_row_kernel(const RowSet& set, Precision precision);
 std::string emit_totals_kernel(Precision precision);
+// Turns the slots of an adjoint sweep into outputs.
+std::string emit_projection_kernel(Precision precision);
 // Its entry point `count_paths` takes CountArguments.
 std::string emit_counting_kernel(Precision precision);
 

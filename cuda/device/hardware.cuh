@@ -102,6 +102,18 @@ PATHFOLD_INLINE void load_constant(double* to, const double* from) {
   for (int i = 0; i < 2; ++i) reinterpret_cast<double2*>(to)[i] = __ldg(reinterpret_cast<const double2*>(from) + i);
 }
 
+PATHFOLD_INLINE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
+
+// Every thread of the warp must call it.
+PATHFOLD_INLINE int largest_in_warp(int mine) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("redux.sync.max.s32 %0, %0, 0xffffffff;" : "+r"(mine));
+#else
+  for (int bit = 1; bit < 32; bit *= 2) mine = ::max(mine, __shfl_xor_sync(0xffffffff, mine, bit));
+#endif
+  return mine;
+}
+
 // Keeps a rare block of code behind its branch, where the compiler would run it always and select.
 PATHFOLD_INLINE void keep_branch() { asm volatile(""); }
 

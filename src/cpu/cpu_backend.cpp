@@ -72,20 +72,27 @@ class CpuExecutable final : public Executable {
    public:
     ChunkSummer(const LoadedKernel<Real>& loaded, Stream stream, std::span<const Centring> centring)
         : sums_(loaded.loops, centring.size()),
-          interpreter_(loaded, stream, [this, centring](int output, Real* values) {
-            sums_.add_tile(output, values, paths_in_tile_, centring[output]);
-          }) {}
+          centring_(centring),
+          adjoint_(loaded.kernel.projection ? std::make_unique<AdjointMemory<Real>>(loaded.kernel) : nullptr),
+          interpreter_(
+              loaded, stream,
+              [this](int output, Real* values) { sums_.add_tile(output, values, paths_in_tile_, centring_[output]); },
+              adjoint_.get()) {}
 
     void add(PathRange chunk, Sums& sums) {
       for (u64 first = chunk.first; first < chunk.end; first += kTilePaths) {
         paths_in_tile_ = static_cast<int>(std::min<u64>(kTilePaths, chunk.end - first));
+        if (adjoint_) adjoint_->begin_tile(paths_in_tile_);
         interpreter_.run_tile(first);
       }
       sums_.move_into(sums);
+      if (adjoint_) adjoint_->project_into(sums, centring_, chunk.size());
     }
 
    private:
     ChunkSums<Real> sums_;
+    std::span<const Centring> centring_;
+    std::unique_ptr<AdjointMemory<Real>> adjoint_;
     int paths_in_tile_ = 0;
     Interpreter<Real> interpreter_;
   };

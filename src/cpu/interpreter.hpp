@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "cpu/adjoint_memory.hpp"
 #include "cpu/simd.hpp"
 #include "cpu/tile_program.hpp"
 
@@ -51,12 +52,14 @@ class Interpreter {
   // Receives an output's values, in the order of `lane_of`, in a tile that it may overwrite.
   using Sink = std::function<void(int output, Real* values)>;
 
-  Interpreter(const LoadedKernel<Real>& loaded, Stream stream, Sink sink)
+  // Without `adjoint`, a kernel's adjoint sweep is left out.
+  Interpreter(const LoadedKernel<Real>& loaded, Stream stream, Sink sink, AdjointMemory<Real>* adjoint = nullptr)
       : loaded_(loaded),
         loops_(loaded.loops),
         stream_(stream),
         sink_(std::move(sink)),
-        tiles_(hwy::AllocateAligned<Real>(loaded.program.tile_numbers + kTilePaths)) {
+        adjoint_(adjoint),
+        tiles_(hwy::AllocateAligned<Real>(loaded.program.tile_numbers + 3 * kTilePaths)) {
     if (!tiles_) throw std::bad_alloc();
     for (int round = 0; round < kPhiloxRounds; ++round) keys_[round] = round_key(stream.seed, round);
     // A guard reads, and then drops, the values of a region that was skipped.
@@ -73,15 +76,19 @@ class Interpreter {
     data_ = data;
     spaces_ = {tiles_.get(), data.constants, nullptr, loaded_.literals.data()};
     run(loaded_.program.init);
-    for (step_ = 0; step_ < data.steps; ++step_) {
-      spaces_[static_cast<int>(Location::Space::row)] = data.table + static_cast<std::size_t>(step_) * data.row_stride;
-      run(loaded_.program.step);
-    }
+    for (step_ = 0; step_ < data.steps; ++step_) run_step(loaded_.program.step);
     step_ = 0;  // a program of one step draws at its finish
     run(loaded_.program.finish);
+    if (adjoint_ == nullptr) return;
+    for (step_ = data.steps - 1; step_ >= 0; --step_) run_step(loaded_.program.back);
   }
 
  private:
+  void run_step(const TileProgram::Code& code) {
+    spaces_[static_cast<int>(Location::Space::row)] = data_.table + static_cast<std::size_t>(step_) * data_.row_stride;
+    run(code);
+  }
+
   const Real* read(const Location& at, int element = 0) const {
     return spaces_[static_cast<int>(at.space)] + at.offset + element * at.stride;
   }
@@ -146,6 +153,26 @@ class Interpreter {
         out = tiles_.get() + loaded_.program.tile_numbers;
         copy(b, 0, out);
         return sink_(static_cast<int>(*read(c)), out);
+      default:
+        if (adjoint_ != nullptr) run_for_adjoint(instruction, i);
+    }
+  }
+
+  void run_for_adjoint(const TileInstruction& instruction, int i) {
+    const auto tile_of = [&](int operand) {
+      const Location& at = instruction.in[operand];
+      if (at.is_tile()) return read(at, i);
+      Real* spare = tiles_.get() + loaded_.program.tile_numbers + operand * kTilePaths;
+      copy(at, i, spare);
+      return static_cast<const Real*>(spare);
+    };
+    switch (instruction.op) {
+      case Op::record: return copy(instruction.in[0], i, adjoint_->tape(step_, instruction.detail + i));
+      case Op::recall:
+        std::copy_n(adjoint_->tape(step_, instruction.detail + i), kTilePaths, write(instruction.out, i));
+        return;
+      case Op::accumulate: return adjoint_->accumulate(static_cast<int>(*read(instruction.in[2])) + i, tile_of(1));
+      case Op::scatter: return adjoint_->scatter(tile_of(0), tile_of(1), tile_of(2));
       default: throw std::logic_error("internal error: the interpreter lacks an operation");
     }
   }
@@ -174,6 +201,7 @@ class Interpreter {
   Stream stream_;
   std::array<PhiloxKey, kPhiloxRounds> keys_{};
   Sink sink_;
+  AdjointMemory<Real>* adjoint_;
   hwy::AlignedFreeUniquePtr<Real[]> tiles_;  // NOLINT(modernize-avoid-c-arrays)
   std::array<const Real*, 4> spaces_{};      // by Location::Space
   TileData<Real> data_;

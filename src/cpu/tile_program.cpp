@@ -35,6 +35,7 @@ class TilePlacer {
     program_.init = place(kernel.init);
     program_.step = place(kernel.step);
     program_.finish = place(kernel.finish);
+    program_.back = place(kernel.back);
   }
 
   TileProgram result() && { return std::move(program_); }
@@ -127,7 +128,9 @@ class TilePlacer {
         locations[i] = states_[node.detail];
       } else if (writers.contains(i)) {
         locations[i] = states_[writers.at(i)];
-      } else if (node.op != Op::enter && node.op != Op::tally) {
+      } else if (is_effect(node.op)) {
+        locations[i].width = node.width;
+      } else if (node.op != Op::enter) {
         locations[i] = take(node.width);
         is_taken[i] = true;
       }

@@ -35,6 +35,7 @@ struct TileProgram {
   Code init;
   Code step;
   Code finish;
+  Code back;
   std::size_t tile_numbers = 0;  // of working memory
   std::vector<double> literals;
 };

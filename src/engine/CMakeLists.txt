@@ -1,2 +1,2 @@
-pathfold_module(engine PUBLIC pathfold_exec pathfold_lattice pathfold_models pathfold_products pathfold_variance
+pathfold_module(engine PUBLIC pathfold_exec pathfold_lattice pathfold_models pathfold_products pathfold_variance pathfold_risk
   PRIVATE pathfold_cpu)

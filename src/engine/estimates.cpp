@@ -1,4 +1,5 @@
 #include "engine/estimates.hpp"
+#include "risk/projected_estimate.hpp"
 #include "variance/sampling.hpp"
 
 #include <fmt/core.h>
@@ -61,6 +62,15 @@ std::vector<TradeResult> Estimates::trades() const {
   return results;
 }
 
+std::vector<GreekResult> Estimates::portfolio_greeks() const {
+  std::vector<GreekResult> greeks;
+  for (const PlannedGreek& greek : plan_.portfolio ? plan_.portfolio_greeks : plan_.trades[0].greeks) {
+    GreekResult& total = greeks.emplace_back(outputs_.of(greek));
+    if (!plan_.portfolio) total.value = times_quantity(total.value, job_.trades[0].quantity);
+  }
+  return greeks;
+}
+
 std::vector<NettingSetResult> Estimates::netting_sets() const {
   std::vector<NettingSetResult> sets;
   for (const auto& [name, output] : plan_.netting_sets) sets.push_back({name, outputs_.of(output)});
@@ -70,9 +80,7 @@ std::vector<NettingSetResult> Estimates::netting_sets() const {
 void OutputReader::fill(TradeResult& result, const PlannedTrade& planned, int first_output) const {
   result.price = of(first_output + planned.price);
   for (const auto& [name, output] : planned.reports) result.outputs.push_back({name, of(first_output + output)});
-  for (const PlannedGreek& greek : planned.greeks) {
-    result.greeks.push_back({greek.name, times_quantity(of(first_output + greek.output), greek.scale)});
-  }
+  for (const PlannedGreek& greek : planned.greeks) result.greeks.push_back(of(greek, first_output));
   for (const PlannedFlow& flow : planned.flows) {
     const Estimate present_value = of(first_output + flow.output);
     result.cash_flows.push_back({.fixing_time = flow.fixing_time,
@@ -99,6 +107,22 @@ void OutputReader::require_summable(const std::string& id, const PlannedTrade& p
 Estimate OutputReader::of(int output) const {
   return estimate(accumulators_.sums, output, accumulators_.centring[output], paths_,
                   job_.simulation.variance.sampling);
+}
+
+GreekResult OutputReader::of(const PlannedGreek& greek, int first_output) const {
+  const int output = first_output + greek.output;
+  const Sampling& sampling = job_.simulation.variance.sampling;
+  Estimate value = times_quantity(greek.is_projected ? estimate_projected(accumulators_.sums, output, accumulators_.centring[output], paths_, accumulators_.chunk_paths, sampling)
+                                                     : of(output),
+                                  greek.scale);
+  // If no path has added anything, the next might.
+  const double one_path = greek.one_path / static_cast<double>(paths_);
+  if (value.std_error < 0.1 * one_path && std::abs(value.mean) <= 8 * value.std_error + 1e-6 * one_path) {
+    value.std_error = one_path;
+    value.low = value.mean - 3 * one_path;
+    value.high = value.mean + 3 * one_path;
+  }
+  return {{greek.name, value}, greek.label, greek.method};
 }
 
 void OutputReader::require_summable(int output, const std::string& subject) const {

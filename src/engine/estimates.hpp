@@ -14,6 +14,7 @@ class OutputReader {
       : job_(job), accumulators_(accumulators), paths_(paths) {}
 
   Estimate of(int output) const;
+  GreekResult of(const PlannedGreek& greek, int first_output = 0) const;
   // The trade's outputs are counted from `first_output`.
   void fill(TradeResult& result, const PlannedTrade& planned, int first_output = 0) const;
 
@@ -36,6 +37,7 @@ class Estimates {
   std::vector<Estimate> prices() const;
   ConvergencePoint convergence_point() const;
   std::vector<TradeResult> trades() const;
+  std::vector<GreekResult> portfolio_greeks() const;
   std::vector<NettingSetResult> netting_sets() const;
 
  private:

@@ -68,7 +68,10 @@ Value EventScene::discount(Payment payment) {
   std::vector<double> discounts;
   for (const int index : occasions_.indices) {
     const double time = schedule.at(schedule.size() == 1 ? 0 : index);
-    discounts.push_back(std::exp(-tracing_.job.rate.integral(std::max(time, 0.0))));
+    // Theta moves the grid's first time.
+    const double today = tracing_.grid.times[0];
+    const Curve& rate = tracing_.job.rate;
+    discounts.push_back(std::exp(rate.integral(today) - rate.integral(std::max(time, today))));
   }
   return per_run(discounts);
 }

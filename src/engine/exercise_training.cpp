@@ -108,11 +108,14 @@ std::pair<ExercisePolicy, double> agree_on_scaling(const Job& job, const Recorde
 }
 
 // More terms need more paths, as does a fit without hedges, or one on the few paths that come into the money.
-u64 default_training_paths(const Design& design, bool is_hedged, double share_with_choice, double numbers_per_path) {
-  constexpr double kPathsPerDecidingTerm = 4096;
-  const double wanted = kPathsPerDecidingTerm * design.deciding_terms * (is_hedged ? 1 : 8) /
-                        std::clamp(3 * share_with_choice, 0.125, 1.0);
-  return std::max(static_cast<u64>(std::min(wanted, kDefaultStoredNumbers / numbers_per_path)), kFewestDefaultPaths);
+// So do Greeks: they feel an error of the boundary in the first order, and a price only in the second.
+u64 default_training_paths(const Design& design, bool is_hedged, double share_with_choice, double numbers_per_path,
+                           bool has_greeks) {
+  const double per_deciding_term = has_greeks ? 32768 : 4096;
+  const double most_numbers = kDefaultStoredNumbers * (has_greeks ? 2 : 1);
+  const double wanted =
+      per_deciding_term * design.deciding_terms * (is_hedged ? 1 : 8) / std::clamp(3 * share_with_choice, 0.125, 1.0);
+  return std::max(static_cast<u64>(std::min(wanted, most_numbers / numbers_per_path)), kFewestDefaultPaths);
 }
 
 double numbers_per_path_of(const RecordedPaths& pilot) {
@@ -177,9 +180,10 @@ Training train_own_rights(const Job& job, Backend& backend, Communicator& ranks)
   refuse_if_too_much_to_store(trade, pilot);
 
   auto [policy, share_with_choice] = agree_on_scaling(job, pilot, ranks);
-  const u64 wanted = rights.training_paths > 0 ? rights.training_paths
-                                               : default_training_paths(design, pilot.moves > 0, share_with_choice,
-                                                                        numbers_per_path_of(pilot));
+  const u64 wanted = rights.training_paths > 0
+                         ? rights.training_paths
+                         : default_training_paths(design, pilot.moves > 0, share_with_choice,
+                                                  numbers_per_path_of(pilot), !job.simulation.greeks.empty());
   Training training{.policy = std::move(policy), .paths = chunks_in(wanted, kRoundPaths) * kRoundPaths};
   const RecordedPaths paths = trace_training(job, grid, pilot, training.policy);
   const std::unique_ptr<PathStore> on_host = backend.path_store() == nullptr ? make_host_path_store(backend) : nullptr;

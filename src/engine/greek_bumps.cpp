@@ -10,6 +10,7 @@
 #include "cpu/cpu_backend.hpp"
 #include "engine/traced_trade.hpp"
 #include "program/lowering.hpp"
+#include "risk/pilots.hpp"
 
 namespace pathfold {
 namespace {
@@ -19,32 +20,19 @@ constexpr double kSpotBumpInDeviations = 0.06;
 constexpr double kWidestBumpInDeviations = 0.15;
 constexpr double kExerciseBumpInDeviations = 0.3;
 constexpr double kForwardBumpInDeviations = 0.02;
-constexpr double kVolBumpShare = 0.01;
+// Five points are off by about a sixth of its fourth power.
+constexpr double kJumpBumpInDeviations = 0.4;
+constexpr double kBumpShare = 0.01;
 // Shares of the spot, or of its forward.
 constexpr double kLargestBumpShare = 0.03;
+constexpr double kLargestJumpBumpShare = 0.08;
 constexpr double kLeastShareInSingle = 0x1p-13;
 constexpr double kLeastShareInDouble = 0x1p-20;
 // For an input that has no scale of its own.
 constexpr double kPlainBump = 1e-4;
 constexpr u64 kDeviationPaths = 256;
+constexpr int kCalmPaths = kDeviationPaths / 16;
 constexpr int kMostBumpHalvings = 4;
-
-// The nearest of 2^n and 1.5 * 2^n. Similar trades then share bumped markets, processors that round differently agree,
-// and a bumped spot rounds to a float as the spot does.
-double round_bump(double size) {
-  const double halves = std::round(2 * std::log2(size));
-  const double whole = std::floor(halves / 2);
-  return std::ldexp(halves == 2 * whole ? 1 : 1.5, static_cast<int>(whole));
-}
-
-Curve shifted_rates(const Curve& rate, double shift) {
-  std::vector<double> times = rate.knots();
-  times.push_back(times.empty() ? 1 : times.back() + 1);
-  std::vector<double> averages;
-  averages.reserve(times.size());
-  for (const double time : times) averages.push_back(rate.integral(time) / time + shift);
-  return {std::move(times), averages};
-}
 
 std::vector<double> sample_program(Builder& builder, u64 paths) {
   if (builder.outputs() == 0) return {};
@@ -76,44 +64,32 @@ void output_choices(Builder& builder, std::vector<Value> pending) {
 
 }  // namespace
 
-Job bumped_market(const Job& job, const Bump& bump, int multiple) {
-  Job bumped{job.simulation, job.clock, job.rate, job.correlation, job.assets, {}, {}};
-  bumped.simulation.cash_flows = false;
-  const double shift = multiple * bump.size;
-  if (bump.input == Bump::Input::rate) {
-    bumped.rate = shifted_rates(job.rate, shift);
-  } else if (bump.input == Bump::Input::spot) {
-    bumped.assets[bump.asset].underlying.spot += shift;
-  } else {
-    bumped.assets[bump.asset].model = job.assets[bump.asset].model->with_vol_shift(shift);
-  }
-  return bumped;
-}
-
-TradeBumps::TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid)
-    : job_(job), trade_(trade), grid_(grid) {
-  for (const int asset : sorted_assets(trade.contract)) deviations_.push_back({asset});
+const std::vector<TradeBumps::Deviations>& TradeBumps::deviations() {
+  if (deviations_) return *deviations_;
+  std::vector<Deviations>& all = deviations_.emplace();
+  for (const int asset : sorted_assets(trade_.contract)) all.push_back({asset});
   std::set<int> points;
-  for (const Event& event : trade.contract.events) {
+  for (const Event& event : trade_.contract.events) {
     for (const double time : event.times) {
-      if (time > kSameTime) points.insert(grid.point_of(time));
+      if (time > kSameTime && is_live(trade_.contract)) points.insert(grid_.point_of(time));
     }
   }
-  if (points.empty() || deviations_.empty()) return;
-  last_date_ = grid.times[*points.rbegin()];
-  measure_deviations(*points.begin(), *points.rbegin());
-  if (job.simulation.precision != Precision::single) return;
-  for (const Deviations& deviations : deviations_) {
-    if (kWidestBumpInDeviations * deviations.to_first_date >= least_share() * level_of(deviations)) continue;
-    throw InputError(trade.place,
-                     fmt::format("{} moves too little before the first date of trade '{}' for Greeks in single "
+  if (points.empty() || all.empty()) return all;
+  last_date_ = grid_.times[*points.rbegin()];
+  measure_deviations(*points.begin(), *points.rbegin(), all);
+  for (const Deviations& one : all) {
+    if (job_.simulation.precision != Precision::single) break;
+    if (kWidestBumpInDeviations * one.to_first_date >= least_share() * level_of(one)) continue;
+    throw InputError(trade_.place,
+                     fmt::format("{} moves too little before the first date of trade '{}' for bumps in single "
                                  "precision; expected precision = \"double\"",
-                                 job.assets[deviations.asset].underlying.name, trade.id));
+                                 job_.assets[one.asset].underlying.name, trade_.id));
   }
+  return all;
 }
 
 // A few paths tell the variance of any model, a user's own included.
-void TradeBumps::measure_deviations(int first_point, int last_point) {
+void TradeBumps::measure_deviations(int first_point, int last_point, std::vector<Deviations>& all) const {
   const TimeGrid grid{{grid_.times.begin(), grid_.times.begin() + last_point + 1}};
   const std::vector<int> assets = sorted_assets(trade_.contract);
   Builder builder(grid.steps());
@@ -133,11 +109,12 @@ void TradeBumps::measure_deviations(int first_point, int last_point) {
   std::ranges::replace_if(
       variances, [](double variance) { return !(std::isfinite(variance) && variance > 0); }, 0.0);
   auto next = variances.begin();
-  for (Deviations& deviations : deviations_) {
+  for (Deviations& deviations : all) {
     const auto& [underlying, model] = job_.assets[deviations.asset];
     const double unit = model->coordinate() == Coordinate::log_growth ? underlying.spot : 1;
     for (double* deviation : {&deviations.to_first_date, &deviations.to_last_date}) {
-      std::nth_element(next, next + kDeviationPaths / 2, next + kDeviationPaths);
+      std::sort(next, next + kDeviationPaths);
+      if (deviation == &deviations.to_first_date) deviations.least_to_first_date = unit * std::sqrt(next[kCalmPaths]);
       *deviation = unit * std::sqrt(next[kDeviationPaths / 2]);
       next += kDeviationPaths;
     }
@@ -154,61 +131,75 @@ double TradeBumps::least_share() const {
   return job_.simulation.precision == Precision::single ? kLeastShareInSingle : kLeastShareInDouble;
 }
 
+// Beside a barrier that is always watched, a strong drift bends the price over less than a deviation.
+double TradeBumps::boundary_layer(const Deviations& deviations) const {
+  if (deviations.to_last_date == 0 || std::ranges::none_of(trade_.contract.events, &Event::continuous)) return HUGE_VAL;
+  const double carry =
+      job_.rate.integral(last_date_) - job_.assets[deviations.asset].underlying.dividend_yield.integral(last_date_);
+  return deviations.to_last_date * deviations.to_last_date / (2 * std::abs(carry) * level_of(deviations));
+}
+
 std::vector<double> TradeBumps::choices_today(const Bump& bump, int multiple) const {
-  const Job job = bumped_market(job_, bump, multiple);
+  MovedJob moved{{job_.simulation, job_.clock, job_.rate, job_.correlation, job_.assets}, {{0}}};
+  moved.job.simulation.cash_flows = false;
+  moved.shift(*bump.input, multiple * bump.size);
   Builder builder(0);
-  TracedMarket market(builder, job, sorted_assets(trade_.contract), TimeGrid{{0}});
-  output_choices(builder, trace_until_today({builder, job, grid_, market}, trade_.contract));
+  TracedMarket market(builder, moved.job, sorted_assets(trade_.contract), moved.grid);
+  output_choices(builder, trace_until_today({builder, moved.job, grid_, market}, trade_.contract));
   return sample_program(builder, 1);
 }
 
 // The price has a kink or a jump where today's spot touches a barrier or passes a running extreme. No difference may
 // reach across it.
-Bump TradeBumps::of_spot(int asset) const {
-  const Deviations& deviations = *std::ranges::find(deviations_, asset, &Deviations::asset);
-  const double level = level_of(deviations);
-  double wanted = deviations.to_first_date > 0 ? kSpotBumpInDeviations * deviations.to_first_date : kPlainBump * level;
+bool TradeBumps::is_smooth_at(const Bump& bump, std::initializer_list<int> multiples) const {
+  if (!is_live(trade_.contract)) return true;
+  const std::vector<double> choices = choices_today(bump, 0);
+  return std::ranges::all_of(multiples, [&](int multiple) { return choices_today(bump, multiple) == choices; });
+}
+
+Bump TradeBumps::of_spot(const MarketInput& spot) {
+  const Deviations& mine = *std::ranges::find(deviations(), spot.assets[0], &Deviations::asset);
+  const double level = level_of(mine);
+  double wanted = mine.to_first_date > 0 ? kSpotBumpInDeviations * mine.to_first_date : kPlainBump * level;
   // An option's value hardly bends at one exercise date of many, while each changed decision adds noise.
   if (trade_.type != "script" && !trade_.contract.exercise.parties.empty()) {
-    wanted = std::max(wanted, std::min(kSpotBumpInDeviations * deviations.to_last_date,
-                                       kExerciseBumpInDeviations * deviations.to_first_date));
+    wanted = std::max(
+        wanted, std::min(kSpotBumpInDeviations * mine.to_last_date, kExerciseBumpInDeviations * mine.to_first_date));
   }
-  // Beside a barrier that is always watched, a strong drift bends the price over less than a deviation.
-  if (deviations.to_last_date > 0 && std::ranges::any_of(trade_.contract.events, &Event::continuous)) {
-    const double carry =
-        job_.rate.integral(last_date_) - job_.assets[asset].underlying.dividend_yield.integral(last_date_);
-    const double layer = deviations.to_last_date * deviations.to_last_date / (2 * std::abs(carry) * level);
-    wanted = std::min(wanted, kSpotBumpInDeviations * layer);
-  }
-  const Bump central{Bump::Input::spot, asset,
-                     round_bump(std::clamp(wanted, least_share() * level, kLargestBumpShare * level))};
-  const std::vector<double> choices = choices_today(central, 0);
+  wanted = std::min(wanted, kSpotBumpInDeviations * boundary_layer(mine));
+  const Bump central{&spot, round_coarsely(std::clamp(wanted, least_share() * level, kLargestBumpShare * level))};
   Bump bump = central;
   for (int halvings = 0; halvings <= kMostBumpHalvings; ++halvings, bump.size /= 2) {
-    const auto is_smooth_at = [&](std::initializer_list<int> multiples) {
-      return std::ranges::all_of(multiples, [&](int multiple) { return choices_today(bump, multiple) == choices; });
-    };
-    if (is_smooth_at({-2, -1, 1, 2})) return bump;
+    if (is_smooth_at(bump, {-2, -1, 1, 2})) return bump;
     for (const int side : {1, -1}) {
-      if (is_smooth_at({side, 2 * side, 3 * side, 4 * side})) return {bump.input, asset, bump.size, side};
+      if (is_smooth_at(bump, {side, 2 * side, 3 * side, 4 * side})) return {&spot, bump.size, side};
     }
   }
   return central;  // the spot is on the kink itself, with no side of its own
 }
 
-Bump TradeBumps::of_vol(int asset) const {
-  const auto& [underlying, model] = job_.assets[asset];
-  const std::optional<VolScale> scale = model->vol_scale();
-  if (!scale) {
-    throw InputError(underlying.place, fmt::format("vega is not supported for {}: a local_vol or custom model has no "
-                                                   "one volatility; expected greeks without \"vega\"",
-                                                   underlying.name));
+Bump TradeBumps::across_jump(const MarketInput& spot, bool has_five_points) {
+  const Bump narrow = of(spot);
+  const Deviations& mine = *std::ranges::find(deviations(), spot.assets[0], &Deviations::asset);
+  // A payoff may read the spread of two assets, which moves less than either.
+  double closest = 0;
+  for (const int other : trade_.contract.assets) {
+    if (other != mine.asset) closest = std::max(closest, std::abs(job_.correlation(mine.asset, other)));
   }
-  const double size = round_bump(scale->size > 0 ? kVolBumpShare * scale->size : kPlainBump);
-  return {Bump::Input::vol, asset, size, scale->room > 2 * size ? 0 : 1};
+  // A random variance also makes the density more peaked than that of its calm paths.
+  const double steadiness = mine.to_first_date > 0 ? std::max(mine.least_to_first_date / mine.to_first_date, 0.7) : 0;
+  const double bend =
+      std::min(mine.least_to_first_date * steadiness * std::sqrt(1 - closest * closest), boundary_layer(mine));
+  const double wanted =
+      std::min(kJumpBumpInDeviations * bend, kLargestJumpBumpShare * level_of(mine)) / (has_five_points ? 1 : 3);
+  if (!(wanted > narrow.size)) return narrow;
+  for (Bump bump{&spot, round_coarsely(wanted)}; bump.size > narrow.size; bump.size /= 2) {
+    if (is_smooth_at(bump, {-2, -1, 1, 2})) return bump;
+  }
+  return narrow;
 }
 
-Bump TradeBumps::of_rate() const {
+Bump TradeBumps::of_rate(const MarketInput& rate) {
   double horizon = 0;
   for (const Event& event : trade_.contract.events) {
     if (!event.times.empty()) horizon = std::max(horizon, event.times.back());
@@ -217,11 +208,38 @@ Bump TradeBumps::of_rate() const {
     for (const double time : times) horizon = std::max(horizon, time);
   }
   double share = kLargestBumpShare / 3;
-  for (const Deviations& deviations : deviations_) {
-    share = std::min(share, kForwardBumpInDeviations * deviations.to_last_date / level_of(deviations));
+  for (const Deviations& one : deviations()) {
+    share = std::min(share, kForwardBumpInDeviations * one.to_last_date / level_of(one));
   }
-  return {Bump::Input::rate, 0,
-          round_bump(horizon > kSameTime ? std::max(share, least_share()) / horizon : kPlainBump)};
+  if (rate.index) horizon = std::max(horizon, rate.label.time);
+  return {&rate, round_coarsely(horizon > kSameTime ? std::max(share, least_share()) / horizon : kPlainBump)};
+}
+
+Bump TradeBumps::of(const MarketInput& input) {
+  using Of = MarketInput::Of;
+  if (input.of == Of::rate || input.of == Of::dividend_yield) return of_rate(input);
+  if (input.of == Of::spot) {
+    if (!known_.contains(&input)) known_[&input] = of_spot(input);
+    return known_[&input];
+  }
+  // A step may shrink by much of its length if the first date is still far.
+  const double wanted =
+      input.of == Of::time ? std::min(kBumpShare * first_date(), input.size / 8) : kBumpShare * input.size;
+  const double size = round_coarsely(wanted);
+  if (std::min(input.room_below, input.room_above) > 2 * size && input.of != Of::time) return {&input, size};
+  return {&input, round_coarsely(std::min(size, std::max(input.room_below, input.room_above) / 4)), input.free_side()};
+}
+
+double TradeBumps::first_date() const {
+  double first = HUGE_VAL;
+  for (const Event& event : trade_.contract.events) {
+    const auto later = std::ranges::upper_bound(event.times, kSameTime);
+    if (later != event.times.end()) first = std::min(first, *later);
+  }
+  for (const std::vector<double>& times : trade_.contract.payments) {
+    for (const double time : times) first = time > kSameTime ? std::min(first, time) : first;
+  }
+  return first;
 }
 
 }  // namespace pathfold

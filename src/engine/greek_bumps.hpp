@@ -1,35 +1,22 @@
 // How far, and to which side, each input of a trade is bumped.
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <vector>
 
-#include "engine/job.hpp"
-#include "engine/time_grid.hpp"
+#include "engine/bumped_markets.hpp"
 
 namespace pathfold {
 
-struct Bump {
-  enum class Input : std::uint8_t { spot, vol, rate };
-  Input input = Input::spot;
-  int asset = 0;  // 0 for the rate
-  double size = 0;
-  int side = 0;  // 1 or -1 if the input may move only that way
-};
-
-// The job's market, with the input moved by `multiple` bumps. It has no trades.
-Job bumped_market(const Job& job, const Bump& bump, int multiple);
-
-// The bumps of one live trade. They do not depend on the seed.
+// The bumps of one trade. They do not depend on the seed.
+// Each function throws InputError if the precision cannot resolve the bumps that the trade needs.
 class TradeBumps {
  public:
-  // Throws InputError if the precision cannot resolve the bumps that the trade needs.
-  TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid);
+  TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid) : job_(job), trade_(trade), grid_(grid) {}
 
-  Bump of_spot(int asset) const;
-  // Throws InputError if the asset's model has no vega.
-  Bump of_vol(int asset) const;
-  Bump of_rate() const;
+  Bump of(const MarketInput& input);
+  // A wider bump of a spot, for a second difference of a price that jumps. Five points allow more than three.
+  Bump across_jump(const MarketInput& spot, bool has_five_points);
 
  private:
   // Of a spot's diffusion, in its own units.
@@ -37,18 +24,26 @@ class TradeBumps {
     int asset = 0;
     double to_first_date = 0;
     double to_last_date = 0;
+    double least_to_first_date = 0;  // on all but the calmest paths
   };
 
-  void measure_deviations(int first_point, int last_point);
+  const std::vector<Deviations>& deviations();
+  void measure_deviations(int first_point, int last_point, std::vector<Deviations>& all) const;
+  double first_date() const;
   double level_of(const Deviations& deviations) const;
   double least_share() const;
+  double boundary_layer(const Deviations& deviations) const;
   std::vector<double> choices_today(const Bump& bump, int multiple) const;
+  bool is_smooth_at(const Bump& bump, std::initializer_list<int> multiples) const;
+  Bump of_spot(const MarketInput& spot);
+  Bump of_rate(const MarketInput& rate);
 
   const Job& job_;
   const Trade& trade_;
   const TimeGrid& grid_;
   double last_date_ = 0;
-  std::vector<Deviations> deviations_;
+  std::optional<std::vector<Deviations>> deviations_;
+  std::map<const MarketInput*, Bump> known_;
 };
 
 }  // namespace pathfold

@@ -27,6 +27,8 @@ struct StepScale {
   int parts = 1;     // and then cuts each into this many
 };
 
+enum class GreekMethod { automatic, adjoint, tangent, bump };
+
 struct Simulation {
   u64 paths = 0;
   u64 seed = 0;
@@ -40,6 +42,10 @@ struct Simulation {
   std::optional<bool> multilevel;  // absent: where it is cheaper
   StepScale step_scale;
   double checkpoint_seconds = 60;
+  GreekMethod greek_method = GreekMethod::automatic;
+  // Greeks by these need a grid and draws that suit a market in which they have moved. Both outlast `greeks`.
+  bool pillars_move = false;
+  bool correlations_move = false;
 };
 
 // The market of a book's row that gives its own spot, volatility, rate or dividend yield.

@@ -42,9 +42,9 @@ TradeResult lattice_result_of(const Job& job, const Trade& trade, const LatticeV
   result.bias = value.bias;
   const std::string& asset = lattice_asset_of(job, trade).underlying.name;
   for (const std::string& greek : job.simulation.greeks) {
-    if (greek == "delta") result.greeks.push_back({"delta:" + asset, checked(value.delta)});
-    if (greek == "gamma") result.greeks.push_back({"gamma:" + asset, checked(value.gamma)});
-    if (greek == "theta") result.greeks.push_back({"theta", checked(value.theta)});
+    if (greek == "delta") result.greeks.push_back({{"delta:" + asset, checked(value.delta)}, {greek, asset}, "lattice"});
+    if (greek == "gamma") result.greeks.push_back({{"gamma:" + asset, checked(value.gamma)}, {greek, asset}, "lattice"});
+    if (greek == "theta") result.greeks.push_back({{"theta", checked(value.theta)}, {greek}, "lattice"});
   }
   return result;
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/exercise_run.hpp"
 #include "engine/greeks.hpp"
 #include "engine/lattice_trades.hpp"
 #include "engine/traced_trade.hpp"
@@ -19,6 +20,10 @@ namespace {
 
 // A chunk has about this many operations per path of a round, so that summing it is a small part of its cost.
 constexpr double kChunkCost = 4096;
+// Ten times what a weight of a projection costs, in operations.
+constexpr double kWeightCost = 1000;
+constexpr double kMostAdjointRounds = 32;
+constexpr double kFewestAdjointChunks = 32;
 constexpr double kMaxSampledSpots = 1 << 25;
 constexpr int kMaxOutputs = 1 << 20;
 
@@ -57,33 +62,16 @@ Kernel trace_spots(const Job& job, const std::vector<int>& assets, const TimeGri
   return lower(with_sampling(std::move(builder).finish(), unpaired, grid.times, job.simulation.precision));
 }
 
-}  // namespace
-
-double magnitude_of(const Job& job, const Trade& trade) {
-  double largest = 0;
-  for (const int asset : trade.contract.assets)
-    largest = std::max(largest, std::abs(job.assets[asset].underlying.spot));
-  return largest > 0 ? largest : 1;
-}
-
-Job job_without_greeks(Job job) {
-  job.simulation.greeks.clear();
-  return job;
-}
-
-Plan make_plan(const Job& job) {
-  lattice_tasks_of(job);  // for its refusals
-  const TimeGrid grid = make_time_grid(job);
-  Plan plan{.times = grid.times, .exact = grid.exact, .assets = assets_in_use(job)};
-  Builder builder(grid.steps());
-  TracedMarket market(builder, job, plan.assets, grid);
-
+// Adds the outputs of the trades and their totals, and returns the prices.
+std::vector<Value> trace_trades(const Tracing& tracing, Plan& plan) {
+  Builder& builder = tracing.builder;
+  const Job& job = tracing.job;
   std::vector<Problem> problems;
   std::vector<Value> prices;
   Total portfolio;
   std::vector<Total> netting_sets;
   for (const Trade& trade : job.trades) {
-    TracedTrade traced = trace_trade({builder, job, grid, market}, trade, problems);
+    TracedTrade traced = trace_trade(tracing, trade, problems);
     const auto add_to = [&, quantity = builder.parameter(trade.quantity)](Total& total) {
       total.value += quantity * traced.price;
       total.magnitude += std::abs(trade.quantity) * magnitude_of(job, trade);
@@ -109,16 +97,59 @@ Plan make_plan(const Job& job) {
   };
   if (job.trades.size() != 1) plan.portfolio = output_of(portfolio);
   for (const Total& total : netting_sets) plan.netting_sets.emplace_back(total.name, output_of(total));
+  return prices;
+}
 
-  if (!job.simulation.greeks.empty() && !is_lattice_only(job)) {
+// An adjoint's chunk is also a sample of its Greeks. So it is small, unless projecting it would then cost much.
+u64 adjoint_chunk_paths_for(const Kernel& kernel, u64 samples) {
+  const Projection& projection = *kernel.projection;
+  const double cost = kWeightCost * static_cast<double>(projection.weights.size() + 32 * projection.outputs.size());
+  const double rounds = std::min({cost / kRoundPaths / (cost_per_path(kernel) + 1), kMostAdjointRounds,
+                                  static_cast<double>(samples) / kRoundPaths / kFewestAdjointChunks});
+  return kRoundPaths * std::bit_floor(static_cast<u64>(std::max(rounds, 1.0)));
+}
+
+}  // namespace
+
+double magnitude_of(const Job& job, const Trade& trade) {
+  double largest = 0;
+  for (const int asset : trade.contract.assets)
+    largest = std::max(largest, std::abs(job.assets[asset].underlying.spot));
+  return largest > 0 ? largest : 1;
+}
+
+Job job_without_greeks(Job job) {
+  job.simulation.greeks.clear();
+  return job;
+}
+
+Plan make_plan(const Job& job) {
+  lattice_tasks_of(job);  // for its refusals
+  const TimeGrid grid = make_time_grid(job);
+  Plan plan{.times = grid.times, .exact = grid.exact, .assets = assets_in_use(job)};
+  Builder builder(grid.steps());
+  TracedMarket market(builder, job, plan.assets, grid);
+
+  const std::vector<Value> prices = trace_trades({builder, job, grid, market}, plan);
+  if (!job.simulation.greeks.empty() && needs_training(job)) {
+    check_greeks(job, plan);  // the trained job is planned again
+  } else if (!job.simulation.greeks.empty() && !is_lattice_only(job)) {
     plan.without_greeks = std::make_shared<Plan>(make_plan(job_without_greeks(job)));
-    trace_greeks({builder, job, grid, market}, prices, plan);
+    const auto retrace = [](const Tracing& tracing) {
+      Plan unused;
+      return trace_trades(tracing, unused);
+    };
+    trace_greeks({builder, job, grid, market}, prices, retrace, plan);
   }
 
   plan.subject = std::make_shared<Subject>(finish_subject({builder, job, grid, market}, plan));
   plan.factors = plan.subject->program.factors;
-  plan.kernel = lower_as_sampled(job, plan.subject->program, plan.times);
-  plan.chunk_paths = chunk_paths_for(plan.for_prices().kernel) * job.simulation.variance.sampling.unit();
+  plan.kernel = lower_as_sampled(job, plan.subject->program, plan);
+  const Sampling& sampling = job.simulation.variance.sampling;
+  // Each scramble is a sample of its own, so Sobol points need no number of chunks.
+  const u64 samples = sampling.is_sobol() ? kMaxPaths : job.simulation.paths / sampling.unit();
+  plan.chunk_paths = sampling.unit() * (plan.kernel.projection ? adjoint_chunk_paths_for(plan.kernel, samples)
+                                                               : chunk_paths_for(plan.for_prices().kernel));
   if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, grid);
   return plan;
 }

@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "engine/greek_label.hpp"
 #include "engine/job.hpp"
 #include "program/kernel.hpp"
 
 namespace pathfold {
 
+struct Derivation;
 struct Subject;
 
 struct PlannedFlow {
@@ -21,8 +23,12 @@ struct PlannedFlow {
 
 struct PlannedGreek {
   std::string name;
-  int output = 0;    // a difference of prices
-  double scale = 1;  // turns it into the derivative
+  GreekLabel label;
+  std::string method;
+  int output = 0;
+  double scale = 1;           // turns the output into the derivative
+  bool is_projected = false;  // see Projection
+  double one_path = 0;        // about what a path adds where it adds anything, if most paths may add nothing
 };
 
 struct PlannedTrade {
@@ -30,6 +36,7 @@ struct PlannedTrade {
   std::vector<std::pair<std::string, int>> reports;
   std::vector<PlannedFlow> flows;
   std::vector<PlannedGreek> greeks;
+  std::vector<int> objectives;  // outputs that an adjoint sweep differentiates
 };
 
 struct Plan {
@@ -45,6 +52,8 @@ struct Plan {
   std::vector<std::pair<std::string, int>> netting_sets;  // each with its output
   std::vector<double> magnitudes;                         // a rough size of each output
   std::shared_ptr<const Subject> subject;                 // for the pilot runs
+  std::vector<PlannedGreek> portfolio_greeks;             // none for one trade, as with `portfolio`
+  std::shared_ptr<const Derivation> derivation;           // null if the kernel is the subject's program as sampled
   // Null without Greeks. Whatever shapes the price is chosen from this plan, so asking for Greeks does not move it.
   std::shared_ptr<const Plan> without_greeks;
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/statistics.hpp"
+#include "engine/greek_label.hpp"
 #include "exec/backend.hpp"
 #include "variance/settings.hpp"
 #include "variance/tuning.hpp"
@@ -17,6 +18,11 @@ namespace pathfold {
 struct NamedEstimate {
   std::string name;
   Estimate value;
+};
+
+struct GreekResult : NamedEstimate {
+  GreekLabel label;
+  std::string method;  // see docs/greeks.md
 };
 
 struct NettingSetResult {
@@ -55,8 +61,8 @@ struct TradeResult {
   std::vector<RuleEntry> exercise_rule;
   // An estimate of the size of the error that steps add to the price; NaN if there is none.
   double bias = std::numeric_limits<double>::quiet_NaN();
-  std::vector<NamedEstimate> greeks;  // per unit, with names such as delta:SPX and theta
-  int doubtful = 0;                   // 1 if too few paths carry the price for its error to be trusted
+  std::vector<GreekResult> greeks;  // per unit, with names such as delta:SPX and theta
+  int doubtful = 0;                 // 1 if too few paths carry the price for its error to be trusted
   // The standard error of a measured `bias`, and the size of what single precision adds; NaN if not measured.
   double bias_error = std::numeric_limits<double>::quiet_NaN();
   double rounding = std::numeric_limits<double>::quiet_NaN();
@@ -139,6 +145,7 @@ struct Results {
   bool exact = true;          // false if the prices have a step bias
   std::vector<TradeResult> trades;
   Estimate portfolio;
+  std::vector<GreekResult> portfolio_greeks;
   std::vector<NettingSetResult> netting_sets;  // in the order of their first trades
   std::vector<ConvergencePoint> convergence;
   PathSample sample;

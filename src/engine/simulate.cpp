@@ -101,6 +101,7 @@ class FusedPricing final : public PathPricing {
     const Estimates estimates(job_, plan_, results.accumulators, results.paths);
     results.portfolio = estimates.portfolio();
     results.trades = estimates.trades();
+    results.portfolio_greeks = estimates.portfolio_greeks();
     results.netting_sets = estimates.netting_sets();
     doubt_cancelled_pairs(results, job_, plan_);
     judge_errors(results, job_.simulation.variance);

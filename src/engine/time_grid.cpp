@@ -81,6 +81,14 @@ void add_asset_demands(const Job& job, const Asset& asset, AssetUse use, bool is
   add_knots(job.rate.knots(), use.continuously_until);
   add_knots(asset.underlying.dividend_yield.knots(), use.continuously_until);
   const bool is_exact = needs.exact_at_dates;
+  if (job.simulation.pillars_move) {
+    for (const Curve* curve : {&job.rate, &asset.underlying.dividend_yield}) {
+      if (curve->pillars().times.size() > 1) add_knots(curve->pillars().times, use.continuously_until);
+    }
+    for (const ModelInput& input : asset.model->inputs()) {
+      if (input.time) add_knots({*input.time}, use.continuously_until);
+    }
+  }
   add_knots(needs.knots, is_correlated || !is_exact ? use.until : use.continuously_until);
 
   demands.refinements.push_back({.until = use.until, .longest = needs.longest_step, .is_limit = true});
@@ -104,7 +112,7 @@ Demands demands_of(const Job& job) {
   Demands demands;
   const std::vector<AssetUse> uses = add_contract_dates(job, demands);
   const std::vector<int> assets = assets_in_use(job);
-  const bool is_correlated = !job.correlation.among(assets).is_identity();
+  const bool is_correlated = are_correlated(job, assets);
   for (const int asset : assets) add_asset_demands(job, job.assets[asset], uses[asset], is_correlated, demands);
   return demands;
 }
@@ -163,6 +171,10 @@ TimeGrid make_time_grid(const Job& job) {
     grid.times.push_back(dates[i + 1]);
   }
   return grid;
+}
+
+bool are_correlated(const Job& job, std::span<const int> assets) {
+  return (job.simulation.correlations_move && assets.size() > 1) || !job.correlation.among(assets).is_identity();
 }
 
 bool is_live(const Contract& contract) {

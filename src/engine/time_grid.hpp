@@ -28,4 +28,7 @@ bool is_live(const Contract& contract);
 // The assets of the live trades, in the job's order.
 std::vector<int> assets_in_use(const Job& job);
 
+// False if their draws need no mixing.
+bool are_correlated(const Job& job, std::span<const int> assets);
+
 }  // namespace pathfold

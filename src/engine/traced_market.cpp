@@ -71,10 +71,11 @@ TracedMarket::TracedMarket(Builder& builder, const Job& job, std::span<const int
     const Value shared = builder.parameter(job.correlation(0, 1));
     const Value common = sqrt(shared) * builder.normal();
     correlated = common + sqrt(1 - shared) * builder.normal(static_cast<int>(assets.size()));
-  } else if (grid.steps() > 0 && !correlation.is_identity()) {
+  } else if (grid.steps() > 0 && are_correlated(job, assets)) {
     const Value normals = builder.normal(static_cast<int>(assets.size()));
     // The first dimensions of Sobol points are the evenest, so they go to the largest principal components.
-    correlated = job.simulation.variance.sampling.is_sobol()
+    // But those may turn by any angle when a correlation moves.
+    correlated = job.simulation.variance.sampling.is_sobol() && !job.simulation.correlations_move
                      ? matrix_product(builder.parameter(correlation.principal_factor()), normals)
                      : triangular_product(builder.parameter(correlation.lower_factor()), normals);
   }
@@ -104,6 +105,7 @@ void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
     Step step = model.advance(group, current);
     family.bridge = {current[0], step.state[0], step.variance, limited_skew(step)};
     family.bound = step.bound;
+    family.log_likelihood = step.log_likelihood;
     family.spot_normal = group.spot_normal();
     const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
     step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
@@ -188,7 +190,29 @@ Value TracedMarket::spot_normal(Assets assets) {
 }
 
 void TracedMarket::share_extremes_of(const TracedMarket& other) {
-  for (std::size_t i = 0; i < families_.size(); ++i) families_[i].extreme_draws = other.families_.at(i).extreme_draws;
+  if (seats_ != other.seats_) return;
+  for (std::size_t i = 0; i < families_.size(); ++i) families_[i].extreme_draws = other.families_[i].extreme_draws;
+}
+
+TracedMarket TracedMarket::with_spots_of(const Job& job) const {
+  std::vector<std::vector<double>> spots;
+  for (const Family& family : families_) spots.emplace_back(family.width);
+  for (const auto& [asset, seat] : seats_) spots[seat.first][seat.second] = job.assets[asset].underlying.spot;
+  TracedMarket scaled = *this;
+  for (std::size_t i = 0; i < spots.size(); ++i) scaled.families_[i].initial_spot = builder_.parameter(spots[i]);
+  return scaled;
+}
+
+Value TracedMarket::log_likelihood(Assets assets) {
+  const auto has_one = [&](int asset) { return !families_[seats_.at(asset).first].log_likelihood.is(0); };
+  std::set<int> chosen;
+  std::ranges::copy_if(assets, std::inserter(chosen, chosen.end()), has_one);
+  if (chosen.empty()) return 0;
+  const Value of_step = collect(std::vector(chosen.begin(), chosen.end()),
+                                [](const Members& m) { return m.of(m.family->log_likelihood); });
+  const Builder::State sum = builder_.carry(0);
+  builder_.advance(sum, builder_.current(sum) + reduce(Op::add, of_step));
+  return builder_.last(sum);
 }
 
 Value TracedMarket::extreme_draw(int side, Assets assets) {

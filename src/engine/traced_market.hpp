@@ -39,8 +39,12 @@ class TracedMarket {
   virtual Value extreme_draw(int side, Assets assets);
   // The standard normals that drive the spots in the current step; 0 for a model without one.
   Value spot_normal(Assets assets);
-  // Takes the draws of extremes that a market of the same assets and families has made.
+  // Takes the draws of extremes that another market has made, if it has the same assets and families.
   void share_extremes_of(const TracedMarket& other);
+  // The same paths from the spots of another job. A spot that differs must be that of a scale-free model.
+  TracedMarket with_spots_of(const Job& job) const;
+  // The sum over all steps and these assets; the literal 0 if their models have none.
+  Value log_likelihood(Assets assets);
 
  private:
   // The assets that share a family of models.
@@ -52,6 +56,7 @@ class TracedMarket {
     std::map<Phase, std::vector<Value>> state;
     Bridge bridge;
     Value spot_normal;
+    Value log_likelihood;
     std::optional<Value> bound;
     std::map<int, Value> extreme_draws;  // by side
   };

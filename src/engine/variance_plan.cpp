@@ -6,6 +6,7 @@
 #include "core/bytes.hpp"
 #include "core/threads.hpp"
 #include "engine/rare_paths.hpp"
+#include "risk/derived_outputs.hpp"
 #include "variance/controls.hpp"
 #include "variance/sampling.hpp"
 #include "variance/shifts.hpp"
@@ -65,6 +66,7 @@ std::vector<SubjectTrade> describe_trades(const Tracing& tracing, const Plan& pl
     for (const PlannedFlow& flow : plan.trades[i].flows) trade.flows.push_back(flow.output);
     for (const auto& [name, output] : plan.trades[i].reports) trade.reports.push_back(output);
     for (const PlannedGreek& greek : plan.trades[i].greeks) trade.reports.push_back(greek.output);
+    for (const int output : plan.trades[i].objectives) trade.reports.push_back(output);
     if (!is_live(contract) || contract.assets.empty()) continue;
 
     std::vector<int> dates;
@@ -94,11 +96,13 @@ Subject finish_subject(const Tracing& tracing, const Plan& plan) {
   return subject;
 }
 
-Kernel lower_as_sampled(const Job& job, const Program& program, std::span<const double> times) {
+Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan) {
   const Sampling sampling = job.simulation.variance.sampling;
   limit_outputs(program.outputs, sampling, job.simulation.place);
-  return sampling.unit() == 1 ? lower(program)
-                              : lower(with_sampling(program, sampling, times, job.simulation.precision));
+  if (sampling.unit() == 1 && !plan.derivation) return lower(program);
+  Program sampled = with_sampling(program, sampling, plan.times, job.simulation.precision);
+  return lower(plan.derivation ? with_derived_outputs(std::move(sampled), *plan.derivation, job.simulation.place)
+                               : sampled);
 }
 
 Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks) {
@@ -129,7 +133,7 @@ std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning
   Plan plan = untuned;
   Subject subject = under_controls(*plan.subject, tuning);
   if (!tuning.shifted_trades.empty()) subject.program = with_shifts(subject, tuning);
-  plan.kernel = lower_as_sampled(job, subject.program, plan.times);
+  plan.kernel = lower_as_sampled(job, subject.program, plan);
 
   // A price of 1e-30 must not be summed on the scale of its spot.
   for (std::size_t i = 0; i < tuning.shifted_trades.size(); ++i) {

@@ -12,8 +12,8 @@ namespace pathfold {
 // Call it once the plan has all its outputs. It finishes the builder's program.
 Subject finish_subject(const Tracing& tracing, const Plan& plan);
 
-// With the job's antithetic pairs and Sobol points. Throws InputError for more outputs than they allow.
-Kernel lower_as_sampled(const Job& job, const Program& program, std::span<const double> times);
+// With the job's antithetic pairs and Sobol points, and the plan's derived outputs. Throws InputError past a limit.
+Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan);
 
 // The root runs the pilots and decides for all, since the ranks' processors may round differently.
 Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks);

@@ -32,6 +32,10 @@ std::string output_json(const NamedEstimate& output) {
   return fmt::format("{}: {{{}}}", json_text(output.name), estimate_members("value", output.value));
 }
 
+std::string greek_json(const GreekResult& greek) {
+  return fmt::format(R"({}: {{{}, "method": {}}})", json_text(greek.name), estimate_members("value", greek.value), json_text(greek.method));
+}
+
 std::string cash_flow_json(const CashFlow& flow) {
   const auto date = [](const std::string& text) { return text.empty() ? "null" : json_text(text); };
   return fmt::format(R"({{"fixing_time": {}, "payment_time": {}, "fixing_date": {}, "payment_date": {}, )"
@@ -50,7 +54,7 @@ std::string trade_json(const TradeResult& trade) {
   text += optional_member("bias", trade.bias) + optional_member("bias_error", trade.bias_error) +
           optional_member("rounding", trade.rounding) + optional_member("relative_rounding", trade.relative_rounding);
   if (!trade.greeks.empty()) {
-    text += ",\n   \"greeks\": {\n    " + json_list(trade.greeks, ",\n    ", output_json) + "}";
+    text += ",\n   \"greeks\": {\n    " + json_list(trade.greeks, ",\n    ", greek_json) + "}";
   }
   if (!trade.outputs.empty()) {
     text += ",\n   \"outputs\": {\n    " + json_list(trade.outputs, ",\n    ", output_json) + "}";

@@ -106,7 +106,8 @@ std::string netting_set_table(const Results& results) {
   return table.has_rows() ? "\n" + table.text() + cut_note(results.netting_sets, "netting set") : "";
 }
 
-std::string list_table(const Results& results, const char* title, std::vector<NamedEstimate> TradeResult::*list,
+template <class Named>
+std::string list_table(const Results& results, const char* title, std::vector<Named> TradeResult::*list,
                        Precision digits) {
   TextTable table({{"trade"}, {title}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
   for (const TradeResult& trade : shown_rows(results.trades)) {

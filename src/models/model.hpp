@@ -124,7 +124,7 @@ struct VolScale {
 
 // A parameter of a model, or a pillar or node of its volatility.
 struct ModelInput {
-  std::string name;  // empty for a pillar or node
+  std::string name;  // empty for a pillar or node, and for a number that has no Greek
   double size = 1;   // of which a bump is a small share
   // How far it can move before the model, or its form, ends.
   double room_below = HUGE_VAL;

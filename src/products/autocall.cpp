@@ -75,21 +75,20 @@ Variable declare_initial_spots(Fields& fields, std::span<const AssetName> assets
   return initial;
 }
 
-// Returns the chance that the note has not knocked in.
-Variable declare_knock_in(Fields& fields, Window window, Variable initial, Contract& contract) {
+// Returns what gives, at expiry, the chance that the note has not knocked in.
+std::function<Value(Scene&)> declare_knock_in(Fields& fields, Window window, Variable initial, Contract& contract) {
   const double level = fields.number("knock_in", kNotNegative) * kRoundingAllowance;
   const Monitoring monitoring = read_knock_in_watch(fields, window, contract);
   const bool is_hit = read_already_hit(fields, window);
   if (is_hit || (!monitoring.dates.empty() && monitoring.dates.front() < -kSameTime)) need_initial_spots(fields);
-  if (is_hit) return contract.variable(0.0);
-  if (level == 0) return contract.variable(1.0);
+  if (is_hit || level == 0) return [is_hit](Scene& scene) { return scene.parameter(is_hit ? 0.0 : 1.0); };
 
   // Kept as positions, so that a daily watch needs no logarithm. With `initial`, the watch may begin before the window.
   const Variable barriers = contract.variable(std::vector(contract.assets.size(), 0.0));
   const double first = monitoring.dates.empty() ? window.start : std::min(window.start, monitoring.dates.front());
   contract.on({first},
               [=](Scene& scene) { scene[barriers] = scene.position_of(scene.parameter(level) * scene[initial]); });
-  return track_survival(contract, monitoring, [=](Scene& scene) { return Barriers{.lower = scene[barriers]}; });
+  return track_survival(contract, monitoring, [=](Scene& scene) { return scene[barriers]; });
 }
 
 Value worst_performance(Scene& scene, Variable initial) { return reduce(Op::min, scene.spot() / scene[initial]); }
@@ -111,7 +110,7 @@ Contract read_autocall(Fields& fields, std::span<const AssetName> assets) {
   const Observations observations = read_observations(fields, window);
 
   const Variable initial = declare_initial_spots(fields, assets, window, contract);
-  const Variable untouched = declare_knock_in(fields, window, initial, contract);
+  const auto untouched = declare_knock_in(fields, window, initial, contract);
   const Variable is_called = contract.variable(0.0);
   const Variable owed = contract.variable(missed_coupons);
   const Variable life = contract.variable(std::max(expiry.maturity, 0.0));
@@ -137,7 +136,7 @@ Contract read_autocall(Fields& fields, std::span<const AssetName> assets) {
   const Variable ends_knocked_in = contract.variable(0.0);
   pay_at_expiry(contract, expiry, [=](Scene& scene) {
     const Value is_alive = 1 - scene[is_called];
-    scene[ends_knocked_in] = is_alive * (1 - scene[untouched]);
+    scene[ends_knocked_in] = is_alive * (1 - untouched(scene));
     const Value loss = max(1 - worst_performance(scene, initial) / scene.parameter(strike), 0);
     return scene.parameter(notional) * (is_alive - scene[ends_knocked_in] * loss);
   });

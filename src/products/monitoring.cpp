@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "input/nearest_name.hpp"
@@ -89,16 +90,19 @@ Value survive_step(Scene& scene, const Barriers& levels, Value survival) {
   return select(touches, 0, survival * scene.outcome_of(chance_of_no_touch(levels, bridge), levels.lower ? -1 : 1));
 }
 
-Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers) {
+// On dates it keeps the least distance, and compares only once. That spares Greeks a boundary on every date.
+std::function<Value(Scene&)> track_survival(Contract& contract, const Monitoring& monitoring,
+                                            std::function<Value(Scene&)> lower) {
   const Variable survival = contract.variable(1.0);
+  const Variable clearance = contract.variable(HUGE_VAL);
   const auto on_date = [=](Scene& scene) {
-    Value touches = is_touching(barriers(scene), scene.position());
-    if (touches.width() > 1) touches = reduce(Op::max, touches);
-    scene[survival] = select(touches, 0, scene[survival]);
+    scene[clearance] = min(scene[clearance], reduce(Op::min, scene.position() - lower(scene)));
   };
-  const auto on_step = [=](Scene& scene) { scene[survival] = survive_step(scene, barriers(scene), scene[survival]); };
+  const auto on_step = [=](Scene& scene) {
+    scene[survival] = survive_step(scene, {.lower = lower(scene)}, scene[survival]);
+  };
   watch(contract, monitoring, on_date, on_step);
-  return survival;
+  return [=](Scene& scene) { return select(scene[clearance] <= 0, 0, scene[survival]); };
 }
 
 }  // namespace pathfold

@@ -37,8 +37,9 @@ struct Barriers {
 // In a continuous event: `survival` times the chance of no touch since the previous moment.
 Value survive_step(Scene& scene, const Barriers& levels, Value survival);
 
-// Returns a variable that starts at 1. On each date it becomes 0 if any asset is at or beyond a barrier. Continuous
-// monitoring, of one asset, also multiplies it by the chance of no touch in each step.
-Variable track_survival(Contract& contract, const Monitoring& monitoring, std::function<Barriers(Scene&)> barriers);
+// Returns what gives 0 once any asset has been at or below its `lower` position, and otherwise 1 or, under continuous
+// monitoring of one asset, the chance of no touch between the steps.
+std::function<Value(Scene&)> track_survival(Contract& contract, const Monitoring& monitoring,
+                                            std::function<Value(Scene&)> lower);
 
 }  // namespace pathfold

@@ -82,6 +82,28 @@ int Builder::output_on_steps(Value value, std::span<const int> steps) {
   return first;
 }
 
+void Builder::replace_output(int output, std::optional<Value> value) {
+  const int number = index_of(output);
+  std::erase_if(program_.final_tallies, [&](int node) { return program_.nodes[node].args[2] == number; });
+  if (value) program_.final_tallies.push_back(index_of(tally(1, *value, output)));
+}
+
+Builder::State Builder::carry_back(Value initial) {
+  program_.states.push_back({.initial = index_of(initial), .is_backward = 1});
+  return {static_cast<int>(program_.states.size()) - 1};
+}
+
+Value Builder::recall(Value value) {
+  program_.taped.push_back(index_of(value));
+  const int entry = static_cast<int>(program_.taped.size()) - 1;
+  return add({.op = Op::recall, .varies = Varies::by_path, .width = value.width(), .detail = entry});
+}
+
+void Builder::add_effect(Op op, std::array<Value, 3> operands, bool is_on_way_back) {
+  const int width = std::ranges::max(operands, {}, &Value::width).width();
+  (is_on_way_back ? program_.back_effects : program_.final_effects).push_back(index_of(make(op, width, operands)));
+}
+
 Program Builder::finish() && { return std::move(program_); }
 
 Value Builder::combine(Op op, int width, std::array<Value, 3> operands, int detail) {
@@ -169,7 +191,7 @@ int& Builder::entry_for(const Node& node) {
 
 Value Builder::add(Node node) {
   if (2 * program_.nodes.size() >= known_nodes_.size()) {
-    known_nodes_.assign(std::max<std::size_t>(2 * known_nodes_.size(), 128), -1);
+    known_nodes_.assign(std::max<std::size_t>(std::bit_ceil(2 * program_.nodes.size() + 1), 128), -1);
     program_.nodes.reserve(known_nodes_.size() / 2);
     for (int i = 0; i < std::ssize(program_.nodes); ++i) entry_for(program_.nodes[i]) = i;
   }

@@ -20,9 +20,12 @@ class Builder {
   };
 
   explicit Builder(int steps);
+  // Goes on with a finished program, whose nodes keep their indices.
+  explicit Builder(Program program) : program_(std::move(program)) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
+  const Program& program() const { return program_; }
   int steps() const { return program_.steps; }
 
   int outputs() const { return program_.outputs; }
@@ -64,6 +67,16 @@ class Builder {
   // Sums a step's number on each of these steps, and returns the first of as many consecutive outputs.
   int output_on_steps(Value value, std::span<const int> steps);
 
+  // Sums another number in place of that of an `output`; with none, nothing is summed.
+  void replace_output(int output, std::optional<Value> value);
+
+  // For an adjoint sweep. A state that starts from a value of the finish; `current` and `advance` serve it too.
+  State carry_back(Value initial);
+  // What a value of the step was, on the way back.
+  Value recall(Value value);
+  // Adds an `accumulate` or a `scatter` to the way back, or to the finish.
+  void add_effect(Op op, std::array<Value, 3> operands, bool is_on_way_back);
+
   Program finish() &&;
 
   // Makes a node in the program of its operands. The functions of value.hpp are the way to call it.
@@ -76,6 +89,7 @@ class Builder {
 
   // Its node in the finished program.
   int index_of(Value value);
+  Value value_of(int index);
 
  private:
   friend class Rewriter;
@@ -86,7 +100,6 @@ class Builder {
   Value join(std::span<const Value> parts);
   int& entry_for(const Node& node);
   Value add(Node node);
-  Value value_of(int index);
   Value add_data(Op op, std::vector<double> values, int width);
   Value draw(Op op, int width);
   Value tally(Value condition, Value value, Value output);

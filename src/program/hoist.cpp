@@ -69,7 +69,7 @@ std::vector<int> nodes_read_by_paths(const Program& program, const std::vector<b
     for (const int operand : node.operands()) is_read[operand] = true;
     if (node.op == Op::state || node.op == Op::last_state) {
       is_read[program.states[node.detail].initial] = true;
-      is_read[program.states[node.detail].next] = true;
+      if (program.states[node.detail].next >= 0) is_read[program.states[node.detail].next] = true;
     }
   }
   std::vector<int> read;
@@ -125,6 +125,36 @@ Tables Hoister::tabulate(const Program& source) const {
     fill(Op::column, stepping_, step, &tables.table[static_cast<std::size_t>(step) * row_size_]);
   }
   return tables;
+}
+
+std::vector<std::vector<double>> evaluate_on_host(const Program& program, std::span<const int> nodes) {
+  std::vector<bool> is_needed(program.nodes.size());
+  for (const int node : nodes) is_needed[node] = true;
+  for (std::size_t i = is_needed.size(); i-- > 0;) {
+    for (const int operand : program.nodes[i].operands()) is_needed[operand] = is_needed[operand] || is_needed[i];
+  }
+  std::vector<std::size_t> offsets{0};
+  for (std::size_t i = 0; i < is_needed.size(); ++i) {
+    offsets.push_back(offsets.back() + (is_needed[i] ? program.nodes[i].width : 0));
+  }
+  HostEvaluator values(program, program.data, offsets);
+  std::vector<std::vector<double>> results(nodes.size());
+  const auto run = [&](bool by_step, int steps) {
+    const auto is_due = [&](int i) { return is_needed[i] && (program.nodes[i].varies == Varies::by_step) == by_step; };
+    std::vector<int> due;
+    for (int i = 0; i < std::ssize(is_needed); ++i) {
+      if (is_due(i)) due.push_back(i);
+    }
+    for (int step = 0; step < steps && !due.empty(); ++step) {
+      for (const int i : due) values.update(i, step);
+      for (std::size_t i = 0; i < nodes.size(); ++i) {
+        if (is_due(nodes[i])) results[i].insert(results[i].end(), values[nodes[i]].begin(), values[nodes[i]].end());
+      }
+    }
+  };
+  run(false, 1);
+  run(true, program.steps);
+  return results;
 }
 
 }  // namespace pathfold

@@ -46,8 +46,11 @@ std::string instruction_text(const Kernel& kernel, const Kernel::Code& code, int
   if (node.op == Op::leave) return "}";
   if (node.op == Op::store) return fmt::format("state{} = {}", node.detail, operand(0));
   if (node.op == Op::tally) return fmt::format("output[{}] += {}", operand(2), operand(1));
+  if (node.op == Op::record) return fmt::format("tape[{}] = {}", node.detail, operand(0));
+  if (node.op == Op::accumulate) return fmt::format("slot[{}] += {}", operand(2), operand(1));
+  if (node.op == Op::scatter) return fmt::format("slot[{}] += {}, {}", operand(0), operand(1), operand(2));
 
-  std::string operands;
+  std::string operands = node.op == Op::recall ? std::to_string(node.detail) : "";
   for (int i = 0; i < operand_count(node.op); ++i) operands += (i > 0 ? ", " : "") + operand(i);
   if (node.op == Op::normal || node.op == Op::uniform) operands = fmt::format("factor {}", node.detail);
   if (node.op == Op::reduce) operands += fmt::format(", {}", name_of(static_cast<Op>(node.detail)));
@@ -137,13 +140,13 @@ std::vector<LineOfDraw> lines_of_draws(const Kernel::Code& code) {
 }
 
 KernelCost cost_of(const Kernel& kernel) {
-  return {code_cost(kernel.init) + code_cost(kernel.finish), code_cost(kernel.step)};
+  return {code_cost(kernel.init) + code_cost(kernel.finish), code_cost(kernel.step) + code_cost(kernel.back)};
 }
 
 std::string listing(const Kernel& kernel) {
   return section_text(kernel, kernel.init, "init") +
          section_text(kernel, kernel.step, fmt::format("each of {} steps", kernel.steps)) +
-         section_text(kernel, kernel.finish, "finish");
+         section_text(kernel, kernel.finish, "finish") + section_text(kernel, kernel.back, "each step, backwards");
 }
 
 }  // namespace pathfold

@@ -16,16 +16,19 @@ struct Kernel {
   Code init;
   Code step;
   Code finish;
+  Code back;  // for each step, from the last to the first
   std::vector<int> state_widths;
   std::vector<std::vector<int>> index_lists;
   int outputs = 0;
   int row_size = 0;
+  int tape_width = 0;  // numbers for each step and path
 
   // The rest is data: kernels that differ only here compile to the same code.
   int steps = 0;
   std::vector<double> constants;  // single numbers first, then arrays
   std::vector<double> table;      // [step][row_size]
   std::vector<std::uint32_t> sobol_table;
+  std::shared_ptr<const Projection> projection;  // null without an adjoint sweep
 };
 
 // Drops what no output needs, moves what no path changes into tables, and orders the rest into regions.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/bytes.hpp"
 
@@ -22,24 +23,30 @@ Lowering::Lowering(const Program& traced) : hoister_(fuse_multiply_adds(drop_con
              .steps = program.steps,
              .constants = std::move(tables.constants),
              .table = std::move(tables.table),
-             .sobol_table = traced.sobol_table};
+             .sobol_table = traced.sobol_table,
+             .projection = traced.projection};
 
   // Only the states and index lists in use are kept, and numbered anew.
   const std::vector<bool> live = live_nodes(program);
   std::map<int, int> states;
   std::map<int, int> lists;
-  std::vector<Store> initial;
-  std::vector<Store> next;
+  std::array<std::vector<Store>, 2> initial;  // forward, and backward
+  std::array<std::vector<Store>, 2> next;
+  std::vector<Store> records;
   for (std::size_t i = 0; i < program.nodes.size(); ++i) {
     Node& node = program.nodes[i];
     if (live[i] && (node.op == Op::state || node.op == Op::last_state)) {
       const auto [state, is_new] = states.try_emplace(node.detail, static_cast<int>(states.size()));
       if (is_new) {
         kernel_.state_widths.push_back(node.width);
-        initial.push_back({state->second, program.states[node.detail].initial});
-        next.push_back({state->second, program.states[node.detail].next});
+        const CarriedState& carried = program.states[node.detail];
+        initial[carried.is_backward].push_back({state->second, carried.initial});
+        if (carried.next >= 0) next[carried.is_backward].push_back({state->second, carried.next});
       }
       node.detail = state->second;
+    } else if (live[i] && node.op == Op::recall) {
+      records.push_back({kernel_.tape_width, program.taped[node.detail], Op::record});
+      node.detail = std::exchange(kernel_.tape_width, kernel_.tape_width + node.width);
     } else if (live[i] && node.op == Op::gather) {
       const auto [list, is_new] = lists.try_emplace(node.detail, static_cast<int>(lists.size()));
       if (is_new) kernel_.index_lists.push_back(program.index_lists[node.detail]);
@@ -47,9 +54,12 @@ Lowering::Lowering(const Program& traced) : hoister_(fuse_multiply_adds(drop_con
     }
   }
 
-  kernel_.init = schedule(program.nodes, initial, {});
-  kernel_.step = schedule(program.nodes, next, program.step_tallies);
-  kernel_.finish = schedule(program.nodes, {}, program.final_tallies);
+  next[0].insert(next[0].begin(), records.begin(), records.end());
+  program.final_tallies.insert(program.final_tallies.end(), program.final_effects.begin(), program.final_effects.end());
+  kernel_.init = schedule(program.nodes, initial[0], {});
+  kernel_.step = schedule(program.nodes, next[0], program.step_tallies);
+  kernel_.finish = schedule(program.nodes, initial[1], program.final_tallies);
+  kernel_.back = schedule(program.nodes, next[1], program.back_effects);
   require(program.steps == 1 || !uses(kernel_.finish, {Op::column, Op::normal, Op::uniform, Op::sobol}),
           "a step's value is read after the last step");
 }

@@ -54,6 +54,10 @@
   ROW(lookup,     2, "the elements of a, which no path changes, at the whole numbers b, clamped to its size") \
   ROW(read,       1, "the slots a, which no path changes, of the buffer that earlier kernels have filled")     \
   ROW(tally,      3, "where a holds, adds b to the sums of output c")                                         \
+  ROW(recall,     0, "on the way back: the value that this step put on the tape, as entry `detail`")          \
+  ROW(accumulate, 3, "where a holds, which no path changes, adds b over all paths to the slots from c on")    \
+  ROW(scatter,    3, "adds b to slot a, and c to the next slot, path by path")                                \
+  ROW(record,     1, "in a kernel: puts a on this step's tape, from position `detail` on")                    \
   ROW(store,      1, "in a kernel: sets state `detail` to a")                                                 \
   ROW(enter,      1, "in a kernel: opens a region that is skipped unless a holds for some path")              \
   ROW(leave,      0, "in a kernel: closes the region; its guards follow, `detail` of them")
@@ -65,7 +69,7 @@ namespace pathfold {
 enum class Op : std::uint8_t { PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_OP_NAME) PATHFOLD_STRUCTURAL_OPS(PATHFOLD_OP_NAME) };
 #undef PATHFOLD_OP_NAME
 
-// The `detail` of a comparison or a floor that is a `seam`.
+// The `detail` of a comparison or a floor that is a `seam`, and of the `max` that `detach` makes.
 constexpr int kSeam = 1;
 
 constexpr bool is_elementwise(Op op) { return op < Op::literal; }
@@ -76,7 +80,14 @@ constexpr bool is_read_in_place(Op op) {
 }
 
 // These differ from path to path even if their operands do not.
-constexpr bool always_varies(Op op) { return op == Op::tally || op == Op::read || op == Op::sobol; }
+constexpr bool always_varies(Op op) {
+  return op == Op::tally || op == Op::read || op == Op::sobol || op == Op::accumulate || op == Op::scatter;
+}
+
+// These only act, and give no value.
+constexpr bool is_effect(Op op) {
+  return op == Op::tally || op == Op::accumulate || op == Op::scatter || op == Op::record;
+}
 
 std::string_view name_of(Op op);
 int operand_count(Op op);

@@ -43,9 +43,13 @@ class Hoister {
   int row_size_ = 0;
 };
 
+// The values of nodes that no path changes: [element], or [step][element].
+std::vector<std::vector<double>> evaluate_on_host(const Program& program, std::span<const int> nodes);
+
 struct Store {
-  int state = 0;
+  int state = 0;  // or the position on the tape
   int node = 0;
+  Op op = Op::store;  // or `record`; these come first
 };
 
 // Orders what the stores and tallies need. What only the first arms of guards need goes into regions.

@@ -1,7 +1,9 @@
 // A traced path program: init; for each step { advance; events }; finish. It is a graph without side effects.
+// An adjoint sweep then visits the steps once more, from the last to the first.
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -26,7 +28,18 @@ struct Node {
 
 struct CarriedState {
   int initial = -1;
-  int next = -1;  // -1 if it never changes
+  int next = -1;        // -1 if it never changes
+  int is_backward = 0;  // 1 if it starts at the finish, and is carried from the last step to the first
+};
+
+// Turns the slots of an adjoint sweep, summed over a chunk of paths, into outputs: a sparse matrix, row by row.
+// Such an output's first sum is that of the chunks' totals, and its second that of their squares over their paths.
+struct Projection {
+  int slots = 0;
+  std::vector<int> outputs;     // by row
+  std::vector<int> row_starts;  // and the end of the last
+  std::vector<int> columns;     // slots
+  std::vector<double> weights;
 };
 
 struct Program {
@@ -40,6 +53,11 @@ struct Program {
   std::vector<std::vector<double>> data;  // of parameters, [element], and of columns, [step][element]
   std::vector<std::vector<int>> index_lists;
   std::vector<std::uint32_t> sobol_table;
+
+  std::vector<int> taped;          // nodes of the step that the way back recalls
+  std::vector<int> final_effects;  // on the slots
+  std::vector<int> back_effects;
+  std::shared_ptr<const Projection> projection;
 };
 
 }  // namespace pathfold

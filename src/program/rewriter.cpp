@@ -36,7 +36,7 @@ Rewriter::Copy Rewriter::copy(const Redraw& redraw) {
     values.push_back(redraw && (node.op == Op::normal || node.op == Op::uniform) ? redraw(node, value) : value);
   }
   for (std::size_t i = 0; i < source_.states.size(); ++i) {
-    const auto [initial, next] = source_.states[i];
+    const auto [initial, next, is_backward] = source_.states[i];
     states[first_state + i] = {builder_.index_of(values[initial]), next < 0 ? -1 : builder_.index_of(values[next])};
   }
   return values;

@@ -45,7 +45,8 @@ class Scheduler {
 
  private:
   bool is_conditional(const Node& node) const {
-    return (node.op == Op::guard || node.op == Op::tally) && nodes_[node.args[0]].op != Op::literal;
+    return (node.op == Op::guard || node.op == Op::tally || node.op == Op::accumulate) &&
+           nodes_[node.args[0]].op != Op::literal;
   }
 
   // The roots and what they read, as far as they are not yet computed, in an order that computes operands first.
@@ -128,7 +129,7 @@ std::vector<int> open_positions(const Kernel::Code& code) {
 Kernel::Code with_stores(Kernel::Code code, std::vector<Store> stores) {
   for (Store& store : stores) {
     const Node value = code[store.node];
-    if (value.op != Op::state) continue;
+    if (value.op != Op::state || store.op == Op::record) continue;
     // Two states may swap, so one is copied before either is stored.
     code.push_back(
         {.op = Op::max, .varies = Varies::by_path, .width = value.width, .args = {store.node, store.node, -1}});
@@ -141,7 +142,9 @@ Kernel::Code with_stores(Kernel::Code code, std::vector<Store> stores) {
   }
   const std::vector<int> open = open_positions(code);
   std::vector<std::vector<Store>> behind(code.size());
-  for (const Store& store : stores) behind[open[std::max(store.node, last_read[store.state])]].push_back(store);
+  for (const Store& store : stores) {
+    behind[open[std::max(store.node, store.op == Op::store ? last_read[store.state] : 0)]].push_back(store);
+  }
 
   Kernel::Code result;
   std::vector<int> moved(code.size());
@@ -149,7 +152,7 @@ Kernel::Code with_stores(Kernel::Code code, std::vector<Store> stores) {
     moved[i] = static_cast<int>(result.size());
     for (int& operand : result.emplace_back(code[i]).operands()) operand = moved[operand];
     for (const Store& store : behind[i]) {
-      result.push_back({.op = Op::store,
+      result.push_back({.op = store.op,
                         .varies = Varies::by_path,
                         .width = code[store.node].width,
                         .args = {moved[store.node], -1, -1},
@@ -167,7 +170,7 @@ Kernel::Code schedule(const std::vector<Node>& nodes, std::span<const Store> sto
   Scheduler scheduler(nodes);
   scheduler.emit_all(roots);
   std::vector<Store> placed;
-  for (const Store& store : stores) placed.push_back({store.state, scheduler.position_of(store.node)});
+  for (const Store& store : stores) placed.push_back({store.state, scheduler.position_of(store.node), store.op});
   return with_stores(scheduler.take_code(), std::move(placed));
 }
 

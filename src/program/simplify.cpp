@@ -12,7 +12,8 @@ Program drop_constant_states(Program program) {
   std::iota(replacement.begin(), replacement.end(), 0);
   for (std::size_t i = 0; i < program.nodes.size(); ++i) {
     Node& node = program.nodes[i];
-    if (node.op == Op::state && program.states[node.detail].next < 0) {
+    if (node.op == Op::state && program.states[node.detail].next < 0 &&
+        program.nodes[program.states[node.detail].initial].varies != Varies::by_path) {
       const int initial = program.states[node.detail].initial;
       // A literal may have been made after its state, and an operand must come before its reader.
       if (program.nodes[initial].op == Op::literal) {
@@ -31,13 +32,16 @@ Program drop_constant_states(Program program) {
   for (CarriedState& state : program.states) {
     if (state.next >= 0) state.next = replacement[state.next];
   }
+  for (int& taped : program.taped) taped = replacement[taped];
   return program;
 }
 
 std::vector<bool> live_nodes(const Program& program) {
   std::vector<bool> live(program.nodes.size());
   std::vector<int> found = program.final_tallies;
-  found.insert(found.end(), program.step_tallies.begin(), program.step_tallies.end());
+  for (const std::vector<int>* roots : {&program.step_tallies, &program.final_effects, &program.back_effects}) {
+    found.insert(found.end(), roots->begin(), roots->end());
+  }
   while (!found.empty()) {
     const int index = found.back();
     found.pop_back();
@@ -49,6 +53,7 @@ std::vector<bool> live_nodes(const Program& program) {
       found.push_back(program.states[node.detail].initial);
       found.push_back(program.states[node.detail].next);
     }
+    if (node.op == Op::recall) found.push_back(program.taped[node.detail]);
   }
   return live;
 }

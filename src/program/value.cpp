@@ -112,8 +112,12 @@ Value seam(Value condition) {
   const Op op = Builder::node_of(condition)->op;
   const Value a = Builder::operand(condition, 0);
   const Value b = op == Op::floor ? 0 : Builder::operand(condition, 1);
-  if (op == Op::both || op == Op::either) return apply(op, seam(a), seam(b));
+  if ((op == Op::both || op == Op::either) && is_condition(a) && is_condition(b)) return apply(op, seam(a), seam(b));
   return Builder::combine(op, condition.width(), {a, b}, kSeam);
+}
+
+Value detach(Value value) {
+  return value.literal() ? value : Builder::combine(Op::max, value.width(), {value, value}, kSeam);
 }
 
 Value reduce(Op op, Value array) {

@@ -79,6 +79,8 @@ Value guard(Value condition, Value if_true, Value if_false);
 // The same comparison, `floor` or logic of comparisons, with the promise that no price jumps where it changes. Greeks
 // then leave it as it is, where they would otherwise measure the jump.
 Value seam(Value condition);
+// The same number, with no derivative.
+Value detach(Value value);
 
 // Combines the elements, first to last, with add, multiply, min or max.
 Value reduce(Op op, Value array);

@@ -21,11 +21,14 @@ class CustomModel final : public Model {
   bool may_break_down() const override { return !needs_.exact_at_dates; }
   bool grows_at_carry() const override { return false; }
 
+  // Nothing tells a parameter's range, but it usually ends where the parameter is 0, 1 or -1.
   std::vector<ModelInput> inputs() const override {
     std::vector<ModelInput> inputs;
     for (std::size_t i = 0; i < equations_.parameters.size(); ++i) {
-      const double size = std::abs(equations_.parameters[i]);
-      inputs.push_back({.name = equations_.parameter_names[i], .size = size > 0 ? size : 1, .value = equations_.parameters[i]});
+      const double value = equations_.parameters[i];
+      inputs.push_back({equations_.parameter_names[i], value != 0 ? std::abs(value) : 1});
+      if (value == 0 || value == -1) inputs.back().room_below = 0;
+      if (value == 1) inputs.back().room_above = 0;
     }
     return inputs;
   }

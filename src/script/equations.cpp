@@ -85,7 +85,7 @@ class EquationReader {
     }
     if (!table.is_text(key)) {
       equations_.parameters.push_back(table.number(key, range));
-      equations_.parameter_names.push_back(owner_ + "." + std::string(key));
+      equations_.parameter_names.push_back(key == "floor" || key == "absorb" ? "" : owner_ + "." + std::string(key));
       return Formula::of_input(equations_.first_parameter() + static_cast<int>(equations_.parameters.size()) - 1);
     }
     std::optional<Source> source = Source::from_key(table, key);

@@ -49,7 +49,7 @@ struct Equations {
   std::vector<FactorCorrelation> correlations;
   // Every number in the table, whether under `parameters` or in place of a formula.
   std::vector<double> parameters;
-  std::vector<std::string> parameter_names;  // a key of `parameters`, or a place such as variance.initial
+  std::vector<std::string> parameter_names;  // a key of `parameters`, a place such as v.initial, or empty for a bound
 
   int input(StepInput which) const { return static_cast<int>(variables.size()) + static_cast<int>(which); }
   int first_parameter() const { return static_cast<int>(variables.size()) + kStepInputs; }

@@ -126,7 +126,7 @@ Value Formula::derivative(int input, std::span<const Value> inputs) const {
 
 Value product_or_zero(Value a, Value b) {
   if (a.literal() == 0.0 || b.literal() == 0.0) return 0;
-  return a.literal() || b.literal() ? a * b : select(a && b, a * b, 0);
+  return a.literal() || b.literal() ? a * b : select(seam(a && b), a * b, 0);
 }
 
 }  // namespace pathfold::script

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "script/parser.hpp"
@@ -25,15 +26,16 @@ Value folded(Operands x) {
 // 1 for the first operand that equals the extreme, and 0 for the others.
 template <Op op>
 Value extreme_partial(Operands x, std::size_t i) {
-  const Value is_extreme = equal(x[i].value, folded<op>(x));
-  return i == 0 ? is_extreme : is_extreme && !equal(x[i].value, folded<op>(x.first(i)));
+  // Only Milstein's term reads it, and that has a mean of 0 on either side.
+  const Value is_extreme = seam(equal(x[i].value, folded<op>(x)));
+  return i == 0 ? is_extreme : is_extreme && !seam(equal(x[i].value, folded<op>(x.first(i))));
 }
 
 Value compared(Value result, Operands x) { return unless_nan(unless_nan(result, x[0]), x[1]); }
 Value sign_of(Value x) { return (x > 0) - (x < 0); }
 Value tanh_of(Value x) {
   const Value decay = expm1(-2 * abs(x));
-  return sign_of(x) * -decay / (decay + 2);
+  return (seam(x > 0) - seam(x < 0)) * -decay / (decay + 2);
 }
 Value power(Operands x) { return pow(x[0].value, x[1].value); }
 Value power_partial(Operands x, std::size_t i) {
@@ -122,7 +124,7 @@ const Function* find_function(const Term& call, Source& source, const std::vecto
 }
 
 Value unless_nan(Value result, const Operand& operand) {
-  return operand.may_be_nan ? select(equal(operand.value, operand.value), result, operand.value) : result;
+  return operand.may_be_nan ? select(seam(equal(operand.value, operand.value)), result, std::nan("")) : result;
 }
 
 Operand choose(const Operand& condition, const Operand& if_true, const Operand& if_false) {

@@ -222,7 +222,7 @@ Value Moment::survival(Role role, std::span<const Traced> levels) {
   constexpr double kFarBelow = -80;
   const auto position_of = [&](const Traced& level) {
     const Value position = scene_.position_of(for_each_asset(level.value));
-    return select(position > -kUnbounded, position, kFarBelow);
+    return select(seam(position > -kUnbounded), position, kFarBelow);
   };
   Barriers barriers;
   if (role != Role::stays_below) barriers.lower = position_of(levels.front());

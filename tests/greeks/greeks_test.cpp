@@ -1,77 +1,25 @@
 // Greeks of simulated trades against closed forms, and what asking for them must leave alone.
-#include <algorithm>
-#include <cmath>
-#include <functional>
-#include <numbers>
-
-#include "support/pricing.hpp"
+#include "jobs.hpp"
 
 namespace pathfold::test {
 namespace {
 
-using Settings = std::vector<std::string>;
-
-constexpr const char* kBlackScholes = "model = 'black_scholes'\nvol = 0.2\n";
-constexpr const char* kFlatSurface =
-    "model = 'local_vol'\nsurface = {times = [1], strikes = [80, 100, 120], vols = [[0.2, 0.2, 0.2]]}\n";
-constexpr const char* kCall = "type = 'vanilla'\n";
-
-std::string call_job(const std::string& trade, const std::string& model = kBlackScholes) {
-  return "[simulation]\npaths = 131072\ngreeks = ['delta', 'gamma', 'vega', 'rho']\n[market]\nrate = 0.05\n"
-         "[asset.A]\nspot = 100\n" +
-         model + "[[trade]]\nid = 't'\noption = 'call'\nstrike = 100\nmaturity = 1\n" + trade;
-}
-
-struct Inputs {
-  double spot = 100;
-  double vol = 0.2;
-  double rate = 0.05;
-  double time = 1;
-};
-using Formula = std::function<double(Inputs)>;
-
-double normal_cdf(double x) { return 0.5 * std::erfc(-x / std::numbers::sqrt2); }
-double d2_of(Inputs in, double strike = 100) {
-  return (std::log(in.spot / strike) + (in.rate - 0.5 * in.vol * in.vol) * in.time) / (in.vol * std::sqrt(in.time));
-}
-double digital_value(Inputs in) { return std::exp(-in.rate * in.time) * normal_cdf(d2_of(in)); }
-double call_value(Inputs in) {
-  return in.spot * normal_cdf(d2_of(in) + in.vol * std::sqrt(in.time)) - 100 * digital_value(in);
-}
-
-// Each Greek that the trade has, against a fine difference of the formula.
-void expect_greeks(const TradeResult& trade, const Formula& formula, Inputs inputs = {}, std::size_t count = 4) {
-  ASSERT_EQ(trade.greeks.size(), count);
-  for (const auto& [name, found] : trade.greeks) {
-    double Inputs::*input = name == "rho" ? &Inputs::rate : name == "vega:A" ? &Inputs::vol : &Inputs::spot;
-    const double step = 1e-5 * inputs.*input;
-    const auto at = [&](int multiple) {
-      Inputs moved = inputs;
-      moved.*input += multiple * step;
-      return formula(moved);
-    };
-    const double expected =
-        name == "gamma:A" ? (at(1) - 2 * at(0) + at(-1)) / (step * step) : (at(1) - at(-1)) / (2 * step);
-    EXPECT_TRUE(agrees(found, expected, 0.005 * std::abs(expected) + 1e-7)) << name;
-  }
-}
-
-class Greeks : public OnEachBackend {
- protected:
-  static TradeResult result(const std::string& job, Settings settings = {}) {
-    return price(job, std::move(settings), this_backend()).trades.at(0);
-  }
-};
+using Greeks = GreeksOnEachBackend;
 
 TEST_P(Greeks, CallMatchesItsFormulaAndKeepsItsPrice) {
   for (const std::string setting : {"seed=3", "precision=single", "sampler=sobol", "antithetic=true",
                                     "control_variate=true", "importance_sampling=true", "target_error=0.08"}) {
     SCOPED_TRACE(setting);
-    const TradeResult call = result(call_job(kCall), {"simulation." + setting});
-    expect_greeks(call, call_value);
-    EXPECT_LT(call.greeks.at(1).value.std_error, 5e-4);
     const TradeResult plain = result(call_job(kCall), {"simulation." + setting, "simulation.greeks=[]"});
-    EXPECT_NEAR(call.price.mean, plain.price.mean, setting == "precision=single" ? 1e-5 : 1e-11);
+    for (const std::string method : {"auto", "adjoint", "bump"}) {
+      const TradeResult call = result(call_job(kCall), {"simulation." + setting, "simulation.greek_method=" + method});
+      expect_greeks(call, call_value);
+      EXPECT_LT(call.greeks.at(1).value.std_error, 5e-4);
+      EXPECT_EQ(call.greeks.at(0).method, method == "auto" ? "tangent" : method);
+      // An adjoint's chunks may stop it at another count of paths.
+      if (method == "adjoint" && setting.starts_with("target")) continue;
+      EXPECT_NEAR(call.price.mean, plain.price.mean, setting == "precision=single" ? 1e-5 : 1e-11);
+    }
   }
 }
 
@@ -104,25 +52,64 @@ TEST_P(Greeks, ModelsThatReduceToBlackScholesHaveItsGreeks) {
   for (const char* model : {"model = 'heston'\nv0 = 0.04\ntheta = 0.04\nkappa = 1\nxi = 0\nrho = 0\n",
                             "model = 'merton'\nvol = 0.2\njump_intensity = 1\njump_mean = 0\njump_vol = 0\n",
                             "model = 'sabr'\nalpha = 0.2\nbeta = 1\nrho = 0\nnu = 0\n",
-                            "model = 'black_scholes'\nvol = {times = [0.5, 1, 2], values = [0.25, 0.2, 0.3]}\n"}) {
+                            "model = 'black_scholes'\nvol = {times = [0.5, 1, 2], values = [0.2, 0.2, 0.3]}\n"}) {
     SCOPED_TRACE(model);
     expect_greeks(result(call_job(kCall, model), quick), call_value);
   }
-  expect_greeks(
-      result(call_job(kCall, kFlatSurface), {quick[0], quick[1], "simulation.greeks=['delta','gamma','rho']"}),
-      call_value, {}, 3);
+  expect_greeks(result(call_job(kCall, kFlatSurface), quick), call_value);
 }
 
 TEST_P(Greeks, StandardErrorsMatchTheScatterOverSeeds) {
   constexpr int kSeeds = 40;
   const double expected = normal_cdf(d2_of({}) + 0.2);
-  double squares = 0;
-  for (int seed = 1; seed <= kSeeds; ++seed) {
-    const Settings settings{"simulation.paths=4096", "simulation.seed=" + std::to_string(seed)};
-    const Estimate delta = result(call_job(kCall), settings).greeks.at(0).value;
-    squares += std::pow((delta.mean - expected) / delta.std_error, 2) / kSeeds;
+  for (const std::string method : {"tangent", "adjoint"}) {
+    double squares = 0;
+    for (int seed = 1; seed <= kSeeds; ++seed) {
+      const Settings settings{"simulation.paths=20000", "simulation.seed=" + std::to_string(seed),
+                              "simulation.greeks=['delta']", "simulation.greek_method=" + method};
+      const Estimate delta = result(call_job(kCall), settings).greeks.at(0).value;
+      squares += std::pow((delta.mean - expected) / delta.std_error, 2) / kSeeds;
+    }
+    EXPECT_NEAR(std::sqrt(squares), 1, 0.35) << method;
   }
-  EXPECT_NEAR(std::sqrt(squares), 1, 0.35);
+}
+
+TEST_P(Greeks, AtTheMoneyEachErrorIsUnderTwoPercent) {
+  for (const char* trade : {kCall, "type = 'digital'\n",
+                            "type = 'barrier'\nknock = 'down_out'\nmonitoring = 'continuous'\nbarrier = 80\n"}) {
+    for (const GreekResult& greek : result(call_job(trade), {"simulation.paths=4194304"}).greeks) {
+      if (greek.name == "theta" && greek.method.ends_with("boundary")) continue;  // the digital's is all but 0
+      EXPECT_LT(greek.value.std_error, 0.02 * std::abs(greek.value.mean)) << trade << greek.name;
+    }
+  }
+}
+
+TEST_P(Greeks, AGammaThatNoPathShowsHasAnError) {
+  const auto deep_call = [](Inputs in) { return call_at(in, 40); };
+  const TradeResult call = result(call_job(kCall), {"trade.t.strike=40"});
+  EXPECT_GT(call.greeks.at(1).value.std_error, 1e-7);
+  expect_greeks(call, deep_call);
+}
+
+TEST_P(Greeks, AFarOptionHasThoseOfItsRarePaths) {
+  for (const std::string method : {"tangent", "adjoint"}) {
+    const TradeResult call = result(call_job(kCall), {"trade.t.strike=300", "simulation.greek_method=" + method});
+    const double delta = normal_cdf(d2_of({}, 300) + 0.2);
+    EXPECT_TRUE(agrees(call.greeks.at(0).value, delta));
+    EXPECT_LT(call.greeks.at(0).value.std_error, 0.05 * delta);
+  }
+}
+
+TEST_P(Greeks, AnAmericanPutHasThoseOfATree) {
+  const Settings put{"trade.t.option=put", "simulation.greeks=['delta','gamma']"};
+  const TradeResult tree =
+      result(call_job("type = 'vanilla'\nexercise = 12\nmethod = 'binomial'\nsteps = 1200\n"), put);
+  const TradeResult simulated = result(call_job("type = 'vanilla'\nexercise = 12\n"), put);
+  for (std::size_t i = 0; i < tree.greeks.size(); ++i) {
+    const double expected = tree.greeks[i].value.mean;
+    EXPECT_TRUE(agrees(simulated.greeks.at(i).value, expected, 0.01 * std::abs(expected)));
+    EXPECT_LT(simulated.greeks.at(i).value.std_error, 0.03 * std::abs(expected));
+  }
 }
 
 TEST_P(Greeks, SimulatedAndBinomialTradesMix) {
@@ -144,9 +131,9 @@ TEST(GreekRefusals, NameTheCause) {
       EXPECT_NE(std::string(error.what()).find(cause), std::string::npos) << error.what();
     }
   };
-  expect_refusal(call_job(kCall), {"simulation.greeks=['theta']"}, "not supported for simulated trades");
-  expect_refusal(call_job(kCall), {"simulation.greeks=first_order"}, "not supported for simulated trades");
-  expect_refusal(call_job(kCall, kFlatSurface), {}, "no one volatility");
+  expect_refusal(call_job(kCall), {"simulation.greeks=['vanna']"}, "not supported for simulated trades");
+  expect_refusal(call_job(kCall), {"simulation.greek_method=malliavin"}, "adjoint");
+  expect_refusal(call_job(kCall, "model = 'custom'\nstate.S = {drift = 0, diffusion = 20}\n"), {}, "no one volatility");
   expect_refusal(call_job(kCall), {"simulation.precision=single", "asset.A.vol=1e-4"}, "moves too little");
   expect_refusal(call_job(kCall), {"simulation.multilevel=true", "simulation.target_error=0.1"}, "with greeks");
   std::string many = call_job(kCall);

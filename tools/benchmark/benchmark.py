@@ -18,6 +18,7 @@ from typing import Any
 import books
 import cluster
 import exercise
+import greeks
 
 import accuracy
 import lattice
@@ -114,7 +115,13 @@ def against_frameworks(bench: Bench) -> None:
         print("\nSkipped the Python peers: they need a GPU, JAX, PyTorch and Triton.")
         return
     rows = [json.loads(line) for line in output_of([sys.executable, HERE / "peers/python_peers.py"]).splitlines()]
+    gradient = rows.pop()
     compare(bench, "One GPU, against Triton, JAX and PyTorch", rows, GPU)
+    print_table("The Asian with its first-order Greeks", ["Method", "Pathfold, G/s", "jax.grad, G/s", "Ratio"])
+    for method in ("tangent", "adjoint"):
+        asked = ["--set", "simulation.greeks=first_order", "--set", f"simulation.greek_method={method}"]
+        rate = bench.rate(HERE / "jobs/asian.toml", "single", [*GPU, *asked])[0]
+        print_row(method, rate, gradient["gsteps_per_s"], f"{rate / gradient['gsteps_per_s']:.1f}")
 
 
 def against_mkl(bench: Bench) -> None:
@@ -191,6 +198,16 @@ def early_exercise(bench: Bench) -> None:
         print_row(*row)
 
 
+def greek_costs(bench: Bench) -> None:
+    backends = [GPU] if bench.has_gpu() else []
+    print_table("The price with all first-order Greeks, over the price alone", greeks.HEADER)
+    for row in greeks.rows(bench.run, [*backends, ONE_CORE], bench.runs):
+        print_row(*row)
+    print_table("Best of five Heston assets with early exercise, all Greeks", greeks.RISK_HEADER)
+    for row in greeks.risk_rows(bench.run, [*backends, ONE_CORE][0], bench.runs):
+        print_row(*row)
+
+
 def studies(bench: Bench) -> None:
     print_table("Scenarios and distributions, with their planning and loading", scenarios.HEADER)
     for row in scenarios.rows(bench.program, bench.has_gpu(), bench.runs):
@@ -264,6 +281,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "books": whole_books,
     "lattice": lattices,
     "exercise": early_exercise,
+    "greeks": greek_costs,
     "scenarios": studies,
     "variance": less_variance,
     "coverage": interval_coverage,

@@ -1,0 +1,65 @@
+// The kernel that sums the outputs of a program and sweeps back through its steps. A block takes one round.
+#pragma once
+
+#include "cuda/adjoint_arguments.hpp"
+#include "cuda/device/block_sums.cuh"
+#include "cuda/device/slot_sums.cuh"
+
+namespace pathfold {
+
+class AdjointSink : public SumSink<0> {
+ public:
+  PATHFOLD_INLINE AdjointSink(const AdjointArguments<Real>& arguments, int paths)
+      : SumSink<0>(arguments.paths, 0),
+        tape_(reinterpret_cast<Lanes*>(arguments.tape) +
+              static_cast<i64>(blockIdx.x) * arguments.paths.steps * kTapeWidth * kSweepThreads + threadIdx.x),
+        slots_(arguments.slots + static_cast<i64>(blockIdx.x) * arguments.slot_count),
+        paths_(paths) {
+    begin_round(paths);
+  }
+
+  PATHFOLD_INLINE void record(int step, int position, const Lanes& values) const { *at(step, position) = values; }
+  PATHFOLD_INLINE Lanes recall(int step, int position) const {
+    if (step > 0) hardware::prefetch(at(step - 1, position));
+    return *at(step, position);
+  }
+
+  PATHFOLD_INLINE void accumulate(int slot, const Lanes& values) { sums_.add(slots_, slot, of_real_paths(values)); }
+  PATHFOLD_INLINE void scatter(const Lanes& slots, const Lanes& first, const Lanes& second) const {
+    scatter_pairs(slots_, slots, of_real_paths(first), of_real_paths(second));
+  }
+  // The next step adds to some of the same slots.
+  PATHFOLD_INLINE void end_step() { sums_.flush(slots_); }
+
+ private:
+  PATHFOLD_INLINE Lanes* at(int step, int position) const {
+    return tape_ + (static_cast<i64>(step) * kTapeWidth + position) * kSweepThreads;
+  }
+
+  PATHFOLD_INLINE Lanes of_real_paths(Lanes values) const {
+    if (paths_ < kRound) {
+      hardware::keep_branch();
+#pragma unroll
+      for (int i = 0; i < kLanes; ++i) {
+        if (static_cast<int>(threadIdx.x) * kLanes + i >= paths_) values.on[i] = 0;
+      }
+    }
+    return values;
+  }
+
+  Lanes* tape_;
+  Real* slots_;
+  int paths_;
+  SlotSums sums_;
+};
+
+extern "C" __global__ void __launch_bounds__(kSweepThreads, kFewestBlocks)
+    run_paths(const __grid_constant__ AdjointArguments<Real> arguments) {
+  prepare_math(arguments.paths);
+  prepare_scatter();
+  const u64 first = arguments.paths.first_path + static_cast<u64>(blockIdx.x) * kRound;
+  AdjointSink sink(arguments, paths_in_chunk(arguments.paths, first));
+  simulate(arguments.paths, Draws(arguments.paths, first), sink);
+}
+
+}  // namespace pathfold

@@ -1,0 +1,73 @@
+// What one thread keeps for an adjoint sweep: the tape of a tile, and the slots of a chunk.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <vector>
+
+#include "core/statistics.hpp"
+#include "cpu/simd.hpp"
+#include "program/kernel.hpp"
+
+namespace pathfold {
+
+template <class Real>
+class AdjointMemory {
+ public:
+  explicit AdjointMemory(const Kernel& kernel)
+      : projection_(*kernel.projection),
+        tape_width_(kernel.tape_width),
+        tape_(tape_width_ * kernel.steps * kTilePaths),
+        slots_(projection_.slots) {}
+
+  void begin_tile(int paths) { paths_ = paths; }
+  Real* tape(int step, int position) { return &tape_[(step * tape_width_ + position) * kTilePaths]; }
+
+  void accumulate(int slot, const Real* tile) {
+    if (paths_ < kTilePaths) {
+      for (int path = 0; path < paths_; ++path) slots_[slot] += tile[lane_of(path)];
+      return;
+    }
+    // In columns, which a compiler turns into vectors without changing the order.
+    std::array<Real, 32> columns{};
+    for (std::size_t first = 0; first < kTilePaths; first += columns.size()) {
+#pragma GCC unroll 32
+      for (std::size_t i = 0; i < columns.size(); ++i) columns[i] += tile[first + i];
+    }
+    slots_[slot] += std::reduce(columns.begin(), columns.end());
+  }
+
+  void scatter(const Real* slots, const Real* first, const Real* second) {
+    for (int path = 0; path < paths_; ++path) {
+      const int lane = paths_ < kTilePaths ? lane_of(path) : path;
+      double* pair = &slots_[static_cast<int>(slots[lane])];
+      pair[0] += first[lane];
+      pair[1] += second[lane];
+    }
+  }
+
+  // Ends a chunk of this many paths.
+  void project_into(Sums& sums, std::span<const Centring> centring, u64 paths) {
+    for (std::size_t row = 0; row < projection_.outputs.size(); ++row) {
+      double total = 0;
+      for (int i = projection_.row_starts[row]; i < projection_.row_starts[row + 1]; ++i) {
+        total += projection_.weights[i] * slots_[projection_.columns[i]];
+      }
+      const int output = projection_.outputs[row];
+      total *= centring[output].scale;
+      sums.add(output, 1, total);
+      sums.add(output, 2, total * total / static_cast<double>(paths));
+    }
+    std::ranges::fill(slots_, 0);
+  }
+
+ private:
+  const Projection& projection_;
+  std::size_t tape_width_;
+  std::vector<Real> tape_;
+  std::vector<double> slots_;
+  int paths_ = 0;
+};
+
+}  // namespace pathfold

@@ -1,0 +1,1 @@
+pathfold_module(risk PUBLIC pathfold_variance)

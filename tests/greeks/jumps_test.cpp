@@ -1,0 +1,99 @@
+// Greeks of payoffs that jump, in the many ways that a script can spell a boundary.
+#include "jobs.hpp"
+
+namespace pathfold::test {
+namespace {
+
+using JumpGreeks = GreeksOnEachBackend;
+PATHFOLD_ON_EACH_BACKEND(JumpGreeks);
+
+const Settings kManySobolPoints{"simulation.sampler=sobol", "simulation.paths=524288"};
+
+TEST_P(JumpGreeks, OneBoundaryCountsOnceHoweverItIsWritten) {
+  for (const char* script :
+       {"on maturity { if spot > 100 and spot >= 100 and 2 * spot > 200 { pay 1 } }",
+        "on maturity { if spot / 100 > 1 and log(spot) > log(100) and spot * spot > 1e4 { pay 1 } }",
+        "on maturity { pay 2\n if spot <= 100 { pay -1 }\n pay -1 }",
+        "on maturity { if max(spot - 100, 0) > 0 { pay 1 } }", "on maturity { pay min(floor(spot / 100), 1) }"}) {
+    SCOPED_TRACE(script);
+    expect_greeks(result(script_job(script), kManySobolPoints), digital_value);
+  }
+}
+
+TEST_P(JumpGreeks, ABranchThatDoesNotJumpAddsNothing) {
+  const TradeResult call = result(script_job("on maturity { if spot > 100 { pay spot - 100 } }"), kManySobolPoints);
+  expect_greeks(call, call_value);
+  EXPECT_EQ(call.greeks.at(0).method, "tangent+boundary");
+}
+
+TEST_P(JumpGreeks, TwoBoundariesMayBeClose) {
+  const auto range = [](Inputs in) { return digital_at(in, 110) - digital_at(in, 114); };
+  expect_greeks(result(script_job("on maturity { if spot > 110 and spot < 114 { pay 1 } }"), kManySobolPoints), range);
+}
+
+TEST_P(JumpGreeks, ARangeAccrualIsASumOfDigitals) {
+  const auto accrual = [](Inputs in) {
+    double sum = 0;
+    for (int i = 0; i < 24; ++i) {
+      Inputs until = in;
+      until.time -= i / 24.0;
+      sum += std::exp(-in.rate * in.time) * normal_cdf(d2_of(until, 95));
+    }
+    return sum;
+  };
+  const std::string script = "days = 0\non dates { if spot > 95 { days = days + 1 } }\non maturity { pay days }";
+  for (const std::string method : {"tangent", "adjoint"}) {
+    expect_greeks(result(script_job(script, "schedules = {dates = 24}\n"), {"simulation.greek_method=" + method}),
+                  accrual);
+  }
+}
+
+// With two dates the price is an integral over the first.
+TEST_P(JumpGreeks, ADiscreteBarrierRightBesideTheSpot) {
+  const auto knock_out = [](Inputs in) {
+    const double first = in.time - 0.98;
+    const double deviation = in.vol * std::sqrt(first);
+    const double lowest = -d2_of({in.spot, in.vol, in.rate, first}, 99.9);
+    double sum = 0;
+    for (int i = 0; i < 4000; ++i) {
+      const double z = lowest + (i + 0.5) * 0.002;
+      const double spot = in.spot * std::exp(in.rate * first + deviation * (z - 0.5 * deviation));
+      sum += 0.002 * std::exp(-0.5 * z * z) * call_value({spot, in.vol, in.rate, 0.98});
+    }
+    return sum * std::exp(-in.rate * first) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  };
+  const std::string script =
+      "alive = 1\non dates { if spot <= 99.9 { alive = 0 } }\non maturity { pay alive * max(spot - 100, 0) }";
+  for (const std::string& job :
+       {call_job("type = 'barrier'\nknock = 'down_out'\nbarrier = 99.9\nmonitoring = [0.02]\n"),
+        script_job(script, "schedules = {dates = [0.02]}\n")}) {
+    const TradeResult found = result(job, {"simulation.paths=524288"});
+    expect_greeks(found, knock_out);
+    EXPECT_LT(found.greeks.at(0).value.std_error, 0.03 * found.greeks.at(0).value.mean);
+  }
+}
+
+TEST_P(JumpGreeks, MertonsIntensityHasItsLikelihoodRatio) {
+  const auto merton = [](double intensity) {
+    const double growth = std::exp(-0.1 + 0.5 * 0.15 * 0.15);
+    double sum = 0;
+    double chance = std::exp(-intensity);
+    for (int n = 0; n < 40; chance *= intensity / ++n) {
+      sum += chance * call_value({100 * std::pow(growth, n) * std::exp(intensity * (1 - growth)),
+                                  std::sqrt(0.04 + n * 0.15 * 0.15)});
+    }
+    return sum;
+  };
+  const std::string job =
+      call_job(kCall, "model = 'merton'\nvol = 0.2\njump_intensity = 1\njump_mean = -0.1\njump_vol = 0.15\n");
+  for (const double intensity : {0.0, 0.7}) {
+    const TradeResult call = result(job, {"simulation.greeks=['parameters']", "simulation.paths=524288",
+                                          "asset.A.jump_intensity=" + std::to_string(intensity)});
+    const GreekResult& greek = greek_named(call.greeks, "parameter:A:jump_intensity");
+    EXPECT_TRUE(agrees(greek.value, (merton(intensity + 1e-6) - merton(intensity)) / 1e-6));
+    EXPECT_EQ(greek.method, intensity == 0 ? "bump" : "tangent+likelihood_ratio");
+  }
+}
+
+}  // namespace
+}  // namespace pathfold::test

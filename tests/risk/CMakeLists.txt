@@ -1,0 +1,1 @@
+pathfold_tests(risk pathfold_test_support)
