@@ -281,15 +281,16 @@ std::string whole_source(const Kernel& kernel, Precision precision, std::string_
 }  // namespace
 
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) {
-  if (kernel.projection) {
-    require(use == KernelUse::sum, "a GPU does not sample the paths of an adjoint sweep");
-    return whole_source(kernel, precision, "adjoint_paths",
-                        fmt::format("constexpr int kTapeWidth = {};\n", kernel.tape_width));
+  if (use == KernelUse::sample) {
+    require(!kernel.projection, "a GPU does not sample the paths of an adjoint sweep");
+    return whole_source(kernel, precision, "sample_paths", "");
   }
-  if (use == KernelUse::sample) return whole_source(kernel, precision, "sample_paths", "");
   const auto [lanes, registers] = shape_for_sums(kernel, precision);
+  const std::string settings = kernel.projection ? fmt::format("constexpr int kTapeWidth = {};\n", kernel.tape_width)
+                                                 : held_outputs_line(kernel);
   return fmt::format("#define PATHFOLD_LANES {}\n#define PATHFOLD_REGISTERS {}\n", lanes, registers) +
-         whole_source(with_settled_regions(kernel), precision, "sum_paths", held_outputs_line(kernel));
+         whole_source(with_settled_regions(kernel), precision, kernel.projection ? "adjoint_paths" : "sum_paths",
+                      settings);
 }
 
 std::string emit_row_kernel(const RowSet& set, Precision precision) {

@@ -11,17 +11,27 @@ class AdjointSink : public SumSink<0> {
  public:
   PATHFOLD_INLINE AdjointSink(const AdjointArguments<Real>& arguments, int paths)
       : SumSink<0>(arguments.paths, 0),
-        tape_(reinterpret_cast<Lanes*>(arguments.tape) +
-              static_cast<i64>(blockIdx.x) * arguments.paths.steps * kTapeWidth * kSweepThreads + threadIdx.x),
+        tape_(reinterpret_cast<Piece*>(arguments.tape +
+                                       static_cast<i64>(blockIdx.x) * arguments.paths.steps * kTapeWidth * kRound) +
+              threadIdx.x),
         slots_(arguments.slots + static_cast<i64>(blockIdx.x) * arguments.slot_count),
         paths_(paths) {
     begin_round(paths);
   }
 
-  PATHFOLD_INLINE void record(int step, int position, const Lanes& values) const { *at(step, position) = values; }
+  PATHFOLD_INLINE void record(int step, int position, const Lanes& values) const {
+#pragma unroll
+    for (int i = 0; i < kPieces; ++i) at(step, position)[i * kPathThreads] = reinterpret_cast<const Piece*>(&values)[i];
+  }
+
   PATHFOLD_INLINE Lanes recall(int step, int position) const {
-    if (step > 0) hardware::prefetch(at(step - 1, position));
-    return *at(step, position);
+    Lanes values;
+#pragma unroll
+    for (int i = 0; i < kPieces; ++i) {
+      if (step > 0) hardware::prefetch(at(step - 1, position) + i * kPathThreads);
+      reinterpret_cast<Piece*>(&values)[i] = at(step, position)[i * kPathThreads];
+    }
+    return values;
   }
 
   PATHFOLD_INLINE void accumulate(int slot, const Lanes& values) { sums_.add(slots_, slot, of_real_paths(values)); }
@@ -32,8 +42,14 @@ class AdjointSink : public SumSink<0> {
   PATHFOLD_INLINE void end_step() { sums_.flush(slots_); }
 
  private:
-  PATHFOLD_INLINE Lanes* at(int step, int position) const {
-    return tape_ + (static_cast<i64>(step) * kTapeWidth + position) * kSweepThreads;
+  // What one instruction moves. Those of neighbouring threads lie side by side.
+  struct alignas(16) Piece {
+    Real on[16 / sizeof(Real)];
+  };
+  static constexpr int kPieces = sizeof(Lanes) / sizeof(Piece);
+
+  PATHFOLD_INLINE Piece* at(int step, int position) const {
+    return tape_ + (static_cast<i64>(step) * kTapeWidth + position) * (kPieces * kPathThreads);
   }
 
   PATHFOLD_INLINE Lanes of_real_paths(Lanes values) const {
@@ -47,13 +63,13 @@ class AdjointSink : public SumSink<0> {
     return values;
   }
 
-  Lanes* tape_;
+  Piece* tape_;
   Real* slots_;
   int paths_;
   SlotSums sums_;
 };
 
-extern "C" __global__ void __launch_bounds__(kSweepThreads, kFewestBlocks)
+extern "C" __global__ void __launch_bounds__(kPathThreads, kFewestBlocks)
     run_paths(const __grid_constant__ AdjointArguments<Real> arguments) {
   prepare_math(arguments.paths);
   prepare_scatter();

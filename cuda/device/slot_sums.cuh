@@ -6,7 +6,6 @@
 
 namespace pathfold {
 
-constexpr int kSweepThreads = kRound / kLanes;
 constexpr u32 kAllOfWarp = 0xffffffff;
 
 // Collects a row of the threads' sums for each of several slots, and then adds up all rows at once. That takes about
@@ -17,7 +16,7 @@ class SlotSums {
     Real sum = values.on[0];
 #pragma unroll
     for (int i = 1; i < kLanes; ++i) sum += values.on[i];
-    rows()[filled_ * kSweepThreads + threadIdx.x] = sum;
+    rows()[filled_ * kPathThreads + threadIdx.x] = sum;
     if (static_cast<int>(threadIdx.x) / kThreadsPerRow == filled_) my_slot_ = slot;
     if (++filled_ == kRows) flush(slots);
   }
@@ -29,14 +28,14 @@ class SlotSums {
 
  private:
   static constexpr int kThreadsPerRow = 8;
-  static constexpr int kRows = kSweepThreads / kThreadsPerRow;
+  static constexpr int kRows = kPathThreads / kThreadsPerRow;
 
   struct alignas(16) Four {
     Real of[4];
   };
 
   static PATHFOLD_INLINE Real* rows() {
-    __shared__ Four memory[kRows * kSweepThreads / 4];
+    __shared__ Four memory[kRows * kPathThreads / 4];
     return memory[0].of;
   }
 
@@ -45,10 +44,10 @@ class SlotSums {
     const int part = static_cast<int>(threadIdx.x) % kThreadsPerRow;
     __syncthreads();
     if (row / (kWarpThreads / kThreadsPerRow) * (kWarpThreads / kThreadsPerRow) < filled) {
-      const Four* mine = reinterpret_cast<const Four*>(rows() + row * kSweepThreads) + part;
+      const Four* mine = reinterpret_cast<const Four*>(rows() + row * kPathThreads) + part;
       Real sum = 0;
 #pragma unroll
-      for (int i = 0; i < kSweepThreads / 4; i += kThreadsPerRow) {
+      for (int i = 0; i < kPathThreads / 4; i += kThreadsPerRow) {
         const Four four = mine[i];
         sum += (four.of[0] + four.of[1]) + (four.of[2] + four.of[3]);
       }
@@ -74,7 +73,7 @@ PATHFOLD_INLINE int* scatter_window() {
 }
 
 PATHFOLD_INLINE void prepare_scatter() {
-  for (int i = static_cast<int>(threadIdx.x); i <= kWindowSlots; i += kSweepThreads) scatter_window()[i] = 0;
+  for (int i = static_cast<int>(threadIdx.x); i <= kWindowSlots; i += kPathThreads) scatter_window()[i] = 0;
 }
 
 struct alignas(16) ScatterExtent {
@@ -90,7 +89,7 @@ struct alignas(16) ScatterExtent {
 };
 
 PATHFOLD_INLINE ScatterExtent of_whole_block(ScatterExtent mine) {
-  __shared__ ScatterExtent by_warp[kSweepThreads / kWarpThreads];
+  __shared__ ScatterExtent by_warp[kPathThreads / kWarpThreads];
   by_warp[threadIdx.x / kWarpThreads] = {hardware::largest_in_warp(mine.minus_lowest),
                                          hardware::largest_in_warp(mine.highest),
                                          hardware::largest_in_warp(mine.largest_bits)};
@@ -131,7 +130,7 @@ PATHFOLD_INLINE void scatter_pairs(Real* slots, const Lanes& targets, const Lane
     }
     __syncthreads();
     const int last = ::min(extent.highest - start + 1, kWindowSlots);
-    for (int i = static_cast<int>(threadIdx.x); i <= last; i += kSweepThreads) {
+    for (int i = static_cast<int>(threadIdx.x); i <= last; i += kPathThreads) {
       const int units = window[i];
       window[i] = 0;
       if (units != 0 || !is_finite) atomicAdd(slots + start + i, static_cast<Real>(units) * unit);

@@ -105,7 +105,7 @@ Kernel with_settled_regions(const Kernel& kernel) {
     return true;
   };
   Kernel result = kernel;
-  for (Kernel::Code* code : {&result.step, &result.finish}) {
+  for (Kernel::Code* code : {&result.step, &result.finish, &result.back}) {
     std::set<int> conditions;
     for (const Node& node : *code) {
       if (node.op == Op::enter) conditions.insert(node.args[0]);

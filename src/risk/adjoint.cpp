@@ -80,9 +80,16 @@ class AdjointPass::Sweep {
 
   // Hands a term of a node that no path changes to its slots.
   void accumulate(int leaf, AdjointTerm term, std::vector<int> elements) {
-    term = with_single_branches(std::move(term), true);
+    // Where no element takes a branch that is the same for all paths, nothing is added.
     Value is_due = 1;
-    for (const Branch& branch : term.branches) is_due = is_due && (branch.holds ? branch.condition : !branch.condition);
+    for (const Branch& branch : term.branches) {
+      const Node* condition = Builder::node_of(branch.condition);
+      if (condition == nullptr || condition->varies == Varies::by_path) continue;
+      // One condition keeps its node, so that the sum joins the region of its guard.
+      const Value is_taken = reduce(Op::max, branch.holds ? branch.condition : !branch.condition);
+      is_due = is_due.is(1) ? is_taken : is_due && is_taken;
+    }
+    term = with_single_branches(std::move(term), true);
     const int width = elements.empty() ? node_at(leaf).width : static_cast<int>(elements.size());
     const Value first_slot = take_slots(leaf, width, std::move(elements));
     builder_.add_effect(Op::accumulate, {is_due, builder_.stretch(term.value, width), first_slot}, is_on_way_back_);
