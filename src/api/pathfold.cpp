@@ -57,6 +57,7 @@ PricedJob price_input(JobInput input, const PricingOptions& options) {
   std::error_code either_is_missing;
   if (std::filesystem::equivalent(input.name, options.output, either_is_missing))
     throw InputError({options.output.string()}, "is the job file; expected another name for the results");
+  const ThreadLimit limit(options.threads);
   const int threads = options.threads > 0 ? options.threads : default_thread_count();
   LoadedJob loaded = load_job(std::move(input), FilePlaces{});
   const JobPlan plan = plan_loaded_job(loaded, threads);

@@ -9,6 +9,7 @@
 #include "book/row_tracer.hpp"
 #include "book/sharing.hpp"
 #include "book/solo_job.hpp"
+#include "core/large_arrays.hpp"
 #include "variance/sampling.hpp"
 #include "variance/sobol_table.hpp"
 
@@ -37,9 +38,10 @@ struct StagedSets {
       const auto total_of = [&](int row) { return stage == sums ? trades[list.trades[row]].total : 0; };
       std::vector<int> order(list.rows.size());
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, {}, total_of);
+      if (!std::ranges::is_sorted(order, {}, total_of)) std::ranges::stable_sort(order, {}, total_of);
 
       RowSet set{.kernel = std::move(list.kernel), .stage = stage, .stores = stage != sums};
+      reserve_large(set.rows, order.size());
       const KernelCost unit = cost_of(set.kernel);
       double group_cost = kGroupCost;
       for (const int index : order) {

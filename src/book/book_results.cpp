@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "book/solo_job.hpp"
+#include "core/large_arrays.hpp"
 #include "core/threads.hpp"
 #include "engine/estimates.hpp"
 #include "engine/rare_paths.hpp"
@@ -25,10 +26,10 @@ void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const La
   const bool has_pairs = job.simulation.variance.sampling.is_antithetic();
   const bool has_jumps =
       std::ranges::any_of(job.assets, [](const Asset& asset) { return asset.model->jump_intensity() > 0; });
-  results.trades.resize(plan.trades.size());
-  for_each_task(chunks_in(plan.trades.size(), kTradesPerTask), default_thread_count(), [&](std::size_t task) {
+  resize_large(results.trades, plan.trades.size());
+  for_each_run(plan.trades.size(), kTradesPerTask, [&](std::size_t first, std::size_t end) {
     SoloJob solo(job);
-    for (std::size_t i = task * kTradesPerTask; i < std::min((task + 1) * kTradesPerTask, plan.trades.size()); ++i) {
+    for (std::size_t i = first; i < end; ++i) {
       const BookTrade& trade = plan.trades[i];
       TradeResult& result = results.trades[i];
       if (trade.first_output < 0) {

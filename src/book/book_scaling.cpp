@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "core/bytes.hpp"
+#include "core/large_arrays.hpp"
+#include "core/threads.hpp"
 
 namespace pathfold {
 namespace {
@@ -28,8 +30,7 @@ std::size_t for_each_summed_row(const RowProgram& program, Visit visit) {
   for (const RowSet& set : program.sets) {
     if (set.stores) continue;
     for (const RowGroup& group : set.groups) {
-      for (const Row& row : std::span(set.rows).subspan(group.first_row, group.rows))
-        visit(index, group, row, set.kernel.outputs);
+      for (const Row& row : std::span(set.rows).subspan(group.first_row, group.rows)) visit(index, group, row);
       ++index;
     }
   }
@@ -52,11 +53,14 @@ void refine(RowScaling& scaling, const RowProgram& program, const Sums& pilot, s
   std::vector<double> means(program.totals);
   std::vector<double> gross(program.totals);
   std::ranges::fill(scaling.group_limits, std::numeric_limits<double>::min());
-  for_each_summed_row(program, [&](std::size_t index, const RowGroup& group, const Row& row, int outputs) {
-    for (int output = row.first_output; output < row.first_output + outputs; ++output) {
+  constexpr std::size_t kRunOutputs = 4096;
+  for_each_run(program.first_total_output(), kRunOutputs, [&](std::size_t output, std::size_t end) {
+    for (; output < end; ++output) {
       const Estimate found = estimate(pilot, output, scaling.centring[output], kBookPilotPaths);
       scaling.centring[output] = choose_centring(found, magnitudes[output], precision);
     }
+  });
+  for_each_summed_row(program, [&](std::size_t index, const RowGroup& group, const Row& row) {
     const Centring& price = scaling.centring[row.first_output];
     const double size = std::abs(row.weight) * std::max(1 / price.scale, kLeastSize * magnitudes[row.first_output]);
     scaling.group_limits[index] += kGroupHeadroom * size;
@@ -82,6 +86,7 @@ RowScaling agree_on_scaling(const BookPlan& plan, const Simulation& settings, Ro
   // The pilot's totals are not used.
   RowScaling scaling{.total_scales = std::vector(program.totals, 0.0),
                      .group_limits = std::vector(groups, std::numeric_limits<double>::infinity())};
+  reserve_large(scaling.centring, magnitudes.size());
   for (const double magnitude : magnitudes) scaling.centring.push_back({0, inverse_power_of_two(magnitude)});
   executable.set_scaling(scaling);
   executable.run_rows({settings.seed, Purpose::pilot}, {0, kBookPilotPaths}, {ranks.rank(), ranks.size()});

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "book/solo_job.hpp"
+#include "core/large_arrays.hpp"
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
 #include "engine/traced_trade.hpp"
@@ -16,7 +17,7 @@
 namespace pathfold {
 namespace {
 
-// Trades are traced side by side, this many at a time, and then filed in order.
+// Trades are traced side by side, this many at a time, while one thread files the last wave in order.
 constexpr std::size_t kWaveTrades = 8192;
 constexpr std::size_t kTaskTrades = 32;
 // Each key that a trade reads costs a number on every path of the buffer; about one in four is read.
@@ -52,7 +53,7 @@ class RowTracer {
       : job_(job), threads_(threads), catalogue_(catalogue), plan_(plan) {}
 
   std::vector<std::unique_ptr<SharedMarket>> trace_all() && {
-    plan_.trades.resize(trade_count(job_));
+    resize_large(plan_.trades, trade_count(job_));
     std::vector<std::size_t> trades(plan_.trades.size());
     std::iota(trades.begin(), trades.end(), 0);
     in_waves(trades, [&](SoloJob& solo, std::size_t trade, TracedRow& row) { trace_or_request(solo, trade, row); });
@@ -71,10 +72,18 @@ class RowTracer {
  private:
   template <class Trace>
   void in_waves(std::span<const std::size_t> trades, Trace trace) {
+    std::span<const std::size_t> unfiled;
+    std::vector<TracedRow> traced;
+    const auto file_last_wave = [&] {
+      for (std::size_t i = 0; i < traced.size(); ++i) file(unfiled[i], traced[i]);
+      traced.clear();
+    };
     for (; !trades.empty(); trades = trades.subspan(std::min(trades.size(), kWaveTrades))) {
+      std::atomic_flag has_filer;
       std::vector<TracedRow> rows(std::min(trades.size(), kWaveTrades));
       std::atomic<std::size_t> next = 0;
       run_on_threads(static_cast<int>(std::min<u64>(threads_, chunks_in(rows.size(), kTaskTrades))), [&] {
+        if (!has_filer.test_and_set()) file_last_wave();
         SoloJob solo(job_);
         for (std::size_t first = 0; (first = next.fetch_add(kTaskTrades)) < rows.size();) {
           for (std::size_t i = first; i < std::min(first + kTaskTrades, rows.size()); ++i) {
@@ -86,8 +95,10 @@ class RowTracer {
           }
         }
       });
-      for (std::size_t i = 0; i < rows.size(); ++i) file(trades[i], rows[i]);
+      unfiled = trades;
+      traced = std::move(rows);
     }
+    file_last_wave();
   }
 
   void trace_or_request(SoloJob& solo, std::size_t index, TracedRow& row) {

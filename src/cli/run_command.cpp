@@ -100,6 +100,7 @@ void price_and_save(const Options& options, const std::function<LoadedJob()>& lo
                     std::chrono::steady_clock::time_point started) {
   // A library that MPI has loaded may have taken the signal since.
   catch_warning_signal();
+  const ThreadLimit limit(options.threads.value_or(0));
   LoadedJob loaded = load_on_all_ranks(load, ranks);
   JobPlan plan;
   on_every_rank(ranks, [&] {

@@ -12,6 +12,7 @@
 
 #include "core/digest.hpp"
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 
 namespace pathfold {
 namespace {
@@ -51,6 +52,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t most_bytes)
   const Descriptor file(path, O_RDONLY);
   if (!file.is_open()) fail_on_file("read", path);
   std::string bytes;
+  std::error_code is_no_plain_file;
+  const std::uintmax_t size = std::filesystem::file_size(path, is_no_plain_file);
+  if (!is_no_plain_file && size <= most_bytes) reserve_large(bytes, size);
   std::array<char, 1 << 16> block{};
   while (const ssize_t count = ::read(file.number(), block.data(), block.size())) {
     if (count > 0) bytes.append(block.data(), count);

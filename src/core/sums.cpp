@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
+#include "core/threads.hpp"
 
 namespace pathfold {
 namespace {
@@ -21,6 +23,8 @@ void carry_digits(i64* digits) {
 
 }  // namespace
 
+Sums::Sums(std::size_t outputs) { resize_large(words_, outputs * kOutputWords); }
+
 void Sums::add(std::size_t output, int power, double term) {
   i64* sum = &words_[first_word(output, power)];
   add_exactly(term, [sum](int word, i64 amount) { sum[word] += amount; });
@@ -33,7 +37,8 @@ long double Sums::total(std::size_t output, int power) const {
   // From the top down, the borrowed digits of a small negative sum cancel exactly.
   long double value = 0;
   for (int i = kSumDigits - 1; i >= 0; --i) value = value * 0x1p32L + static_cast<long double>(digits[i]);
-  return std::ldexp(value, kSumLowestBit);
+  static_assert(kSumLowestBit == -176);
+  return value * 0x1p-176L;
 }
 
 i64 Sums::rejected(std::size_t output, int power) const { return words_[first_word(output, power) + kSumRejectedWord]; }
@@ -46,7 +51,10 @@ Sums& Sums::operator+=(const Sums& other) {
 }
 
 void Sums::carry() {
-  for (std::size_t i = 0; i < words_.size(); i += kSumWords) carry_digits(&words_[i]);
+  constexpr std::size_t kRunSums = 1 << 16;
+  for_each_run(words_.size() / kSumWords, kRunSums, [&](std::size_t sum, std::size_t end) {
+    for (; sum < end; ++sum) carry_digits(&words_[sum * kSumWords]);
+  });
 }
 
 }  // namespace pathfold

@@ -12,7 +12,7 @@ namespace pathfold {
 class Sums {
  public:
   Sums() = default;
-  explicit Sums(std::size_t outputs) : words_(outputs * kOutputWords) {}
+  explicit Sums(std::size_t outputs);
 
   std::size_t outputs() const { return words_.size() / kOutputWords; }
 

@@ -2,9 +2,11 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <new>
 
 #include "core/errors.hpp"
+#include "core/large_arrays.hpp"
 
 namespace pathfold {
 
@@ -105,7 +107,13 @@ CsvTable::CsvTable(std::string_view text, char delimiter, std::size_t most_rows)
   constexpr std::size_t kBlock = 1 << 14;
   require(text.size() <= kMaxCsvBytes, "a CSV text is within its limit");
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  text_.reserve(text.size());
+  // A text may hold nothing but delimiters or line ends, so the room made at once is no more than its own size.
+  constexpr std::size_t kTypicalCellBytes = 4;
+  const std::size_t lines = std::ranges::count(text, '\n') + 1;
+  const std::size_t cells = std::ranges::count(text, delimiter) + lines;
+  reserve_large(text_, text.size());
+  reserve_large(starts_, std::min(cells + 1, text.size() / kTypicalCellBytes));
+  reserve_large(rows_, std::min({lines, most_rows, text.size() / sizeof(Row)}));
 
   Splitter splitter(*this, delimiter);
   bool is_sound = true;

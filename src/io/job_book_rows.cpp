@@ -26,8 +26,7 @@ bool is_placeholder(std::string_view cell) {
 
 void for_each_run(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
   constexpr std::size_t kRun = 512;
-  for_each_task((count + kRun - 1) / kRun, default_thread_count(),
-                [&](std::size_t run) { work(run * kRun, std::min(count, (run + 1) * kRun)); });
+  for_each_run(count, kRun, work);
 }
 
 CsvBook::CsvBook(std::string file, CsvTable table, BookHeader header, const BookSettings& settings, BookMarket market,

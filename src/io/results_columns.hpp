@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/large_arrays.hpp"
+#include "core/threads.hpp"
 #include "io/hdf5_file.hpp"
 #include "io/results_layout.hpp"
 
@@ -26,13 +28,16 @@ void read_attributes(const Hdf5File& file, const std::string& group, auto& recor
 
 // These two have an array for each field, with `prefix` before its name.
 template <class Row>
-void write_columns(Hdf5File& file, const std::string& prefix, const std::vector<Row>& rows, const std::vector<Axis>& axes,
-                   auto fields) {
+void write_columns(Hdf5File& file, const std::string& prefix, const std::vector<Row>& rows,
+                   const std::vector<Axis>& axes, auto fields) {
   std::size_t index = 0;
   const auto write_column = [&]<class T>(const char* name, const T& /*value*/) {
+    constexpr std::size_t kRunRows = 1 << 16;
     std::vector<T> values;
-    values.reserve(rows.size());
-    for (const Row& row : rows) values.push_back(layout::field_of<const T>(row, index, fields));
+    resize_large(values, rows.size());
+    for_each_run(rows.size(), kRunRows, [&](std::size_t row, std::size_t end) {
+      for (; row < end; ++row) values[row] = layout::field_of<const T>(rows[row], index, fields);
+    });
     file.write<T>(prefix + name, values, axes);
     ++index;
   };

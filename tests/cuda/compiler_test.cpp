@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <regex>
 
 #include "book/book_plan.hpp"
 #include "core/files.hpp"
@@ -79,15 +80,32 @@ TEST(Compiler, BuildsTheSweepForTheSmallestAndLargestBasis) {
   }
 }
 
-TEST(Compiler, TheBenchmarkKernelsStayInRegisters) {
-  for (const std::string name : {"european", "asian", "heston"}) {
-    for (const Precision precision : {Precision::single, Precision::double_}) {
-      const std::string log =
-          compile_cuda(source_of("tools/benchmark/jobs/" + name + ".toml", precision), {90}, KernelCache()).log;
-      // Heston in double precision is quicker with a few spills than with fewer resident blocks.
-      const std::string spills = name == "heston" && precision == Precision::double_ ? "1?[0-9]?[0-9]" : "0";
-      EXPECT_THAT(log, testing::ContainsRegex("for run_paths[^,]*, " + spills + " bytes spill stores")) << name;
-    }
+// The limits leave a little room for other compilers. A kernel that passes one has lost resident threads or speed.
+TEST(Compiler, TheBenchmarkKernelsKeepTheirPathsPerThreadRegistersAndSpills) {
+  struct Budget {
+    std::string job;
+    Precision precision;
+    int lanes;
+    int registers;
+    int spilled_bytes;
+  };
+  // Heston in double precision is as quick with a few spills as with fewer resident blocks.
+  for (const Budget& budget : {Budget{"european", Precision::single, 8, 48, 0},
+                               {"european", Precision::double_, 8, 128, 0},
+                               {"asian", Precision::single, 8, 72, 0},
+                               {"asian", Precision::double_, 8, 128, 0},
+                               {"heston", Precision::single, 8, 128, 0},
+                               {"heston", Precision::double_, 4, 128, 256}}) {
+    SCOPED_TRACE(budget.job + " in " + std::string(name_of(budget.precision)));
+    const std::string source = source_of("tools/benchmark/jobs/" + budget.job + ".toml", budget.precision);
+    EXPECT_THAT(source, HasSubstr("PATHFOLD_LANES " + std::to_string(budget.lanes)));
+    const std::string log = compile_cuda(source, {90}, KernelCache()).log;
+    std::smatch found;
+    ASSERT_TRUE(std::regex_search(
+        log, found, std::regex(R"(for run_paths[^,]*, (\d+) bytes spill stores[^U]*Used (\d+) registers)")))
+        << log;
+    EXPECT_LE(std::stoi(found[1]), budget.spilled_bytes);
+    EXPECT_LE(std::stoi(found[2]), budget.registers);
   }
 }
 

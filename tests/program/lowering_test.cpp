@@ -71,6 +71,17 @@ TEST(Lowering, AnArmThatOnlyAGuardNeedsGoesIntoItsRegion) {
     EXPECT_TRUE(position(Op::enter) < position(op) && position(op) < position(Op::leave));
 }
 
+TEST(Lowering, SettlesOnlyTheRegionsThatEveryStepTreatsAlike) {
+  for (const std::vector<double>& flags : {std::vector{0.0, 0.0, 0.0}, {1, 1, 1}, {0, 0, 1}, {1, 1, 0}}) {
+    const Kernel kernel = with_settled_regions(
+        walk(3, [&](Builder& builder, Value x) { return guard(builder.column(flags), exp(x), x) + builder.normal(); }));
+    const Node& condition = kernel.step[std::ranges::find(kernel.step, Op::enter, &Node::op)->args[0]];
+    const bool is_settled = flags.front() == flags.back();
+    EXPECT_EQ(condition.op, is_settled ? Op::literal : Op::column);
+    EXPECT_EQ(condition.literal, is_settled ? flags.front() : 0);
+  }
+}
+
 TEST(Lowering, DropsUnusedAndUnchangingStates) {
   const Kernel kernel = walk(3, [](Builder& builder, Value x) {
     const Builder::State unused = builder.carry(1);

@@ -22,6 +22,7 @@ import greeks
 
 import accuracy
 import lattice
+import overheads
 import scenarios
 import variance
 
@@ -59,7 +60,7 @@ class Bench:
         with tempfile.TemporaryDirectory() as folder:
             settings = ["--set", f"simulation.paths={int(paths)}", "--set", f"simulation.precision={precision}"]
             command: list[str | Path] = [self.program, "run", job, "-o", f"{folder}/out.h5", "--json"]
-            env = {} if cache else {"PATHFOLD_CACHE_DIR": "", "CUDA_CACHE_DISABLE": "1"}
+            env = {} if cache else overheads.NO_CACHE
             result: Json = json.loads(output_of([*command, *settings, *options], env))
             return result
 
@@ -75,12 +76,15 @@ class Bench:
             paths *= self.seconds / seconds
         return statistics.median(rates), result
 
-    def peer_rows(self, name: str, build: Sequence[str | Path]) -> list[Json]:
+    def peer(self, name: str, build: Sequence[str | Path]) -> Path:
         program = self.peers / name
         if not program.exists():
             self.peers.mkdir(parents=True, exist_ok=True)
             output_of([*build, "-o", program])
-        return [json.loads(line) for line in output_of([program]).splitlines()]
+        return program
+
+    def peer_rows(self, name: str, build: Sequence[str | Path]) -> list[Json]:
+        return [json.loads(line) for line in output_of([self.peer(name, build)]).splitlines()]
 
     def has_gpu(self) -> bool:
         return bool(self.run(HERE / "jobs/european.toml", "double", 1, [])["run"]["backend"] == "cuda")
@@ -136,7 +140,7 @@ def against_mkl(bench: Bench) -> None:
     print_table("The Asian on one CPU core, against MKL", header)
     for precision, bits in BITS.items():
         # A core that shares its units with another changes pace many times a second. The peer times each of its tiles.
-        runs = [bench.run(HERE / "jobs/asian.toml", precision, 2**14, ONE_CORE)["run"] for _ in range(32)]
+        runs = [bench.run(HERE / "jobs/asian.toml", precision, 2**17, ONE_CORE)["run"] for _ in range(16)]
         rates = [run["paths"] * run["steps"] / run["simulate_seconds"] / 1e9 for run in runs]
         for name, rate in ("quickest", max(rates)), ("mean", statistics.harmonic_mean(rates)):
             peer = max(row["gsteps_per_s" if name == "quickest" else "mean"] for row in rows if row["bits"] == bits)
@@ -184,6 +188,18 @@ def wide_baskets(bench: Bench) -> None:
             )
             cold = bench.run(job, "double", 1, GPU, cache=False)["run"]["compile_seconds"]
             print_row(str(count), cold, count * bench.rate(job, "double", GPU)[0])
+
+
+def around_kernels(bench: Bench) -> None:
+    print_table("From command to closed file", overheads.HEADER)
+    has_gpu = bench.has_gpu()
+    can_start = has_gpu and (shutil.which("nvcc") or (bench.peers / "cuda_start").exists())
+    bare_start = bench.peer("cuda_start", ["nvcc", HERE / "peers/cuda_start.cu"]) if can_start else None
+    for row in overheads.small_job(bench.program, bare_start, bench.runs):
+        print_row(*row)
+    print_row(*overheads.long_run(bench.program, "cuda" if has_gpu else "cpu"))
+    for row in overheads.large_book(bench.program) if has_gpu else []:
+        print_row(*row)
 
 
 def lattices(bench: Bench) -> None:
@@ -279,6 +295,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "scripts": scripts_against_twins,
     "baskets": wide_baskets,
     "books": whole_books,
+    "overheads": around_kernels,
     "lattice": lattices,
     "exercise": early_exercise,
     "greeks": greek_costs,
