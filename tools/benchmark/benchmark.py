@@ -19,10 +19,10 @@ import books
 import cluster
 import exercise
 import greeks
+import overheads
 
 import accuracy
 import lattice
-import overheads
 import scenarios
 import variance
 

@@ -47,15 +47,15 @@ def small_job(program: Path, bare_start: Path | None, runs: int) -> Iterator[Row
 
 def long_run(program: Path, backend: str) -> Row:
     def run(paths: float) -> tuple[float, float]:
-        """Seconds in all, and from the launches to their ends."""
+        """Seconds in all, and from the first launch to the end of the last."""
         with tempfile.TemporaryDirectory() as folder:
             job = [program, "run", HERE / "jobs/asian.toml", "--set", f"simulation.paths={int(paths)}", "--json"]
             seconds, printed = timed([*job, "-o", f"{folder}/out.h5", "--backend", backend])
-            return seconds, json.loads(printed)["ranks"][0]["simulate_seconds"]
+            return seconds, json.loads(printed)["run"]["simulate_seconds"]
 
     trial = 2.0**28 if backend == "cuda" else 2.0**20
-    seconds, in_kernels = run(trial * 9.6 / run(trial)[1])
-    return f"A long Asian run on {backend}", seconds, f"{in_kernels / seconds:.1%} in kernels"
+    seconds, simulating = run(trial * 9.6 / run(trial)[1])
+    return f"A long Asian run on {backend}", seconds, f"{simulating / seconds:.1%} simulating"
 
 
 def large_book(program: Path) -> Iterator[Row]:
