@@ -33,18 +33,20 @@ struct VectorOps {
   static HWY_INLINE V subtract(V a, V b) { return hn::Sub(a, b); }
   static HWY_INLINE V multiply(V a, V b) { return hn::Mul(a, b); }
   static HWY_INLINE V divide(V a, V b) { return hn::Div(a, b); }
-  static HWY_INLINE V reciprocal(V a) { return hn::Div(all(1), a); }
   static HWY_INLINE V multiply_add(V a, V b, V c) { return hn::MulAdd(a, b, c); }
   static HWY_INLINE V negate(V a) { return hn::Neg(a); }
   static HWY_INLINE V abs(V a) { return hn::Abs(a); }
   static HWY_INLINE V min(V a, V b) { return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a); }
   static HWY_INLINE V max(V a, V b) { return hn::IfThenElse(hn::Or(hn::Gt(b, a), hn::IsNaN(b)), b, a); }
   static HWY_INLINE V floor(V a) { return hn::Floor(a); }
-  static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
 
 #if HWY_TARGET <= HWY_AVX3
   static HWY_INLINE Bundle exp(const Bundle& a) { return TableMath<Real>::exp(a); }
+  static HWY_INLINE Bundle sqrt(const Bundle& a) { return TableMath<Real>::sqrt(a); }
+  static HWY_INLINE Bundle reciprocal(const Bundle& a) { return TableMath<Real>::reciprocal(a); }
 #else
+  static HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
+  static HWY_INLINE V reciprocal(V a) { return hn::Div(all(1), a); }
   static HWY_INLINE Bundle exp(const Bundle& a) {
     const Bundle plain = Math::plain_exp(a);
     // One test of the sum of squares nearly always clears all four.

@@ -1,4 +1,4 @@
-// The exponential and Box-Muller with AVX-512, whose lookups in a pair of registers make the polynomials short.
+// The costly functions with AVX-512, whose lookups in a pair of registers make the polynomials short.
 #if defined(PATHFOLD_SIMD_TABLES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef PATHFOLD_SIMD_TABLES_INL
 #undef PATHFOLD_SIMD_TABLES_INL
@@ -52,6 +52,12 @@ constexpr double kBinSinDouble[] = {1.0, -0.16666666666666127, 0.008333333332212
   HWY_INLINE V half_mantissa_of(V x) {                                                                           \
     return {_mm512_getmant_##suffix(x.raw, _MM_MANT_NORM_p5_1, _MM_MANT_SIGN_zero)};                             \
   }                                                                                                              \
+  HWY_INLINE V unless_at_an_end(V refined, V rough, V at_the_end) {                                              \
+    constexpr int kZeroOrInfinite = 0x1E;                                                                        \
+    return {_mm512_mask_mov_##suffix(refined.raw, _mm512_fpclass_##suffix##_mask(rough.raw, kZeroOrInfinite),    \
+                                     at_the_end.raw)};                                                           \
+  }                                                                                                              \
+  HWY_INLINE V rough_reciprocal(V x) { return {_mm512_rcp14_##suffix(x.raw)}; }                                  \
   HWY_INLINE V rough_inverse_sqrt(V x) { return {_mm512_rsqrt14_##suffix(x.raw)}; }
 HWY_DIAGNOSTICS(push)
 HWY_DIAGNOSTICS_OFF(disable : 4700, ignored "-Wuninitialized")
@@ -84,9 +90,9 @@ struct TableMath {
   static HWY_INLINE V part(Real number, int /*i*/) { return Math::all(number); }
   static HWY_INLINE const Real* part(const Real* table, int /*i*/) { return table; }
 
-#define PATHFOLD_ON_BUNDLES(name, function)                                                                        \
-  template <class... Operands>                                                                                   \
-  static HWY_INLINE Bundle name(const Operands&... operands) {                                                  \
+#define PATHFOLD_ON_BUNDLES(name, function)                                                          \
+  template <class... Operands>                                                                       \
+  static HWY_INLINE Bundle name(const Operands&... operands) {                                       \
     return Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return function(part(operands, i)...); }); \
   }
   PATHFOLD_ON_BUNDLES(max, hn::Max)
@@ -100,6 +106,8 @@ struct TableMath {
   PATHFOLD_ON_BUNDLES(half_mantissa, half_mantissa_of)
   PATHFOLD_ON_BUNDLES(mantissa_bin, top_mantissa_bits_of)
   PATHFOLD_ON_BUNDLES(inverse_sqrt, rough_inverse_sqrt)
+  PATHFOLD_ON_BUNDLES(inverse_of, rough_reciprocal)
+  PATHFOLD_ON_BUNDLES(mend_ends, unless_at_an_end)
 #undef PATHFOLD_ON_BUNDLES
 
   // The coefficients of factor p(unit x), for the polynomial p of this precision.
@@ -132,20 +140,39 @@ struct TableMath {
     return scale(multiply_add(power, growth, power), doublings);
   }
 
+  // From 14 good bits of the root and of its inverse.
+  static HWY_INLINE Bundle refined_root(const Bundle& root, const Bundle& inverse) {
+    const Bundle error = negated_multiply_add(root, inverse, Real{1});
+    if constexpr (kSingle) return multiply_add(multiply(root, error), Real{0.5}, root);
+    return multiply_add(multiply(root, error), horner(error, std::array<Real, 3>{0.5, 0.375, 0.3125}), root);
+  }
+
+  // The divider takes three to five times as long as these two.
+  static HWY_INLINE Bundle sqrt(const Bundle& x) {
+    const Bundle inverse = inverse_sqrt(x);
+    return mend_ends(refined_root(multiply(x, inverse), inverse), inverse, x);
+  }
+
+  static HWY_INLINE Bundle reciprocal(const Bundle& x) {
+    const Bundle rough = inverse_of(x);
+    Bundle error = negated_multiply_add(x, rough, Real{1});
+    if constexpr (!kSingle) error = multiply_add(multiply_add(error, error, error), error, error);
+    return mend_ends(multiply_add(rough, error, rough), rough, rough);
+  }
+
   // sqrt(-2 log u), from 2 u with 0 < u < 1.
   static HWY_INLINE Bundle radius(const Bundle& twice_u) {
     // In single precision Newton's step doubles the root at no cost, so it starts from a quarter.
     constexpr Real kPart = Tables::kPartOfSquare;
     const Bundle bin = mantissa_bin(twice_u);
     const Bundle of_bin = multiply_add(exponent(twice_u), -2 * kPart * std::numbers::ln2_v<Real>,
-                                        look_up(kTables.squared_radii.data(), bin));
+                                       look_up(kTables.squared_radii.data(), bin));
     const Bundle r = multiply_add(half_mantissa(twice_u), look_up(kTables.inverses.data(), bin), Real{-1});
     const Bundle square = multiply_add(r, horner(r, scaled<kBinLogSingle, kBinLogDouble>(kPart)), of_bin);
     const Bundle inverse = inverse_sqrt(square);
     const Bundle root = multiply(square, inverse);
     if constexpr (kSingle) return multiply(root, negated_multiply_add(root, inverse, Real{3}));
-    const Bundle error = negated_multiply_add(root, inverse, Real{1});
-    return multiply_add(multiply(root, error), horner(error, std::array<Real, 3>{0.5, 0.375, 0.3125}), root);
+    return refined_root(root, inverse);
   }
 
   // Turns a radius by the angle of a word, and takes both coordinates through a line.
@@ -165,7 +192,8 @@ struct TableMath {
       const Bundle along = multiply(radius, horner(square, cosine_));
       const Bundle cosine = look_up(kTables.cosines.data(), bin);
       const Bundle sine = look_up(kTables.sines.data(), bin);
-      return {multiply_add(along, cosine, negated_multiply_add(across, sine, offset_)), multiply_add(along, sine, multiply_add(across, cosine, offset_))};
+      return {multiply_add(along, cosine, negated_multiply_add(across, sine, offset_)),
+              multiply_add(along, sine, multiply_add(across, cosine, offset_))};
     }
 
    private:
