@@ -45,7 +45,10 @@ PricedJob summary_of(const RunRecord& record) {
   for (const TradeResult& trade : results.trades) {
     priced.trades.push_back({trade.id, trade.quantity, figure_of(trade.price), trade.bias, figures_of(trade.greeks),
                              figures_of(trade.outputs)});
+    priced.trades.back().price.doubtful = trade.doubtful != 0;
   }
+  priced.portfolio.doubtful = results.checks.portfolio_doubtful != 0;
+  for (const NettingSetResult& set : results.netting_sets) priced.netting_sets[set.name].doubtful = set.doubtful != 0;
   for (const LeftOutRow& row : record.left_out)
     priced.warnings.push_back(fmt::format("line {} of the book is left out: {}", row.line, row.reason));
   return priced;

@@ -78,10 +78,15 @@ std::string csv_report(const RunRecord& record) {
   std::string text = "id,type,quantity,price,std_error,ci_low,ci_high" + optional.titles();
   // Totals are columns, not rows, so that each row is a trade.
   std::unordered_map<std::string_view, std::string> set_cells;
-  for (const auto& [name, total, doubtful] : results.netting_sets)
-    set_cells[name] = fmt::format(",{},{},{}", csv_text(name), csv_number(total.mean), csv_number(total.std_error));
+  const bool has_doubt = std::ranges::count(results.netting_sets, 1, &NettingSetResult::doubtful) > 0;
+  for (const NettingSetResult& set : results.netting_sets) {
+    std::string& cells = set_cells[set.name] =
+        fmt::format(",{},{},{}", csv_text(set.name), csv_number(set.value.mean), csv_number(set.value.std_error));
+    if (has_doubt) cells += set.doubtful != 0 ? ",true" : ",false";
+  }
   if (!set_cells.empty()) text += ",netting_set,netting_set_price,netting_set_std_error";
-  const std::string no_set = set_cells.empty() ? "" : ",,,";
+  if (has_doubt) text += ",netting_set_doubtful";
+  const std::string no_set = set_cells.empty() ? "" : has_doubt ? ",,,," : ",,,";
   const std::string no_figures(std::ranges::count(text, ','), ',');
   text += left_out.empty() ? "\n" : ",left_out\n";
 

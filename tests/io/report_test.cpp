@@ -144,6 +144,9 @@ TEST(Reports, MarkDoubtfulTotals) {
   EXPECT_EQ(json.at("netting_sets").at(0).at("doubtful"), true);
   EXPECT_THAT(table_report(record), testing::HasSubstr("0.0020  doubtful\n"));
   EXPECT_THAT(table_report(record), testing::HasSubstr("0.50  doubtful\n"));
+  EXPECT_THAT(csv_report(record), testing::HasSubstr("netting_set_std_error,netting_set_doubtful,left_out\n"));
+  EXPECT_THAT(csv_report(record), testing::HasSubstr("'=CSA,10,0.5,true,\n"));
+  EXPECT_THAT(csv_report(record), testing::HasSubstr("b,asian,-1,3,0.5,2,4,,,,,\n"));
 }
 
 TEST(CsvReport, KeepsTheRowsOfTheBookInTheirPlaces) {

@@ -26,6 +26,7 @@ struct Figure {
   double std_error = 0;
   double ci_low = 0;  // the 95% confidence interval
   double ci_high = 0;
+  bool doubtful = false;  // of a price or a total: it rests on too few paths, so trust neither it nor its errors
 };
 
 struct PricedTrade {
