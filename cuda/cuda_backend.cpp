@@ -117,6 +117,10 @@ class CudaBackend final : public Backend {
     return std::make_unique<CudaExecutable<double>>(gpu_, kernel, precision);
   }
 
+  void compile_ahead(const Kernel& kernel, Precision precision, bool is_for_samples) override {
+    gpu_.compile_ahead(emit_cuda(kernel, precision, is_for_samples ? KernelUse::sample : KernelUse::sum));
+  }
+
   std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision) override {
     return load_cuda_rows(program, precision, gpu_);
   }

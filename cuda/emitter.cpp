@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "cuda/cuda_backend.hpp"
-#include "cuda/launch_arguments.hpp"
+#include "cuda/launch_setup.hpp"
 #include "cuda/loop_fusion.hpp"
 #include "cuda/thread_shape.hpp"
 
@@ -26,8 +26,14 @@ std::string literal_text(double value) {
 
 class SectionWriter {
  public:
-  SectionWriter(const Kernel& kernel, const Kernel::Code& code, std::string step)
-      : kernel_(kernel), code_(code), plan_(fuse_loops(code)), lines_(lines_of_draws(code)), step_(std::move(step)) {}
+  SectionWriter(const Kernel& kernel, const Kernel::Code& code, std::string step,
+                std::span<const TablePlace> movable = {})
+      : kernel_(kernel),
+        code_(code),
+        plan_(fuse_loops(code)),
+        lines_(lines_of_draws(code)),
+        step_(std::move(step)),
+        movable_(movable) {}
 
   std::string write() && {
     for (int i = 0; i < std::ssize(code_); ++i) {
@@ -132,6 +138,15 @@ class SectionWriter {
                        element(line.slope), line.offset < 0 ? "0" : element(line.offset));
   }
 
+  std::string table_and_size(int position) const {
+    const Node& node = code_[position];
+    const auto place = std::ranges::find(movable_, node.detail, &TablePlace::offset);
+    if (node.op != Op::parameter || place == movable_.end())
+      return fmt::format("{}, {}", address(position), node.width);
+    return fmt::format("arguments.constants + arguments.tables[{0}].offset, arguments.tables[{0}].size",
+                       place - movable_.begin());
+  }
+
   std::string expression(const Node& node) const {
     const int first = node.args[0];
     switch (node.op) {
@@ -150,7 +165,7 @@ class SectionWriter {
                            element(node.args[1], fmt::format("i - {}", code_[first].width)));
       case Op::lookup:
         if (code_[first].width == 1) return element(first);
-        return fmt::format("lookup({}, {}, {})", address(first), code_[first].width, element(node.args[1]));
+        return fmt::format("lookup({}, {})", table_and_size(first), element(node.args[1]));
       default: return elementwise(node.op, node);
     }
   }
@@ -228,13 +243,14 @@ class SectionWriter {
   LoopPlan plan_;
   std::vector<LineOfDraw> lines_;
   std::string step_;
+  std::span<const TablePlace> movable_;
   std::string text_;
   std::size_t indent_ = 4;
   std::vector<std::string> loop_body_;
   int loop_length_ = 0;
 };
 
-std::string simulate_function(const Kernel& kernel) {
+std::string simulate_function(const Kernel& kernel, std::span<const TablePlace> movable) {
   std::string text =
       "template <class Data, class Source, class Sink>\n"
       "PATHFOLD_INLINE void simulate(const Data& arguments, const Source& draws, Sink& sink) {\n";
@@ -248,7 +264,7 @@ std::string simulate_function(const Kernel& kernel) {
     if (code.empty()) return;
     text += fmt::format("#pragma unroll 1\n  for ({}) {{\n    const Real* row = row_of(arguments, step, {});\n", steps,
                         kernel.row_size);
-    text += SectionWriter(kernel, code, "step").write() + ending + "  }\n";
+    text += SectionWriter(kernel, code, "step", movable).write() + ending + "  }\n";
   };
   add_loop(kernel.step, "int step = 0; step < arguments.steps; ++step", "");
   text += "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0").write() + end_of_sums + "  }\n";
@@ -267,7 +283,8 @@ std::string held_outputs_line(const Kernel& kernel) {
 }
 
 // `entry` names the header of the kernel that calls `simulate`, and `settings` are the constants that it asks for.
-std::string whole_source(const Kernel& kernel, Precision precision, std::string_view entry, std::string settings) {
+std::string whole_source(const Kernel& kernel, Precision precision, std::string_view entry, std::string settings,
+                         std::span<const TablePlace> movable = {}) {
   for (std::size_t i = 0; i < kernel.index_lists.size(); ++i) {
     if (kernel.index_lists[i].size() == 1) continue;
     settings += fmt::format("constexpr int kIndices{}[] = {{{}}};\n", i, fmt::join(kernel.index_lists[i], ", "));
@@ -275,7 +292,7 @@ std::string whole_source(const Kernel& kernel, Precision precision, std::string_
   return fmt::format(
       "{}#include \"cuda/device/draws.cuh\"\n\nnamespace pathfold {{\n\n{}\n{}\n}}  // namespace pathfold\n\n"
       "#include \"cuda/device/{}.cuh\"\n",
-      precision_line(precision), settings, simulate_function(kernel), entry);
+      precision_line(precision), settings, simulate_function(kernel, movable), entry);
 }
 
 }  // namespace
@@ -283,14 +300,14 @@ std::string whole_source(const Kernel& kernel, Precision precision, std::string_
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) {
   if (use == KernelUse::sample) {
     require(!kernel.projection, "a GPU does not sample the paths of an adjoint sweep");
-    return whole_source(kernel, precision, "sample_paths", "");
+    return whole_source(kernel, precision, "sample_paths", "", movable_tables(kernel));
   }
   const auto [lanes, registers] = shape_for_sums(kernel, precision);
   const std::string settings = kernel.projection ? fmt::format("constexpr int kTapeWidth = {};\n", kernel.tape_width)
                                                  : held_outputs_line(kernel);
   return fmt::format("#define PATHFOLD_LANES {}\n#define PATHFOLD_REGISTERS {}\n", lanes, registers) +
          whole_source(with_settled_regions(kernel), precision, kernel.projection ? "adjoint_paths" : "sum_paths",
-                      settings);
+                      settings, kernel.projection ? std::vector<TablePlace>() : movable_tables(kernel));
 }
 
 std::string emit_row_kernel(const RowSet& set, Precision precision) {

@@ -39,21 +39,24 @@ GpuFunction Gpu::load(const std::string& source, const char* entry) const {
 }
 
 std::vector<GpuFunction> Gpu::load_all(const std::vector<std::string>& sources, const char* entry) const {
-  std::vector<std::string> cubins(sources.size());
-  for_each_task(sources.size(), default_thread_count(), [&](std::size_t i) {
-    const auto known = cubins_.find(sources[i]);
-    cubins[i] = known != cubins_.end() ? known->second : compile_cuda(sources[i], target_, cache_).cubin;
-  });
-  if (cubins_.size() > kMostKeptCubins) cubins_.clear();
-  for (std::size_t i = 0; i < sources.size(); ++i) cubins_.try_emplace(sources[i], cubins[i]);
+  std::vector<std::shared_future<std::string>> cubins;
+  for (const std::string& source : sources) cubins.push_back(cubin_of(source, std::launch::deferred));
+  for_each_task(sources.size(), default_thread_count(), [&](std::size_t i) { cubins[i].wait(); });
   std::vector<GpuFunction> functions;
-  for (const std::string& cubin : cubins) {
+  for (const auto& cubin : cubins) {
     CUmodule module = nullptr;
-    check_cuda(driver().cuModuleLoadData(&module, cubin.data()), "load a GPU kernel");
+    check_cuda(driver().cuModuleLoadData(&module, cubin.get().data()), "load a GPU kernel");
     functions.push_back({CudaHandle<CUmodule>(module)});
     check_cuda(driver().cuModuleGetFunction(&functions.back().entry, module, entry), "load a GPU kernel");
   }
   return functions;
+}
+
+std::shared_future<std::string> Gpu::cubin_of(const std::string& source, std::launch when) const {
+  if (cubins_.size() > kMostKeptCubins) cubins_.clear();
+  std::shared_future<std::string>& cubin = cubins_[source];
+  if (!cubin.valid()) cubin = std::async(when, [this, source] { return compile_cuda(source, target_, cache_).cubin; });
+  return cubin;
 }
 
 std::size_t Gpu::free_bytes() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <map>
 #include <string>
 
@@ -27,6 +28,8 @@ class Gpu {
   GpuFunction load(const std::string& source, const char* entry) const;
   // Compiles them side by side.
   std::vector<GpuFunction> load_all(const std::vector<std::string>& sources, const char* entry) const;
+  // On another thread, for a later `load`.
+  void compile_ahead(const std::string& source) const { cubin_of(source, std::launch::async); }
   static std::size_t free_bytes();
 
   // Launches follow earlier copies, and may run beside each other: a small one does not hold up the GPU.
@@ -40,13 +43,14 @@ class Gpu {
   static void finish();
 
  private:
+  std::shared_future<std::string> cubin_of(const std::string& source, std::launch when) const;
   void start(const GpuFunction& function, u64 blocks, void* arguments, std::size_t shared_bytes);
 
   CUdevice device_;
   CompileTarget target_;
   KernelCache cache_;
   // By source. Waves of scenarios load the same kernels again, and the cache on disk may be off or read-only.
-  mutable std::map<std::string, std::string> cubins_;
+  mutable std::map<std::string, std::shared_future<std::string>> cubins_;
   DeviceBuffer<MathTables> math_tables_;
   DeviceBuffer<int> fence_{1};  // work on the default stream comes between that of all others
   std::array<CudaHandle<CUstream>, 8> streams_;

@@ -10,6 +10,13 @@ namespace pathfold {
 constexpr int kBlockThreads = 128;
 // The first constants travel in the arguments, where an instruction reads them at no cost.
 constexpr int kInlineConstants = 256;
+// The places of the first tables that a kernel looks up in are arguments too, so grids of any size share its code.
+constexpr int kMovableTables = 8;
+
+struct TablePlace {
+  int offset;  // among the constants
+  int size;
+};
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no std::array
 
@@ -55,6 +62,7 @@ struct LaunchArguments {
   const ScaledCentring<Real>* centring;
   i64* sums;     // [output][power][word]
   Real* values;  // [output][path], when sampling
+  TablePlace tables[kMovableTables];
   Real inline_constants[kInlineConstants];
 };
 

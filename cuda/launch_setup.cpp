@@ -26,4 +26,16 @@ MathTables make_math_tables() {
   return tables;
 }
 
+std::vector<TablePlace> movable_tables(const Kernel& kernel) {
+  std::vector<TablePlace> tables;
+  for (const Node& node : kernel.step) {
+    if (node.op != Op::lookup || tables.size() == kMovableTables) continue;
+    const Node& table = kernel.step[node.args[0]];
+    if (table.op == Op::parameter && table.width > 1 &&
+        std::ranges::count(tables, table.detail, &TablePlace::offset) == 0)
+      tables.push_back({table.detail, table.width});
+  }
+  return tables;
+}
+
 }  // namespace pathfold

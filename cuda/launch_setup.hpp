@@ -10,6 +10,9 @@ namespace pathfold {
 
 MathTables make_math_tables();
 
+// At most kMovableTables.
+std::vector<TablePlace> movable_tables(const Kernel& kernel);
+
 template <class Real>
 std::vector<ScaledCentring<Real>> scaled_centring(std::span<const Centring> centring) {
   std::vector<ScaledCentring<Real>> scaled;
@@ -29,6 +32,7 @@ LaunchArguments<Real> launch_arguments(const Kernel& kernel, Stream stream, Path
   for (int round = 0; round < kPhiloxRounds; ++round) arguments.keys[round] = round_key(stream.seed, round);
   std::copy_n(kernel.constants.begin(), std::min<std::size_t>(kernel.constants.size(), kInlineConstants),
               arguments.inline_constants);
+  std::ranges::copy(movable_tables(kernel), arguments.tables);
   return arguments;
 }
 

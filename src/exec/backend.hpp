@@ -77,6 +77,8 @@ class Backend {
   virtual int chunks_at_once() const { return 1; }
   // The back end and the kernel must outlive the result.
   virtual std::unique_ptr<Executable> load(const Kernel& kernel, Precision precision) = 0;
+  // Starts to compile what a later `load`, or its `sample`, will need, and returns at once.
+  virtual void compile_ahead(const Kernel& /*kernel*/, Precision /*precision*/, bool /*is_for_samples*/) {}
   // Null if training paths are best kept in the host's memory.
   virtual PathStore* path_store() { return nullptr; }
   // The same for a book; see exec/rows.hpp.

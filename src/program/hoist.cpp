@@ -60,13 +60,16 @@ class HostEvaluator {
   std::vector<double> values_;
 };
 
-// The nodes that no path changes but a path reads: single numbers first, then arrays.
+// The nodes that no path changes but a path reads: single numbers, then arrays, and last the tables that
+// are looked up in, so that their sizes move nothing else.
 std::vector<int> nodes_read_by_paths(const Program& program, const std::vector<bool>& live) {
   std::vector<bool> is_read(program.nodes.size());
+  std::vector<bool> is_table(program.nodes.size());
   for (std::size_t i = 0; i < program.nodes.size(); ++i) {
     const Node& node = program.nodes[i];
     if (!live[i] || node.varies != Varies::by_path) continue;
     for (const int operand : node.operands()) is_read[operand] = true;
+    if (node.op == Op::lookup) is_table[node.args[0]] = true;
     if (node.op == Op::state || node.op == Op::last_state) {
       is_read[program.states[node.detail].initial] = true;
       if (program.states[node.detail].next >= 0) is_read[program.states[node.detail].next] = true;
@@ -77,7 +80,7 @@ std::vector<int> nodes_read_by_paths(const Program& program, const std::vector<b
     const Varies varies = program.nodes[i].varies;
     if (is_read[i] && (varies == Varies::by_job || varies == Varies::by_step)) read.push_back(i);
   }
-  std::stable_partition(read.begin(), read.end(), [&](int i) { return program.nodes[i].width == 1; });
+  std::ranges::stable_sort(read, {}, [&](int i) { return program.nodes[i].width == 1 ? 0 : is_table[i] ? 2 : 1; });
   return read;
 }
 
