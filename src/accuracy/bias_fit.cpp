@@ -41,6 +41,10 @@ BiasFit fit_bias(std::span<const Halving> measured, double step) {
   std::vector<Halving> halvings(measured.begin(), measured.end());
   std::erase_if(halvings, [](const Halving& one) { return one.change.value == 0 && one.change.error == 0; });
   if (halvings.empty()) return {};
+  // The squares of a far tail's figures would underflow.
+  const int exponent = std::ilogb(std::hypot(halvings[0].change.value, halvings[0].change.error));
+  for (Halving& one : halvings)
+    one.change = {std::ldexp(one.change.value, -exponent), std::ldexp(one.change.error, -exponent)};
   std::vector<OrderFit> fits;
   for (const double order : {1.0, 0.85, 1.2, 0.7, 1.4, 0.5, 1.6, 1.8, 2.0}) {
     fits.push_back(fit_with_order(halvings, step, order));
@@ -52,6 +56,7 @@ BiasFit fit_bias(std::span<const Halving> measured, double step) {
   // Where no order fits, as when the bias changes its sign, the figure is less sure than the samples make it.
   chosen.bias.error *= std::sqrt(std::max(best / static_cast<double>(halvings.size()), 1.0));
   chosen.bias.error = std::hypot(chosen.bias.error, kLeastRelativeError * chosen.bias.value);
+  chosen.bias = {std::ldexp(chosen.bias.value, exponent), std::ldexp(chosen.bias.error, exponent)};
   return chosen;
 }
 

@@ -10,9 +10,10 @@ namespace pathfold {
 struct Offset {
   double value = 0;
   double error = 0;
+  double among = 1;  // it is one of so many figures, any of which might stand out by chance
 
   // True if it is no accident of the sample.
-  bool is_real() const { return std::abs(value) > 2.5 * error; }
+  bool is_real() const { return std::abs(value) > std::sqrt(2.5 * 2.5 + 2 * std::log(among)) * error; }
 };
 
 // The price with this step, less the price with half of it.

@@ -1,179 +1,158 @@
 #include "accuracy/ladder.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
-#include "accuracy/coupling.hpp"
 #include "core/threads.hpp"
-#include "engine/time_grid.hpp"
+#include "engine/variance_plan.hpp"
+#include "variance/common_shape.hpp"
 #include "variance/stopping.hpp"
-#include "variance/subject.hpp"
 
 namespace pathfold {
 namespace {
 
-constexpr u64 kCentringPaths = 256;
-constexpr int kMostGrids = 21;  // the last has over a million steps
-
-Job on_scale(Job job, StepScale scale) {
-  job.simulation.step_scale = scale;
-  return job;
-}
-
-// Dates and a scheme's longest step put an end to thinning.
-int thinning_of(const Job& job, int most, int fewest_steps) {
-  int thinning = 1;
-  for (int steps = make_time_grid(job).steps(); thinning < most; thinning *= 2) {
-    const int fewer = make_time_grid(on_scale(job, {.thinning = 2 * thinning})).steps();
-    if (fewer < fewest_steps || 3 * fewer > 2 * steps) break;
-    steps = fewer;
-  }
-  return thinning;
-}
-
-// The mean length of the step that a moment of the trade's life lies in.
-double typical_step(const TimeGrid& grid, const Contract& contract) {
-  int end = 0;
-  for (const Event& event : contract.events) {
-    if (!event.times.empty()) end = std::max(end, grid.point_of(event.times.back()));
-  }
-  double squares = 0;
-  for (int i = 0; i < end; ++i) squares += std::pow(grid.times[i + 1] - grid.times[i], 2);
-  return end > 0 ? squares / grid.times[end] : 0;
-}
-
-std::vector<Centring> centring_of(const Job& job, const Plan& plan, const Machine& machine) {
-  std::vector<Centring> centring;
-  if (machine.ranks().is_root()) {
-    const Precision precision = job.simulation.precision;
-    const std::vector<double> pilot =
-        machine.cpu().load(plan.kernel, precision)->sample({job.simulation.seed, Purpose::pilot}, {0, kCentringPaths});
-    for (int i = 0; i < plan.kernel.outputs; ++i) {
-      const auto values = std::span(pilot).subspan(i * kCentringPaths, kCentringPaths);
-      centring.push_back(choose_centring(values, plan.magnitudes[i], precision));
-    }
-  }
-  return machine.agreed(centring);
-}
+// In the tables of one grid of all bundled jobs.
+constexpr double kMostBundledNumbers = 1 << 24;
 
 }  // namespace
 
-Job plain_job(const Job& job) {
-  Job plain = job;
-  plain.simulation.variance = {};
-  plain.simulation.cash_flows = false;
-  plain.simulation.sample_paths = 0;
-  for (Trade& trade : plain.trades) trade.lattice.reset();
-  return plain;
-}
-
-std::vector<bool> biased_trades(const Job& job) {
-  Job alone = job;
-  std::vector<bool> is_biased;
-  for (const Trade& trade : job.trades) {
-    alone.trades = {trade};
-    is_biased.push_back(!is_exact(alone));
+Ladder::Ladder(std::span<const LadderJob> jobs, Bundler bundler, const Machine& machine)
+    : settings_(jobs[0].job.simulation),
+      bundler_(std::move(bundler)),
+      threads_(machine.cpu().device().threads),
+      parts_(jobs.size()) {
+  for_each_task(jobs.size(), threads_, [&](std::size_t i) { parts_[i] = std::make_unique<LadderPart>(jobs[i]); });
+  run_pilots(machine);
+  int first_output = 0;
+  for (const auto& part : parts_) {
+    const Plan& plan = part->coarsest();
+    for (std::size_t i = 0; i < plan.trades.size(); ++i) {
+      seats_.push_back({first_output + plan.trades[i].price, plan.kernel.steps, part->step_on(0, i),
+                        part->step_in_run(i), part->paths_needed(i)});
+    }
+    first_output += plan.kernel.outputs;
   }
-  return is_biased;
 }
 
 Ladder::Ladder(const Job& job, int most_thinning, int fewest_steps, const Machine& machine)
-    : job_(plain_job(job)),
-      thinning_(thinning_of(job_, most_thinning, fewest_steps)),
-      coarsest_(make_plan(on_scale(job_, {.thinning = thinning_}))),
-      centring_(centring_of(job_, coarsest_, machine)) {
-  const TimeGrid own = make_time_grid(job);
-  const TimeGrid coarsest{coarsest_.times};
-  const std::vector<bool> is_biased = biased_trades(job_);
-  for (std::size_t i = 0; i < job_.trades.size(); ++i) {
-    own_steps_.push_back(is_biased[i] ? typical_step(own, job_.trades[i].contract) : 0);
-    coarsest_steps_.push_back(typical_step(coarsest, job_.trades[i].contract));
-  }
+    : Ladder(std::array{LadderJob{job, most_thinning, fewest_steps}}, {}, machine) {}
+
+void Ladder::run_pilots(const Machine& machine) {
+  const std::size_t on_root = machine.ranks().is_root() ? parts_.size() : 0;
+  std::vector<Tuning> shifts(parts_.size());
+  for_each_task(on_root, threads_, [&](std::size_t i) {
+    shifts[i] = bundler_ ? in_common_shape(parts_[i]->find_shifts(1)) : parts_[i]->find_shifts(threads_);
+  });
+  share_tunings(shifts, machine.ranks());
+  std::vector<std::vector<Centring>> centrings(parts_.size());
+  for_each_task(parts_.size(), threads_, [&](std::size_t i) {
+    parts_[i]->take_shifts(std::move(shifts[i]));
+    if (i < on_root) centrings[i] = parts_[i]->find_centring();
+  });
+  for (const std::vector<Centring>& of_part : centrings)
+    centring_.insert(centring_.end(), of_part.begin(), of_part.end());
+  centring_ = machine.agreed(centring_);
 }
 
-int Ladder::own_grid() const { return std::countr_zero(static_cast<unsigned>(thinning_)); }
+int Ladder::own_grid() const {
+  int grid = 0;
+  for (const auto& part : parts_) grid = std::max(grid, part->own_grid());
+  return grid;
+}
 
-// Local volatility has by far the dearest tables, and keeps them among its constants.
+double Ladder::cost_per_path(int grid) const {
+  double cost = 0;
+  for (const auto& part : parts_) {
+    const Kernel& kernel = part->coarsest().kernel;
+    cost += cost_of(kernel).for_steps(kernel.steps << grid) + 1;
+  }
+  return cost;
+}
+
 double Ladder::cost_to_set_up(int grid) const {
-  constexpr double kPerConstant = 2500;
-  constexpr double kPerTableEntry = 200;
-  const Kernel& kernel = coarsest_.kernel;
-  const double on_coarsest = kPerConstant * static_cast<double>(kernel.constants.size()) +
-                             kPerTableEntry * static_cast<double>(kernel.table.size());
+  double on_coarsest = 0;
+  for (const auto& part : parts_) on_coarsest += cost_to_tabulate(part->coarsest().kernel);
   return rungs_.contains(grid) ? 0 : std::ldexp(on_coarsest, grid + 1);
 }
 
-void Ladder::prepare(int first_grid, int last_grid, int threads) {
-  std::vector<int> missing;  // the largest first
-  for (int grid = last_grid; grid >= std::max(first_grid, 1); --grid) {
-    if (plans_.try_emplace(grid).second && grid < kMostGrids) missing.push_back(grid);
+double Ladder::numbers_on(int grid) const {
+  std::size_t numbers = 0;
+  for (const auto& part : parts_)
+    numbers += part->coarsest().kernel.constants.size() + part->coarsest().kernel.table.size();
+  return std::ldexp(static_cast<double>(numbers), grid);
+}
+
+void Ladder::prepare(int first_grid, int last_grid) {
+  std::vector<std::pair<LadderPart*, int>> missing;  // the largest first
+  for (int grid = last_grid; grid >= first_grid; --grid) {
+    const bool fits = !bundler_ || numbers_on(grid) <= kMostBundledNumbers;
+    for (const auto& part : parts_) {
+      if (part->reserve(grid) && fits) missing.emplace_back(part.get(), grid);
+    }
   }
-  if (missing.empty()) return;
-  for_each_task(missing.size(), threads, [&](std::size_t task) {
-    const int grid = missing[task];
-    std::optional<Plan> planned = plan_within_limits(on_scale(job_, {thinning_, 1 << grid}));
-    // A step between two dates that are a hair apart is not cut.
-    if (planned && planned->kernel.steps == steps(grid)) plans_.at(grid) = std::move(planned);
-  });
+  for_each_task(missing.size(), threads_, [&](std::size_t i) { missing[i].first->plan(missing[i].second); });
 }
 
 const Plan* Ladder::plan(int grid) {
-  if (grid == 0) return &coarsest_;
-  prepare(grid, grid, 1);
-  const std::optional<Plan>& known = plans_.at(grid);
-  return known ? &*known : nullptr;
+  prepare(grid, grid);
+  const bool is_whole = std::ranges::all_of(parts_, [&](const auto& part) { return part->planned(grid) != nullptr; });
+  return is_whole ? parts_[0]->planned(grid) : nullptr;
 }
 
-Level* Ladder::plain(int grid) {
-  const Plan* planned = plan(grid);
-  if (planned == nullptr) return nullptr;
-  const Simulation& settings = job_.simulation;
-  const Level::Setup setup{settings.precision, settings.seed, 2 * grid, planned->chunk_paths, centring_};
-  return &plains_.try_emplace(grid, planned->kernel, setup).first->second;
-}
+Level* Ladder::plain(int grid) { return level(plains_, grid, false); }
 
-Level* Ladder::rung(int grid) {
-  if (const auto known = rungs_.find(grid); known != rungs_.end()) return &known->second;
-  const Plan* coarse = plan(grid);
-  const Plan* fine = plan(grid + 1);
-  if (coarse == nullptr || fine == nullptr) return nullptr;
-  Level::Setup setup{job_.simulation.precision, job_.simulation.seed, 2 * grid + 1, fine->chunk_paths, centring_};
-  for (Centring& centring : setup.centring) centring.shift = 0;
-  return &rungs_.try_emplace(grid, lower(couple(coarse->subject->program, fine->subject->program)), setup)
-              .first->second;
+Level* Ladder::rung(int grid) { return level(rungs_, grid, true); }
+
+Level* Ladder::level(std::map<int, Level>& levels, int grid, bool is_coupled) {
+  if (const auto known = levels.find(grid); known != levels.end()) return &known->second;
+  const Plan* finest = plan(grid + static_cast<int>(is_coupled));
+  if (finest == nullptr || plan(grid) == nullptr) return nullptr;
+  std::vector<Program> programs(parts_.size());
+  for_each_task(parts_.size(), threads_,
+                [&](std::size_t i) { programs[i] = is_coupled ? parts_[i]->coupled(grid) : parts_[i]->plain(grid); });
+  std::unique_ptr<LevelCode> code =
+      bundler_ ? bundler_(programs) : code_of_kernel(lower(programs[0]), finest->chunk_paths);
+  if (!code) return nullptr;
+  Level::Setup setup{settings_.precision, settings_.seed, 2 * grid + static_cast<int>(is_coupled), code->chunk_paths(),
+                     centring_};
+  for (Centring& centring : setup.centring) centring.shift = is_coupled ? 0 : centring.shift;
+  return &levels.try_emplace(grid, std::move(code), std::move(setup)).first->second;
 }
 
 std::optional<BiasFit> Ladder::own_bias(std::size_t trade, int parts) const {
-  return bias_of_step(trade, own_steps_[trade] / parts);
+  return bias_of_step(trade, seats_[trade].step_in_run / parts);
 }
 
 std::optional<BiasFit> Ladder::bias_of_grid(std::size_t trade, int grid) const {
-  return bias_of_step(trade, std::ldexp(coarsest_steps_[trade], -grid));
+  return bias_of_step(trade, std::ldexp(seats_[trade].coarsest_step, -grid));
 }
 
 std::optional<BiasFit> Ladder::bias_of_step(std::size_t trade, double step) const {
   if (!measures(trade) || plains_.empty()) return std::nullopt;
-  const int output = coarsest_.trades[trade].price;
-  const Estimate& price = plains_.begin()->second.of(output);
-  const double rounding = (job_.simulation.precision == Precision::single ? 1e-7 : 1e-13) * std::abs(price.mean);
+  const Seat& seat = seats_[trade];
+  const Estimate& plain = price(trade);
+  const double rounding = (settings_.precision == Precision::single ? 1e-7 : 1e-13) * std::abs(plain.mean);
   std::vector<Halving> halvings;
   for (const auto& [grid, level] : rungs_) {
-    if (level.paths() == 0) continue;
-    const Estimate& change = level.of(output);
+    if (level.paths() == 0 || level.paths() < seat.paths_needed) continue;
+    const Estimate& change = level.of(seat.output);
     // Where few of the paths differ between the grids, the next one may differ by as much as the payoff varies.
     const bool is_sparse = change.std_dev == 0 || rests_on_few_samples(change, static_cast<u64>(level.paths()));
-    const double error = std::hypot(change.std_error, is_sparse ? price.std_dev / level.paths() : 0, rounding);
-    if (std::isfinite(error)) halvings.push_back({std::ldexp(coarsest_steps_[trade], -grid), {-change.mean, error}});
+    const double error = std::hypot(change.std_error, is_sparse ? plain.std_dev / level.paths() : 0, rounding);
+    if (std::isfinite(error)) halvings.push_back({std::ldexp(seat.coarsest_step, -grid), {-change.mean, error}});
   }
-  return halvings.empty() ? std::nullopt : std::optional(fit_bias(halvings, step));
+  if (halvings.empty()) return std::nullopt;
+  BiasFit fit = fit_bias(halvings, step);
+  if (bundler_) fit.bias.among = static_cast<double>(trades());
+  return fit;
 }
 
 std::vector<LevelEntry> Ladder::table(int first_grid, bool with_plain) const {
   std::vector<LevelEntry> rows;
-  for (std::size_t trade = 0; trade < job_.trades.size(); ++trade) {
+  for (std::size_t trade = 0; trade < trades(); ++trade) {
+    const auto steps = [&](int grid) { return seats_[trade].coarsest_steps << grid; };
     const auto add = [&](const Level& level, int fine_steps, int coarse_steps) {
-      const Estimate& part = level.of(coarsest_.trades[trade].price);
+      const Estimate& part = level.of(seats_[trade].output);
       rows.push_back({static_cast<i64>(trade), fine_steps, coarse_steps, static_cast<u64>(level.paths()), part.mean,
                       part.std_error, level.cost_per_path()});
     };
@@ -184,14 +163,6 @@ std::vector<LevelEntry> Ladder::table(int first_grid, bool with_plain) const {
     }
   }
   return rows;
-}
-
-std::optional<Plan> plan_within_limits(const Job& job) {
-  try {
-    return make_plan(job);
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace pathfold

@@ -1,50 +1,50 @@
-// A job on a ladder of grids. Grid 0 is coarser than the job's own, and each next one halves every step.
+// Jobs on a ladder of grids. Grid 0 is coarser than a job's own, and each next one halves every step.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "accuracy/bias_fit.hpp"
+#include "accuracy/ladder_part.hpp"
 #include "accuracy/level.hpp"
-#include "engine/plan.hpp"
 
 namespace pathfold {
 
-// The job with plain draws, and without the cash flows, stored paths and trees that a ladder does not need.
-Job plain_job(const Job& job);
+// Makes one level of the programs of many jobs, with their outputs one after another. Null if they are too large.
+using Bundler = std::function<std::unique_ptr<LevelCode>(std::span<const Program>)>;
 
-// For each trade, true if its price has a step bias. A binomial trade has none in this sense.
-std::vector<bool> biased_trades(const Job& job);
-
-// For a job that is known to be sound on another grid: empty if this grid takes it past a limit.
-std::optional<Plan> plan_within_limits(const Job& job);
-
+// The trades of all jobs are numbered through. The jobs have one seed and precision.
 class Ladder {
  public:
-  // Grid 0 has up to `most_thinning` times fewer steps than the job's own, but keeps `fewest_steps`.
+  // Without a bundler there is one job.
+  Ladder(std::span<const LadderJob> jobs, Bundler bundler, const Machine& machine);
   Ladder(const Job& job, int most_thinning, int fewest_steps, const Machine& machine);
 
-  // The grid that is most like the job's own.
+  std::size_t trades() const { return seats_.size(); }
+  // The grid that is most like the jobs' own.
   int own_grid() const;
-  int steps(int grid) const { return coarsest_.kernel.steps << grid; }
-  const Plan& coarsest() const { return coarsest_; }
-  double cost_per_path(int grid) const { return cost_of(coarsest_.kernel).for_steps(steps(grid)) + 1; }
+  // Of the first job.
+  const Plan& coarsest() const { return parts_[0]->coarsest(); }
+  double cost_per_path(int grid) const;
   // Roughly the operations that would take as long as tabulating what this rung still needs.
   double cost_to_set_up(int grid) const;
   // True if the trade has a bias that the ladder can see.
-  bool measures(std::size_t trade) const { return own_steps_[trade] > 0; }
+  bool measures(std::size_t trade) const { return seats_[trade].step_in_run > 0; }
 
   // Plans these grids side by side, which is quicker than asking for them one by one.
-  void prepare(int first_grid, int last_grid, int threads);
-  // These three are null past the limits of a job. The levels have the outputs on one grid, and those on the next
-  // grid less those on this one.
+  void prepare(int first_grid, int last_grid);
+  // These three are null past the limits of a job. The plan is the first job's. The levels have the outputs on one
+  // grid, and those on the next grid less those on this one.
   const Plan* plan(int grid);
   Level* plain(int grid);
   Level* rung(int grid);
 
-  // Of the job's own grid with each step cut into `parts`, or of one of the ladder's. Empty if no rung has a figure.
+  // On the coarsest plain level.
+  const Estimate& price(std::size_t trade) const { return plains_.begin()->second.of(seats_[trade].output); }
+  // Of the run's grid with each step cut into `parts`, or of one of the ladder's. Empty if no rung has a figure.
   std::optional<BiasFit> own_bias(std::size_t trade, int parts) const;
   std::optional<BiasFit> bias_of_grid(std::size_t trade, int grid) const;
 
@@ -52,16 +52,25 @@ class Ladder {
   std::vector<LevelEntry> table(int first_grid, bool with_plain) const;
 
  private:
+  struct Seat {
+    int output = 0;  // of its price
+    int coarsest_steps = 0;
+    double coarsest_step = 0;
+    double step_in_run = 0;
+    double paths_needed = 0;
+  };
+
+  void run_pilots(const Machine& machine);
+  double numbers_on(int grid) const;
+  Level* level(std::map<int, Level>& levels, int grid, bool is_coupled);
   std::optional<BiasFit> bias_of_step(std::size_t trade, double step) const;
 
-  Job job_;
-  int thinning_;
-  Plan coarsest_;
+  Simulation settings_;
+  Bundler bundler_;
+  int threads_;
+  std::vector<std::unique_ptr<LadderPart>> parts_;
+  std::vector<Seat> seats_;
   std::vector<Centring> centring_;
-  // By trade, the typical step until it ends; 0 for a trade that is not measured.
-  std::vector<double> own_steps_;
-  std::vector<double> coarsest_steps_;
-  std::map<int, std::optional<Plan>> plans_;
   std::map<int, Level> plains_;
   std::map<int, Level> rungs_;
 };

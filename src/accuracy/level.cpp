@@ -30,7 +30,32 @@ class LevelWork final : public PathWork {
   const Level::Setup& setup_;
 };
 
+class KernelCode final : public LevelCode {
+ public:
+  KernelCode(Kernel kernel, u64 chunk_paths) : kernel_(std::move(kernel)), chunk_paths_(chunk_paths) {}
+
+  std::unique_ptr<Executable> load(Backend& backend, Precision precision) const override {
+    return backend.load(kernel_, precision);
+  }
+  void compile_ahead(Backend& backend, Precision precision) const override {
+    backend.compile_ahead(kernel_, precision, false);
+  }
+  double cost_per_path() const override { return pathfold::cost_per_path(kernel_); }
+  u64 chunk_paths() const override { return chunk_paths_; }
+  std::string fingerprint(const std::vector<Centring>& centring) const override {
+    return kernel_fingerprint(kernel_, chunk_paths_, centring);
+  }
+
+ private:
+  Kernel kernel_;
+  u64 chunk_paths_;
+};
+
 }  // namespace
+
+std::unique_ptr<LevelCode> code_of_kernel(Kernel kernel, u64 chunk_paths) {
+  return std::make_unique<KernelCode>(std::move(kernel), chunk_paths);
+}
 
 // Adds each batch to the level.
 class Level::Totals final : public Ledger {
@@ -77,16 +102,14 @@ void Level::extend_to(double paths, Backend& backend, const Machine& machine, Ra
 }
 
 const std::string& Level::fingerprint() {
-  if (fingerprint_.empty())
-    fingerprint_ =
-        std::to_string(setup_.number) + ":" + kernel_fingerprint(kernel_, setup_.chunk_paths, setup_.centring);
+  if (fingerprint_.empty()) fingerprint_ = std::to_string(setup_.number) + ":" + code_->fingerprint(setup_.centring);
   return fingerprint_;
 }
 
 void Level::simulate_to(u64 end, Backend& backend, Communicator& ranks, RankReport& mine, LevelArchive* archive) {
   if (loaded_on_ != &backend) {
     const Stopwatch compiling;
-    executable_ = backend.load(kernel_, setup_.precision);
+    executable_ = code_->load(backend, setup_.precision);
     loaded_on_ = &backend;
     mine.compile_seconds += compiling.seconds();
   }
@@ -104,7 +127,8 @@ void Level::simulate_to(u64 end, Backend& backend, Communicator& ranks, RankRepo
 
 void Level::update_estimates() {
   estimates_.clear();
-  for (int i = 0; i < kernel_.outputs; ++i) estimates_.push_back(estimate(sums_, i, setup_.centring[i], paths_));
+  for (std::size_t i = 0; i < setup_.centring.size(); ++i)
+    estimates_.push_back(estimate(sums_, i, setup_.centring[i], paths_));
 }
 
 }  // namespace pathfold

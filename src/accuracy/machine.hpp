@@ -13,6 +13,15 @@ namespace pathfold {
 // This many take a few milliseconds on one core.
 constexpr double kUnnoticedOperations = 3e7;
 
+// Roughly the operations that would take as long. Local volatility has by far the dearest tables, and keeps them among
+// its constants.
+inline double cost_to_tabulate(const Kernel& kernel) {
+  constexpr double kPerConstant = 2500;
+  constexpr double kPerTableEntry = 200;
+  return kPerConstant * static_cast<double>(kernel.constants.size()) +
+         kPerTableEntry * static_cast<double>(kernel.table.size());
+}
+
 class Machine {
  public:
   Machine(Backend& backend, Communicator& ranks);

@@ -5,7 +5,7 @@
 #include "accuracy/verdict.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/exercise_run.hpp"
-#include "engine/rare_paths.hpp"
+#include "engine/lattice_trades.hpp"
 #include "engine/variance_plan.hpp"
 
 namespace pathfold {
@@ -15,24 +15,25 @@ void measure_rounding(Results& results, const Job& job, const Plan& plan, double
   if (job.simulation.precision != Precision::single || results.paths == 0) return;
   const Stopwatch measuring;
   const std::optional<Plan> tuned = tuned_plan(job, plan, results.accumulators.tuning);
-  add_rounding(results, job, study_rounding(job, tuned ? *tuned : plan, run_paths, machine));
+  std::vector<bool> is_simulated;
+  for (const Trade& trade : job.trades) is_simulated.push_back(!trade.lattice);
+  add_rounding(results, is_simulated, study_rounding(job, tuned ? *tuned : plan, run_paths, machine));
   results.checks.seconds += measuring.seconds();
 }
 
-// The rungs have plain paths. If those were too few to reach the tails that carry a price, they say nothing of its
-// bias.
-void drop_unseen_biases(BiasStudy& study, const Results& results, const Job& job, const Plan& plan, int threads) {
-  std::vector<double> needed;
-  for (const LevelEntry& rung : study.levels) {
-    if (!rests_on_rare_paths(results.accumulators.tuning, rung.trade)) continue;
-    if (needed.empty()) needed = paths_for_tails(job, plan, threads);
-    if (static_cast<double>(rung.paths) < needed[rung.trade]) study.biases[rung.trade].reset();
-  }
+// On a GPU with an empty cache, the run's kernels then compile beside those of its checks.
+void compile_ahead(const Job& job, const Plan& plan, const Machine& machine) {
+  const Simulation& settings = job.simulation;
+  if (settings.variance.control_variate || settings.variance.shifting == Shifting::always || is_lattice_only(job))
+    return;
+  if (!plan.exact) machine.backend().compile_ahead(plan.kernel, settings.precision, false);
+  if (settings.precision == Precision::single && machine.ranks().is_root())
+    machine.backend().compile_ahead(plan.for_prices().kernel, settings.precision, true);
 }
 
 // Rounding grows with the steps, so it is measured on the finest grid.
 Results finish_multilevel(MultilevelRun run, const Job& job, const Machine& machine) {
-  add_biases(run.results, job, run.biases);
+  add_biases(run.results, job.simulation, biased_trades(job), run.biases);
   measure_rounding(run.results, job, run.finest, run.operations / cost_per_path(run.finest.kernel), machine);
   return std::move(run.results);
 }
@@ -55,19 +56,19 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
   if (needs_training(job)) return train_and_simulate(job, backend, ranks, hooks, simulate_and_measure);
   const Stopwatch studying;
   const Machine machine(backend, ranks);
+  compile_ahead(job, plan, machine);
   if (std::optional<MultilevelRun> run = try_multilevel(job, plan, machine, hooks)) {
     return ranks.is_root() ? std::optional(finish_multilevel(std::move(*run), job, machine)) : std::nullopt;
   }
-  BiasStudy study = study_bias(plan.without_greeks ? job_without_greeks(job) : job, plan.for_prices(), machine);
+  std::optional<Plan> finer;
+  BiasStudy study = study_bias(plan.without_greeks ? job_without_greeks(job) : job, plan.for_prices(), machine, finer);
   const double seconds = plan.exact ? 0 : studying.seconds();
-  Job refined = job;
-  refined.simulation.step_scale.parts = study.parts;
-  if (study.plan && plan.without_greeks) study.plan = make_plan(refined);
-  const Plan& chosen = study.plan ? *study.plan : plan;
+  const Job refined = refined_job(job, study.parts);
+  if (finer && plan.without_greeks) finer = make_plan(refined);
+  const Plan& chosen = finer ? *finer : plan;
   std::optional<Results> results = simulate(refined, chosen, backend, ranks, hooks);
   if (!results) return results;
 
-  drop_unseen_biases(study, *results, job, plan, machine.cpu().device().threads);
   results->checks.refinement = study.parts;
   results->checks.seconds = seconds;
   results->checks.levels = std::move(study.levels);
@@ -76,7 +77,9 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
         "The run used one grid despite multilevel = true: the model breaks down on coarser grids, or finer ones are "
         "too large.");
   }
-  add_biases(*results, job, study.biases);
+  std::vector<std::optional<Offset>> biases;
+  for (const std::optional<BiasFit>& fit : study.fits) biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
+  add_biases(*results, job.simulation, biased_trades(job), biases);
   measure_rounding(*results, job, chosen.for_prices(), static_cast<double>(results->paths), machine);
   return results;
 }

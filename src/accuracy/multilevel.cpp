@@ -44,9 +44,10 @@ class Telescope {
   // Runs the first paths and chooses the coarsest grid. Returns false if one grid is the better choice.
   bool start() {
     levels_ = {ladder_.plain(0)};
+    if (const Level* rung = ladder_.rung(0)) rung->compile_ahead(machine_.backend());
     extend(*levels_[0], kFirstPlainPaths);
     if (!machine_.agreed(is_finite() && (is_forced_ || is_large_and_tame()))) return false;
-    ladder_.prepare(1, ladder_.own_grid(), machine_.cpu().device().threads);
+    ladder_.prepare(1, ladder_.own_grid());
     while (finest_grid() < std::max(ladder_.own_grid(), 1)) {
       if (!add_rung()) return false;
     }

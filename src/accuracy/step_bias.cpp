@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "accuracy/ladder.hpp"
 #include "engine/simulate.hpp"
 #include "engine/time_grid.hpp"
 #include "variance/stopping.hpp"
@@ -56,30 +55,26 @@ Forecast forecast_from(const Simulation& settings, std::span<const Estimate> pri
   return forecast;
 }
 
-// Far below the models' default steps, a bias follows no law and may even change its sign.
-int fewest_lawful_steps(Job job) {
-  constexpr int kFewest = 4;
-  job.simulation.steps_per_year.reset();
-  job.simulation.step_scale.thinning = kThinning;
-  try {
-    return std::max(make_time_grid(job).steps(), kFewest);
-  } catch (const InputError&) {
-    return kMaxSteps;
+std::span<const LadderJob> with_coarsest_grids(std::vector<LadderJob>& jobs) {
+  for (LadderJob& job : jobs) {
+    job.most_thinning = kThinning;
+    job.fewest_steps = fewest_lawful_steps(job.job);
   }
+  return jobs;
 }
 
 class BiasSearch {
  public:
-  BiasSearch(const Job& job, const Plan& plan, const Machine& machine)
-      : job_(job),
-        cost_(cost_of(plan.kernel)),
-        steps_(plan.kernel.steps),
+  BiasSearch(BiasQuestion question, const Machine& machine)
+      : question_(std::move(question)),
+        settings_(question_.settings),
         machine_(machine),
-        ladder_(job, kThinning, fewest_lawful_steps(job), machine) {}
+        ladder_(with_coarsest_grids(question_.jobs), question_.bundler, machine) {}
 
   BiasStudy run() {
-    if (!climb(1, kUnnoticedOperations)) return {};
-    const VarianceSettings& variance = job_.simulation.variance;
+    const double rows = question_.bundler ? static_cast<double>(ladder_.trades()) : 1;
+    if (!climb(1, kUnnoticedOperations * std::sqrt(rows))) return {};
+    const VarianceSettings& variance = settings_.variance;
     // Only a pilot run can tell what variance reduction will do. Often the answer is not needed.
     const bool reduces_variance = variance.control_variate || variance.sampling.unit() > 1;
     std::optional<Forecast> piloted;
@@ -88,9 +83,9 @@ class BiasSearch {
     int parts = 1;
     for (int studied = 0; studied < parts;) {
       studied = parts;
-      climb(parts, machine_.agreed(kShareOfRun * forecast().paths * cost_.for_steps(steps_ * parts)));
-      if (job_.simulation.steps_per_year) break;
-      if (!sees_bias() && job_.simulation.paths < kFewestPathsForPrecaution) break;
+      climb(parts, machine_.agreed(kShareOfRun * forecast().paths * cost_as_run(parts)));
+      if (settings_.steps_per_year) break;
+      if (!sees_bias() && settings_.paths < kFewestPathsForPrecaution) break;
       if (reduces_variance && !piloted) piloted = pilot_forecast();
       parts = machine_.agreed(std::min(parts_needed(forecast(), parts), kLargestRefinementAtOnce * parts));
     }
@@ -107,31 +102,41 @@ class BiasSearch {
     const int bottom = std::max(top - kRungs + 1, 0);
     Backend& backend = machine_.backend_for(operations);
     const double share = (operations - spent_) / (top - bottom + 1);
-    const auto spend = [&](Level& level, double paths) {
-      const double before = level.paths();
-      level.extend_to(before + std::max(paths, 1.0), backend, machine_, work_);
-      spent_ += (level.paths() - before) * level.cost_per_path();
-    };
     const auto paths_on = [&](int grid) {
       return (share - ladder_.cost_to_set_up(grid)) / (3 * ladder_.cost_per_path(grid));
     };
     int end = spent_ > 0 ? bottom : bottom + 1;
     while (end <= top && machine_.agreed(paths_on(end) >= kFewestRungPaths)) ++end;
-    if (end > bottom) ladder_.prepare(bottom, end, machine_.cpu().device().threads);
+    if (end > bottom) ladder_.prepare(bottom, end);
+    std::vector<std::pair<Level*, double>> wanted;
     for (int grid = bottom; grid < end; ++grid) {
       const double paths = paths_on(grid);
       spent_ += ladder_.cost_to_set_up(grid);
       Level* rung = ladder_.rung(grid);
       if (rung == nullptr) break;
-      spend(*rung, paths);
-      if (grid == 0) spend(*ladder_.plain(0), paths / 2);
+      rung->compile_ahead(backend);
+      wanted.emplace_back(rung, paths);
+      if (grid == 0) wanted.emplace_back(ladder_.plain(0), paths / 2);
+    }
+    for (const auto& [level, paths] : wanted) {
+      const double before = level->paths();
+      level->extend_to(before + std::max(paths, 1.0), backend, machine_, work_);
+      spent_ += (level->paths() - before) * level->cost_per_path();
     }
     return ladder_.rung(0) != nullptr;
   }
 
+  // A kernel's path may be a pair. And its count takes in every halving of a bridge, which few steps make.
+  double cost_as_run(int parts) const {
+    constexpr double kOvercountOfABridge = 4;
+    const Sampling sampling = settings_.variance.sampling;
+    return question_.cost.for_steps(parts) / sampling.paths_per_sample /
+           (sampling.is_sobol() ? kOvercountOfABridge : 1);
+  }
+
   bool sees_bias() const {
     bool is_seen = false;
-    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
       const std::optional<BiasFit> fit = ladder_.own_bias(i, 1);
       is_seen = is_seen || (fit && fit->bias.is_real());
     }
@@ -141,31 +146,31 @@ class BiasSearch {
   Forecast plain_forecast() {
     const Level& level = *ladder_.plain(0);
     std::vector<Estimate> prices;
-    for (const PlannedTrade& trade : ladder_.coarsest().trades) prices.push_back(level.of(trade.price));
-    return forecast_from(job_.simulation, prices, level.paths(), 0.5);
+    for (std::size_t i = 0; i < ladder_.trades(); ++i) prices.push_back(ladder_.price(i));
+    return forecast_from(settings_, prices, level.paths(), 0.5);
   }
 
   Forecast pilot_forecast() {
     constexpr u64 kFewestPaths = 4096;
     constexpr u64 kPathsForATarget = 16384;
-    const Simulation& settings = job_.simulation;
-    Job pilot = plain_job(job_);
-    pilot.simulation.variance = settings.variance;
-    pilot.simulation.variance.target = {};
-    pilot.simulation.seed = ~settings.seed;
-    const u64 paths = std::max(std::bit_floor(settings.paths / 64), kFewestPaths);
-    pilot.simulation.paths = settings.variance.target.is_set() ? std::min(paths, kPathsForATarget) : paths;
+    Simulation pilot = settings_;
+    pilot.cash_flows = false;
+    pilot.sample_paths = 0;
+    pilot.variance.target = {};
+    pilot.seed = ~settings_.seed;
+    const u64 paths = std::max(std::bit_floor(settings_.paths / 64), kFewestPaths);
+    pilot.paths = settings_.variance.target.is_set() ? std::min(paths, kPathsForATarget) : paths;
     std::vector<Estimate> prices;
-    if (const auto results = simulate(pilot, make_plan(pilot), machine_.backend(), machine_.ranks())) {
+    if (const auto results = question_.run_pilot(pilot)) {
       for (const TradeResult& trade : results->trades) prices.push_back(trade.price);
     }
-    return forecast_from(settings, machine_.agreed(prices), static_cast<double>(pilot.simulation.paths),
-                         settings.variance.sampling.is_sobol() ? 0.75 : 0.5);
+    return forecast_from(settings_, machine_.agreed(prices), static_cast<double>(pilot.paths),
+                         settings_.variance.sampling.is_sobol() ? 0.75 : 0.5);
   }
 
   int parts_needed(const Forecast& forecast, int parts) {
     double needed = parts;
-    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
       const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
       if (!fit) continue;
       if (fit->bias.is_real()) {
@@ -173,7 +178,7 @@ class BiasSearch {
         if (errors > kTolerableBias) needed = std::max(needed, parts * std::pow(errors / kAimedBias, 1 / fit->order));
         continue;
       }
-      const double usual = kUsualBias * ladder_.plain(0)->of(ladder_.coarsest().trades[i].price).std_dev / parts;
+      const double usual = kUsualBias * ladder_.price(i).std_dev / parts;
       const double errors = likely_size(fit->bias, usual) / forecast.std_errors[i];
       if (errors > kSuspectBias)
         needed = std::max(needed, std::min<double>(parts * errors / kTolerableBias, kLargestPrecaution));
@@ -182,22 +187,14 @@ class BiasSearch {
   }
 
   BiasStudy conclude(int parts) const {
-    BiasStudy study{.levels = ladder_.table(0, false)};
-    for (Job refined = job_; parts > 1 && !study.plan; parts /= 2) {
-      refined.simulation.step_scale.parts = parts;
-      study.plan = plan_within_limits(refined);
-      if (study.plan) study.parts = parts;
-    }
-    for (std::size_t i = 0; i < job_.trades.size(); ++i) {
-      const std::optional<BiasFit> fit = ladder_.own_bias(i, study.parts);
-      study.biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
-    }
+    while (parts > 1 && !question_.plan_refined(parts)) parts /= 2;
+    BiasStudy study{.parts = parts, .levels = ladder_.table(0, false)};
+    for (std::size_t i = 0; i < ladder_.trades(); ++i) study.fits.push_back(ladder_.own_bias(i, parts));
     return study;
   }
 
-  const Job& job_;
-  KernelCost cost_;
-  int steps_;
+  BiasQuestion question_;
+  const Simulation& settings_;
   const Machine& machine_;
   Ladder ladder_;
   double spent_ = 0;
@@ -206,13 +203,47 @@ class BiasSearch {
 
 }  // namespace
 
-BiasStudy study_bias(const Job& job, const Plan& plan, const Machine& machine) {
+Job refined_job(Job job, int parts) {
+  job.simulation.step_scale.parts = parts;
+  return job;
+}
+
+int fewest_lawful_steps(Job job) {
+  constexpr int kFewest = 4;
+  job.simulation.steps_per_year.reset();
+  job.simulation.step_scale.thinning = kThinning;
+  try {
+    return std::max(make_time_grid(job).steps(), kFewest);
+  } catch (const InputError&) {
+    return kMaxSteps;
+  }
+}
+
+BiasStudy study_bias(BiasQuestion question, const Machine& machine) {
+  return BiasSearch(std::move(question), machine).run();
+}
+
+BiasStudy study_bias(const Job& job, const Plan& plan, const Machine& machine, std::optional<Plan>& refined) {
   // The least that a study does is a round of paths on three grids. Beside a few very long paths, that is too much.
   const double least = 3.0 * kRoundPaths;
   const bool is_too_dear = static_cast<double>(job.simulation.paths) < least &&
                            least * cost_per_path(plan.kernel) > 30 * kUnnoticedOperations;
   if (plan.exact || is_too_dear) return {};
-  return BiasSearch(job, plan, machine).run();
+  const KernelCost cost = cost_of(plan.kernel);
+  const auto run_pilot = [&](const Simulation& settings) {
+    Job pilot = plain_job(job);
+    pilot.simulation = settings;
+    return simulate(pilot, make_plan(pilot), machine.backend(), machine.ranks());
+  };
+  const auto plan_refined = [&](int parts) {
+    return (refined = plan_within_limits(refined_job(job, parts))).has_value();
+  };
+  return study_bias({.settings = job.simulation,
+                     .jobs = {{.job = job, .shifting = job.simulation.variance.shifting}},
+                     .cost = {cost.once, cost.per_step * plan.kernel.steps},
+                     .run_pilot = run_pilot,
+                     .plan_refined = plan_refined},
+                    machine);
 }
 
 }  // namespace pathfold

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <unordered_map>
 
-#include "accuracy/ladder.hpp"
 #include "engine/error_warnings.hpp"
 
 namespace pathfold {
@@ -18,31 +18,39 @@ constexpr std::string_view kHowToSeeRounding = "To see it, compare with a run in
 // Returns true if the offset matters. With half a standard error, a 95% interval would still hold 92% of the time.
 bool widen(Estimate& estimate, Offset offset) {
   if (!offset.is_real() || !(std::abs(offset.value) > 0.5 * estimate.std_error)) return false;
-  const double margin = std::abs(offset.value) + std::hypot(estimate.high - estimate.mean, 2 * offset.error);
+  const double margin =
+      std::abs(offset.value) +
+      std::hypot(std::max(estimate.high - estimate.mean, estimate.mean - estimate.low), 2 * offset.error);
   estimate.low = estimate.mean - margin;
   estimate.high = estimate.mean + margin;
   return true;
 }
 
-// Of one netting set, or of all trades. The trades share their paths, so their errors may add up.
-Offset total_of(const Results& results, Offsets offsets, const std::string* netting_set) {
-  Offset total;
-  for (std::size_t i = 0; i < offsets.size(); ++i) {
-    const TradeResult& trade = results.trades[i];
-    if (!offsets[i] || (netting_set != nullptr && trade.netting_set != *netting_set)) continue;
-    total.value += trade.quantity * offsets[i]->value;
-    total.error += std::abs(trade.quantity) * offsets[i]->error;
+// The trades share their paths, so their errors may add up.
+struct OffsetTotals {
+  Offset portfolio;
+  std::unordered_map<std::string_view, Offset> by_set;
+
+  OffsetTotals(const Results& results, Offsets offsets) {
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      if (!offsets[i]) continue;
+      const TradeResult& trade = results.trades[i];
+      for (Offset* total : {&portfolio, &by_set[trade.netting_set]}) {
+        total->value += trade.quantity * offsets[i]->value;
+        total->error += std::abs(trade.quantity) * offsets[i]->error;
+      }
+    }
   }
-  return total;
-}
+};
 
 void widen_and_warn(Results& results, Offsets offsets, std::string_view cause, std::string_view advice) {
   std::vector<std::size_t> widened;
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     if (offsets[i] && widen(results.trades[i].price, *offsets[i])) widened.push_back(i);
   }
-  for (NettingSetResult& set : results.netting_sets) widen(set.value, total_of(results, offsets, &set.name));
-  widen(results.portfolio, total_of(results, offsets, nullptr));
+  OffsetTotals totals(results, offsets);
+  for (NettingSetResult& set : results.netting_sets) widen(set.value, totals.by_set[set.name]);
+  widen(results.portfolio, totals.portfolio);
   if (widened.empty()) return;
   const TradeResult& trade = results.trades[widened[0]];
   const double offset = offsets[widened[0]]->value;
@@ -86,32 +94,32 @@ bool warn_of_unmeasured(Results& results, const std::vector<bool>& has_error, Of
 
 }  // namespace
 
-void add_biases(Results& results, const Job& job, Offsets biases) {
+void add_biases(Results& results, const Simulation& settings, const std::vector<bool>& has_bias, Offsets biases,
+                std::string_view if_unmeasured) {
   if (results.exact) return;
   double of_lattices = 0;
   for (std::size_t i = 0; i < biases.size(); ++i) {
     TradeResult& trade = results.trades[i];
-    if (job.trades[i].lattice) of_lattices += std::abs(trade.quantity) * trade.bias;
+    if (!has_bias[i] && !std::isnan(trade.bias)) of_lattices += std::abs(trade.quantity) * trade.bias;
     if (!biases[i]) continue;
     trade.bias = std::abs(biases[i]->value);
     trade.bias_error = biases[i]->error;
   }
   widen_and_warn(results, biases, "Step bias",
-                 job.simulation.steps_per_year
+                 settings.steps_per_year
                      ? "Raise steps_per_year, or leave it out."
                      : fmt::format("To remove it, set steps_per_year above the {:.0f} of this run.",
                                    static_cast<double>(results.times.size() - 1) / results.times.back()));
   warn_of_unresolved(results, biases);
-  if (warn_of_unmeasured(results, biased_trades(job), biases, "step bias", kHowToSeeBias)) {
-    results.checks.portfolio_bias = std::abs(total_of(results, biases, nullptr).value) + of_lattices;
+  if (warn_of_unmeasured(results, has_bias, biases, "step bias",
+                         if_unmeasured.empty() ? kHowToSeeBias : if_unmeasured)) {
+    results.checks.portfolio_bias = std::abs(OffsetTotals(results, biases).portfolio.value) + of_lattices;
   }
 }
 
-void add_rounding(Results& results, const Job& job, const RoundingStudy& study) {
+void add_rounding(Results& results, const std::vector<bool>& is_simulated, const RoundingStudy& study) {
   results.checks.rounding_paths = study.paths;
-  std::vector<bool> is_simulated;
   for (std::size_t i = 0; i < study.gaps.size(); ++i) {
-    is_simulated.push_back(!job.trades[i].lattice);
     if (!study.gaps[i]) continue;
     TradeResult& trade = results.trades[i];
     trade.rounding = std::abs(study.gaps[i]->value);
@@ -119,17 +127,8 @@ void add_rounding(Results& results, const Job& job, const RoundingStudy& study) 
   }
   widen_and_warn(results, study.gaps, "Rounding", R"(Use precision = "double".)");
   if (warn_of_unmeasured(results, is_simulated, study.gaps, "rounding", kHowToSeeRounding)) {
-    results.checks.portfolio_rounding = std::abs(total_of(results, study.gaps, nullptr).value);
+    results.checks.portfolio_rounding = std::abs(OffsetTotals(results, study.gaps).portfolio.value);
   }
-}
-
-void note_unmeasured_book(Results& results) {
-  const auto note = [&](std::string_view what, std::string_view advice) {
-    results.warnings.push_back(
-        fmt::format("{} is not measured in a book, and the errors leave it out. {}", what, advice));
-  };
-  if (!results.exact) note("Step bias", kHowToSeeBias);
-  if (results.paths > 0 && results.precision == Precision::single) note("Rounding", kHowToSeeRounding);
 }
 
 }  // namespace pathfold

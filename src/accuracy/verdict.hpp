@@ -9,11 +9,9 @@
 
 namespace pathfold {
 
-// `biases` is by trade, or empty if nothing was measured.
-void add_biases(Results& results, const Job& job, std::span<const std::optional<Offset>> biases);
-void add_rounding(Results& results, const Job& job, const RoundingStudy& study);
-
-// Says which of its errors a book has, as neither is measured there.
-void note_unmeasured_book(Results& results);
+// `biases` is by trade, or empty if nothing was measured. `if_unmeasured` replaces the usual advice on that.
+void add_biases(Results& results, const Simulation& settings, const std::vector<bool>& has_bias,
+                std::span<const std::optional<Offset>> biases, std::string_view if_unmeasured = {});
+void add_rounding(Results& results, const std::vector<bool>& is_simulated, const RoundingStudy& study);
 
 }  // namespace pathfold

@@ -5,55 +5,44 @@
 #include <algorithm>
 #include <cmath>
 
-#include "book/solo_job.hpp"
+#include "book/row_tuning.hpp"
 #include "engine/error_warnings.hpp"
-#include "engine/rare_paths.hpp"
 #include "variance/shifts.hpp"
 
 namespace pathfold {
-namespace {
 
-constexpr std::size_t kMostProbedScripts = 256;
-// Of one path of each probed script together. A probe has about a thousand paths.
-constexpr double kMostProbedOperations = 1e6;
-
-bool is_script(const BookTrade& trade) { return trade.type == "script"; }
-
-// The largest positions come first.
-void probe_scripts(const Job& job, const BookPlan& plan, Results& results) {
-  std::vector<std::size_t> scripts;
-  for (std::size_t i = 0; i < plan.trades.size(); ++i) {
-    if (is_script(plan.trades[i]) && plan.trades[i].is_random) scripts.push_back(i);
+void doubt_tuned_rows(const Job& job, const BookPlan& plan, const RowTunings& tunings, Results& results) {
+  const VarianceSettings& settings = job.simulation.variance;
+  for (const auto& [row, tuning] : tunings) {
+    const double needed = tuning.paths_needed.empty() ? 0 : tuning.paths_needed[0];
+    int& doubtful = results.trades[row].doubtful;
+    if (static_cast<double>(results.paths) < needed) doubtful = 1;
+    // The scan found the same price wherever the draw may fall.
+    if (needed == 0 && !tuning.changes_kernel() && is_scanned(plan.trades[row], settings)) doubtful = 0;
   }
-  std::ranges::stable_sort(scripts, std::greater(), [&](std::size_t i) { return std::abs(plan.trades[i].quantity); });
-  SoloJob solo(job);
+
+  std::size_t scripts = 0;
   std::size_t probed = 0;
-  for (double spent = 0; probed < std::min(scripts.size(), kMostProbedScripts) && spent < kMostProbedOperations;) {
-    const std::size_t row = scripts[probed++];
-    Job& alone = solo.of(row);
-    alone.simulation.variance = {};
-    alone.simulation.cash_flows = false;
-    const Plan own = make_plan(alone);
-    spent += cost_per_path(own.kernel);
-    if (static_cast<double>(results.paths) < paths_for_tails(alone, own, 1)[0]) results.trades[row].doubtful = 1;
+  for (std::size_t row = 0; row < plan.trades.size(); ++row) {
+    if (!plan.trades[row].is_random || !may_hide_payments(plan.trades[row])) continue;
+    ++scripts;
+    probed += tunings.count(row);
   }
-  if (probed == scripts.size()) return;
+  if (probed == scripts) return;
   results.warnings.push_back(
-      fmt::format("Only {} of the {} scripts, those with the largest quantities, were probed for rare large payments. "
-                  "To probe another, price it in a job of its own.",
-                  probed, scripts.size()));
+      fmt::format("Only {} of the {} scripts, those with the largest positions, were probed for rare large payments. "
+                  "To probe all, set `importance_sampling = true`.",
+                  probed, scripts));
 }
 
-}  // namespace
-
 void judge_book_errors(const Job& job, const BookPlan& plan, Results& results) {
-  if (!results.partial) probe_scripts(job, plan, results);
   // The run may lack the paths that would settle a price, each as large as those seen or as the spot. What a script or
   // an unpaid digital could pay has nothing to do with either.
   const auto stake = [&](std::size_t row) {
     const BookTrade& trade = plan.trades[row];
     const double error = results.trades[row].price.std_error;
-    if (is_script(trade) || (trade.type == "digital" && error == 0)) return std::numeric_limits<double>::infinity();
+    if (may_hide_payments(trade) || (trade.type == "digital" && error == 0))
+      return std::numeric_limits<double>::infinity();
     return kCarryingPathsNeeded * std::max(trade.magnitude / static_cast<double>(results.paths), error);
   };
   judge_errors(results, job.simulation.variance, stake);

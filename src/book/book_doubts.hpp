@@ -6,7 +6,10 @@
 
 namespace pathfold {
 
-// As `judge_errors`, after a probe of the scripts, whose payoffs may hide anything.
+// Marks or clears the rows that had pilots of their own, and says if some scripts had none.
+void doubt_tuned_rows(const Job& job, const BookPlan& plan, const RowTunings& tunings, Results& results);
+
+// As `judge_errors`, with a bound on what each doubtful row may hide.
 void judge_book_errors(const Job& job, const BookPlan& plan, Results& results);
 
 }  // namespace pathfold

@@ -7,9 +7,12 @@
 #include <numeric>
 
 #include "book/row_tracer.hpp"
+#include "book/row_tuning.hpp"
 #include "book/sharing.hpp"
 #include "book/solo_job.hpp"
 #include "core/large_arrays.hpp"
+#include "core/threads.hpp"
+#include "random/sobol.hpp"
 #include "variance/sampling.hpp"
 #include "variance/sobol_table.hpp"
 
@@ -69,17 +72,11 @@ u64 row_chunk_paths(const StagedSets& staged, const RowProgram& program, Precisi
   return kRoundPaths * std::bit_floor(static_cast<u64>(std::max(rounds, 1.0)));
 }
 
-const char* setting_that_rows_lack(const VarianceSettings& settings) {
-  if (settings.control_variate) return "control_variate = true";
-  return settings.shifting == Shifting::always ? "importance_sampling = true" : nullptr;
-}
-
 }  // namespace
 
 bool is_book(const Job& job) {
-  const bool must_fuse =
-      job.simulation.sample_paths > 0 ||
-      (setting_that_rows_lack(job.simulation.variance) != nullptr && job.trades.size() <= kMostTunedTrades);
+  const bool must_fuse = job.simulation.sample_paths > 0 ||
+                         (tunes_every_row(job.simulation.variance) && job.trades.size() <= kMostTunedTrades);
   return job.book || (job.trades.size() > kMostFusedTrades && !must_fuse);
 }
 
@@ -115,21 +112,15 @@ void stage_rows(const Simulation& settings, std::span<const std::unique_ptr<Shar
   plan.cost_per_path = staged.cost;
 }
 
-BookPlan plan_book(const Job& job, int threads) {
+BookPlan plan_book(const Job& job, int threads, const RowTunings& tunings) {
   const Simulation& settings = job.simulation;
   if (settings.sample_paths > 0) {
     throw InputError(settings.place, "sample_paths cannot be used with a [book], whose trades have no common grid");
   }
-  if (const char* setting = setting_that_rows_lack(settings.variance)) {
-    throw InputError(settings.place,
-                     fmt::format("{} cannot be used with a [book] or with more than {} trades; leave it "
-                                 "out, or price these trades as [[trade]] tables in smaller jobs",
-                                 setting, kMostTunedTrades));
-  }
   BookPlan plan{.times = {0}};
   RowProgram& program = plan.program;
   RowCatalogue catalogue(program, settings.place);
-  const std::vector<std::unique_ptr<SharedMarket>> markets = trace_rows(job, threads, catalogue, plan);
+  const std::vector<std::unique_ptr<SharedMarket>> markets = trace_rows(job, threads, tunings, catalogue, plan);
   if (plan.netting_sets.size() > kMostNettingSets) {
     throw InputError(settings.place, fmt::format("the book has {} netting sets; expected at most {}",
                                                  plan.netting_sets.size(), kMostNettingSets));
@@ -144,6 +135,29 @@ BookPlan plan_book(const Job& job, int threads) {
   limit_outputs(program.outputs, settings.variance.sampling, settings.place);
   stage_rows(settings, markets, {}, catalogue, plan);
   return plan;
+}
+
+BookPlan plan_as_rows(std::span<const Program> programs, Precision precision, int threads) {
+  BookPlan plan;
+  RowProgram& program = plan.program;
+  RowCatalogue catalogue(program, {});
+  std::vector<RowCatalogue::Lowered> lowered(programs.size());
+  for_each_task(programs.size(), threads, [&](std::size_t i) { lowered[i] = catalogue.lower(programs[i]); });
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    catalogue.add(lowered[i], {.first_output = program.outputs}, 0);
+    program.outputs += programs[i].outputs;
+  }
+  program.outputs += program.totals;
+
+  plan.trades.resize(1);
+  stage_rows({.precision = precision}, {}, {}, catalogue, plan);
+  return plan;
+}
+
+void sort_by_position(const BookPlan& plan, std::span<std::size_t> rows) {
+  std::ranges::sort(rows, {}, [&](std::size_t row) {
+    return std::pair(-std::abs(plan.trades[row].quantity) * plan.trades[row].magnitude, mix_bits(row));
+  });
 }
 
 }  // namespace pathfold

@@ -1,12 +1,15 @@
 // How a job with many trades is simulated: one kernel per structure, run over rows of data.
 #pragma once
 
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "engine/lattice_trades.hpp"
 #include "engine/plan.hpp"
 #include "exec/rows.hpp"
+#include "variance/tuning.hpp"
 
 namespace pathfold {
 
@@ -21,6 +24,9 @@ struct BookTrade {
   PlannedTrade outputs;    // counted from that one
   int market = -1;         // the shared market that it reads, if any
   bool has_own_market = false;
+  bool has_one_draw = false;
+  int own_steps = 0;        // of a run of its own, times its assets
+  double typical_step = 0;  // on the grid that it runs on; 0 if it has no step bias
 };
 
 struct BookPlan {
@@ -37,11 +43,20 @@ struct BookPlan {
   double cost_per_path = 0;
 };
 
+// What the pilots of single rows decided, by row. In each, the trade is number 0.
+using RowTunings = std::map<std::size_t, Tuning>;
+
 // True if the job is planned as a book. Up to this many trades, one fused kernel is quicker.
 constexpr std::size_t kMostFusedTrades = 32;
 bool is_book(const Job& job);
 
 // Needs no GPU. Throws InputError as make_plan does. The plan does not depend on `threads`.
-BookPlan plan_book(const Job& job, int threads);
+BookPlan plan_book(const Job& job, int threads, const RowTunings& tunings = {});
+
+// Each program is a row, with its outputs after those of the last. All belong to one trade of no weight.
+BookPlan plan_as_rows(std::span<const Program> programs, Precision precision, int threads);
+
+// The largest first; equal ones are spread over the book.
+void sort_by_position(const BookPlan& plan, std::span<std::size_t> rows);
 
 }  // namespace pathfold

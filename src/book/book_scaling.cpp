@@ -19,8 +19,9 @@ constexpr double kGroupHeadroom = 0x1p13 * kCoarseUnit;
 // A pilot may miss the paths that matter, so a trade's size is at least this part of its magnitude.
 constexpr double kLeastSize = 0x1p-10;
 
-double inverse_power_of_two(double size) {
-  return std::ldexp(1.0, std::clamp(-std::ilogb(size > 0 ? size : 1), -100, 100));
+double inverse_power_of_two(double size, Precision precision) {
+  const int widest = precision == Precision::single ? 100 : 950;
+  return std::ldexp(1.0, std::clamp(-std::ilogb(size > 0 ? size : 1), -widest, widest));
 }
 
 // Calls visit(group, row) for each summed row, with the groups numbered across the sets; returns their number.
@@ -70,7 +71,7 @@ void refine(RowScaling& scaling, const RowProgram& program, const Sums& pilot, s
     }
   });
   for (int total = 0; total < program.totals; ++total) {
-    const double scale = inverse_power_of_two(gross[total]);
+    const double scale = inverse_power_of_two(gross[total], precision);
     scaling.total_scales[total] = std::ldexp(scale, kGrossBits - 1);
     scaling.centring[program.first_total_output() + total] = {static_cast<float>(means[total]), scale};
   }
@@ -78,16 +79,27 @@ void refine(RowScaling& scaling, const RowProgram& program, const Sums& pilot, s
 
 }  // namespace
 
+std::vector<Centring> rough_centring(const BookPlan& plan, Precision precision) {
+  std::vector<Centring> centring;
+  reserve_large(centring, plan.program.outputs);
+  for (const double magnitude : output_magnitudes(plan))
+    centring.push_back({0, inverse_power_of_two(magnitude, precision)});
+  return centring;
+}
+
+RowScaling scaling_without_totals(const RowProgram& program, std::vector<Centring> centring) {
+  const std::size_t groups = for_each_summed_row(program, [](auto&&... /*row*/) {});
+  centring.resize(program.outputs);
+  return {.centring = std::move(centring),
+          .total_scales = std::vector(program.totals, 0.0),
+          .group_limits = std::vector(groups, std::numeric_limits<double>::infinity())};
+}
+
 RowScaling agree_on_scaling(const BookPlan& plan, const Simulation& settings, RowExecutable& executable,
                             Communicator& ranks) {
   const RowProgram& program = plan.program;
   const std::vector<double> magnitudes = output_magnitudes(plan);
-  const std::size_t groups = for_each_summed_row(program, [](auto&&... /*row*/) {});
-  // The pilot's totals are not used.
-  RowScaling scaling{.total_scales = std::vector(program.totals, 0.0),
-                     .group_limits = std::vector(groups, std::numeric_limits<double>::infinity())};
-  reserve_large(scaling.centring, magnitudes.size());
-  for (const double magnitude : magnitudes) scaling.centring.push_back({0, inverse_power_of_two(magnitude)});
+  RowScaling scaling = scaling_without_totals(program, rough_centring(plan, settings.precision));
   executable.set_scaling(scaling);
   executable.run_rows({settings.seed, Purpose::pilot}, {0, kBookPilotPaths}, {ranks.rank(), ranks.size()});
   Sums pilot = executable.take_sums(0, program.outputs);

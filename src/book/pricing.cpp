@@ -1,8 +1,7 @@
 #include "book/pricing.hpp"
 
 #include "accuracy/measured_run.hpp"
-#include "accuracy/verdict.hpp"
-#include "book/simulate_book.hpp"
+#include "book/measured_book.hpp"
 #include "book/train_book.hpp"
 #include "engine/exercise_run.hpp"
 #include "engine/lattice_trades.hpp"
@@ -25,10 +24,8 @@ JobPlan plan_job(const Job& job, int threads) {
 std::optional<Results> price_job(const Job& job, const JobPlan& plan, Backend& backend, Communicator& ranks,
                                  const RunHooks& hooks) {
   if (const auto* book = std::get_if<BookPlan>(&plan)) {
-    const auto run = book->untrained.empty() ? simulate_book : train_and_simulate_book;
-    std::optional<Results> results = run(job, *book, backend, ranks, hooks);
-    if (results) note_unmeasured_book(*results);
-    return results;
+    const auto run = book->untrained.empty() ? simulate_and_measure_book : train_and_simulate_book;
+    return run(job, *book, backend, ranks, hooks);
   }
   return simulate_and_measure(job, std::get<Plan>(plan), backend, ranks, hooks);
 }

@@ -12,6 +12,9 @@
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
 #include "engine/traced_trade.hpp"
+#include "engine/variance_plan.hpp"
+#include "variance/common_shape.hpp"
+#include "variance/line_scan.hpp"
 #include "variance/sampling.hpp"
 
 namespace pathfold {
@@ -49,8 +52,8 @@ struct MarketDemand {
 
 class RowTracer {
  public:
-  RowTracer(const Job& job, int threads, RowCatalogue& catalogue, BookPlan& plan)
-      : job_(job), threads_(threads), catalogue_(catalogue), plan_(plan) {}
+  RowTracer(const Job& job, int threads, const RowTunings& tunings, RowCatalogue& catalogue, BookPlan& plan)
+      : job_(job), threads_(threads), tunings_(tunings), catalogue_(catalogue), plan_(plan) {}
 
   std::vector<std::unique_ptr<SharedMarket>> trace_all() && {
     resize_large(plan_.trades, trade_count(job_));
@@ -117,9 +120,11 @@ class RowTracer {
       return;
     }
     TimeGrid grid = make_time_grid(job);
-    // A row with antithetic pairs or Sobol points makes its own paths.
-    const bool is_costly =
-        grid.steps() > 0 && (!grid.exact || job.assets.size() > 1) && job_.simulation.variance.sampling.unit() == 1;
+    plan_.trades[index].own_steps = grid.steps() * static_cast<int>(job.assets.size());
+    if (!grid.exact) plan_.trades[index].typical_step = typical_step(grid, trade.contract);
+    // A row with antithetic pairs, Sobol points, controls or a shift makes its own paths.
+    const bool is_costly = grid.steps() > 0 && (!grid.exact || job.assets.size() > 1) &&
+                           job_.simulation.variance.sampling.unit() == 1 && tuning_of(index) == nullptr;
     // An exercise rule is trained on the trade's own grid.
     if (is_costly && !solo.shared_assets().empty() && trade.contract.exercise.parties.empty()) {
       row.request = std::make_unique<MarketRequest>(
@@ -139,6 +144,8 @@ class RowTracer {
   void trace_on(const SharedMarket& shared, const Job& job, std::size_t index, TracedRow& row) {
     const std::vector<int> points = shared.points_of(job.trades[0].contract);
     row.grid = shared.grid_at(points);
+    if (double& step = plan_.trades[index].typical_step; step > 0)
+      step = typical_step(shared.grid(), job.trades[0].contract);
     Builder builder(row.grid.steps());
     StoredMarket market(builder, job, shared, points);
     trace({builder, job, row.grid, market}, index, row);
@@ -150,8 +157,23 @@ class RowTracer {
     plan_.trades[index].is_random = price != nullptr && price->varies == Varies::by_path;
     plan_.trades[index].outputs = std::move(traced.outputs);
     require(plan_.trades[index].outputs.price == 0, "a row's first output is not its price");
-    row.lowered = catalogue_.lower(with_sampling(std::move(tracing.builder).finish(), job_.simulation.variance.sampling,
+    const Tuning* tuning = tuning_of(index);
+    Program program =
+        tuning != nullptr ? finish_tuned(tracing, *tuning, plan_.trades[index]) : std::move(tracing.builder).finish();
+    plan_.trades[index].has_one_draw = has_one_normal_draw(program);
+    row.lowered = catalogue_.lower(with_sampling(std::move(program), job_.simulation.variance.sampling,
                                                  tracing.grid.times, job_.simulation.precision, false));
+  }
+
+  const Tuning* tuning_of(std::size_t index) const {
+    const auto found = tunings_.find(index);
+    return found != tunings_.end() && found->second.changes_kernel() ? &found->second : nullptr;
+  }
+
+  static Program finish_tuned(const Tracing& tracing, const Tuning& tuning, BookTrade& trade) {
+    if (!tuning.shifted_trades.empty()) trade.magnitude = std::abs(tuning.shifted_levels[0]) + tuning.shifted_sizes[0];
+    const Plan plan{.times = tracing.grid.times, .trades = {trade.outputs}};
+    return tuned_program(finish_subject(tracing, plan), in_common_shape(tuning));
   }
 
   void file(std::size_t index, TracedRow& row) {
@@ -187,6 +209,7 @@ class RowTracer {
   const SharedMarket* open_market(MarketDemand& demand) {
     Job job = SoloJob(job_).of(demand.trades[0]);
     job.trades = std::move(demand.schedules);
+    job.simulation.step_scale = is_exact(job) ? StepScale{} : job_.simulation.step_scale;
     std::unique_ptr<SharedMarket> market;
     try {
       market = std::make_unique<SharedMarket>(job, markets_.empty() ? 0 : markets_.back()->end_key());
@@ -205,6 +228,7 @@ class RowTracer {
 
   const Job& job_;
   int threads_;
+  const RowTunings& tunings_;
   RowCatalogue& catalogue_;
   BookPlan& plan_;
   std::vector<Problem> problems_;
@@ -215,9 +239,9 @@ class RowTracer {
 
 }  // namespace
 
-std::vector<std::unique_ptr<SharedMarket>> trace_rows(const Job& job, int threads, RowCatalogue& catalogue,
-                                                      BookPlan& plan) {
-  return RowTracer(job, threads, catalogue, plan).trace_all();
+std::vector<std::unique_ptr<SharedMarket>> trace_rows(const Job& job, int threads, const RowTunings& tunings,
+                                                      RowCatalogue& catalogue, BookPlan& plan) {
+  return RowTracer(job, threads, tunings, catalogue, plan).trace_all();
 }
 
 }  // namespace pathfold

@@ -29,7 +29,8 @@ struct BookLattice {
 void conclude_book(const Job& job, const BookPlan& plan, const BookLattice& lattice, Results& results) {
   for (ConvergencePoint& point : results.convergence) point.portfolio_price += lattice.total;
   add_book_estimates(job, plan, lattice.values, results);
-  judge_book_errors(job, plan, results);
+  // The caller judges a finished run, as it may first price rare rows again.
+  if (results.partial) judge_book_errors(job, plan, results);
 }
 
 // Rows' sums are held where they are computed, as a large book has hundreds of megabytes of them. Only the totals

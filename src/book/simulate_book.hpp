@@ -7,6 +7,7 @@
 namespace pathfold {
 
 // As `simulate`. Convergence is recorded for the portfolio alone.
+// Finished results still need `judge_book_errors`.
 std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backend& backend, Communicator& ranks,
                                      const RunHooks& hooks = {});
 

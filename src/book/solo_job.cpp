@@ -3,18 +3,47 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/time_grid.hpp"
 #include "lattice/terms.hpp"
 
 namespace pathfold {
 
+namespace {
+
+Trade trade_of(const Job& job, std::size_t trade) {
+  return trade < job.trades.size() ? job.trades[trade] : job.book->trade(trade - job.trades.size());
+}
+
+class SomeRows final : public Book {
+ public:
+  SomeRows(Job whole, std::span<const std::size_t> rows) : whole_(std::move(whole)), rows_(rows.begin(), rows.end()) {}
+
+  std::size_t size() const override { return rows_.size(); }
+  Trade trade(std::size_t row) const override { return trade_of(whole_, rows_[row]); }
+
+ private:
+  Job whole_;
+  std::vector<std::size_t> rows_;
+};
+
+}  // namespace
+
 std::size_t trade_count(const Job& job) { return job.trades.size() + (job.book ? job.book->size() : 0); }
+
+Job job_of_rows(const Job& job, std::span<const std::size_t> rows) {
+  return {.simulation = job.simulation,
+          .clock = job.clock,
+          .rate = job.rate,
+          .correlation = job.correlation,
+          .assets = job.assets,
+          .book = std::make_shared<SomeRows>(job, rows)};
+}
 
 SoloJob::SoloJob(const Job& whole) : whole_(whole), solo_{.simulation = whole.simulation, .clock = whole.clock} {}
 
 Job& SoloJob::of(std::size_t trade) {
-  const std::size_t tables = whole_.trades.size();
   solo_.trades.clear();
-  Trade& only = solo_.trades.emplace_back(trade < tables ? whole_.trades[trade] : whole_.book->trade(trade - tables));
+  Trade& only = solo_.trades.emplace_back(trade_of(whole_, trade));
   shared_assets_.clear();
   has_own_market_ = only.own_market.has_value();
   if (only.lattice && !only.own_market) {
@@ -25,7 +54,7 @@ Job& SoloJob::of(std::size_t trade) {
     solo_.rate = std::move(own.rate);
     solo_.assets = std::move(own.assets);
     solo_.correlation = std::move(own.correlation);
-    return solo_;
+    return only.lattice ? solo_ : with_its_scale();
   }
 
   // In the job's order, so that each asset has the draws that it would have if the other trades were not there.
@@ -39,6 +68,12 @@ Job& SoloJob::of(std::size_t trade) {
   for (int& asset : only.contract.assets) {
     asset = static_cast<int>(std::ranges::lower_bound(shared_assets_, asset) - shared_assets_.begin());
   }
+  return with_its_scale();
+}
+
+Job& SoloJob::with_its_scale() {
+  const StepScale scale = whole_.simulation.step_scale;
+  solo_.simulation.step_scale = scale.parts > 1 && is_exact(solo_) ? StepScale{} : scale;
   return solo_;
 }
 

@@ -1,6 +1,7 @@
 // One trade of a book, as a job of its own.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/job.hpp"
@@ -9,6 +10,9 @@ namespace pathfold {
 
 // The job's [[trade]] tables, then the rows of its book.
 std::size_t trade_count(const Job& job);
+
+// A book of these trades alone, in this order.
+Job job_of_rows(const Job& job, std::span<const std::size_t> rows);
 
 // Reused from trade to trade, so that what all share is copied once.
 class SoloJob {
@@ -25,6 +29,9 @@ class SoloJob {
   bool has_own_market() const { return has_own_market_; }
 
  private:
+  // Exact steps are not refined with those of the other rows.
+  Job& with_its_scale();
+
   const Job& whole_;
   Job solo_;
   std::vector<int> shared_assets_;

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "book/simulate_book.hpp"
+#include "book/measured_book.hpp"
 #include "book/solo_job.hpp"
 #include "core/bytes.hpp"
 #include "core/stopwatch.hpp"
@@ -98,8 +98,8 @@ std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& p
   const Stopwatch training;
   const Job trained = with_policies(job, train_trades(job, plan.untrained, backend, ranks));
   const double training_seconds = training.seconds();
-  std::optional<Results> results =
-      simulate_book(trained, plan_book(trained, default_thread_count(ranks.local_size())), backend, ranks, hooks);
+  std::optional<Results> results = simulate_and_measure_book(
+      trained, plan_book(trained, default_thread_count(ranks.local_size())), backend, ranks, hooks);
 
   const Stopwatch bounding;
   SoloJob solo(trained);

@@ -10,7 +10,7 @@ namespace pathfold {
 std::vector<ExercisePolicy> train_each(std::size_t count, const std::function<Job(std::size_t)>& job_at,
                                        Backend& backend, Communicator& ranks);
 
-// As simulate_book, for a plan with untrained trades.
+// As simulate_and_measure_book, for a plan with untrained trades.
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
                                                Communicator& ranks, const RunHooks& hooks);
 

@@ -27,8 +27,8 @@ void mark_doubtful_trades(Results& results, const VarianceSettings& settings) {
       doubtful[0]->id, and_other_trades(doubtful.size()),
       results.checks.multilevel != 0         ? "Leave out `multilevel = true`."
       : settings.shifting == Shifting::never ? "Leave out `importance_sampling = false`, or raise `paths`."
-      : needed.empty() ? "Raise `paths`, or price it in a job of its own, where it gets importance sampling."
-                       : "Raise `paths`."));
+      : needed.empty() && settings.shifting != Shifting::always ? "Raise `paths`, or set `importance_sampling = true`."
+                                                                : "Raise `paths`."));
 }
 
 void mark_doubtful_totals(Results& results, const Stake& stake) {

@@ -7,13 +7,6 @@
 
 namespace pathfold {
 
-std::vector<double> paths_for_tails(const Job& job, const Plan& plan, int threads) {
-  Tuning probed;
-  find_shifts(*plan.subject, Shifting::never, job.simulation.seed, threads, probed);
-  probed.paths_needed.resize(job.trades.size());
-  return probed.paths_needed;
-}
-
 double paths_for_jumps(const Job& job, const Trade& trade) {
   if (!is_live(trade.contract)) return 0;
   double horizon = 0;

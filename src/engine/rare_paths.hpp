@@ -8,9 +8,6 @@
 
 namespace pathfold {
 
-// By trade: the fewest plain paths that show its far tails, or 0 if those do not carry it.
-std::vector<double> paths_for_tails(const Job& job, const Plan& plan, int threads);
-
 // The fewest paths among which each of the trade's assets jumps often enough; 0 if none of them jumps.
 double paths_for_jumps(const Job& job, const Trade& trade);
 

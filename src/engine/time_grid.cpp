@@ -177,6 +177,16 @@ bool are_correlated(const Job& job, std::span<const int> assets) {
   return (job.simulation.correlations_move && assets.size() > 1) || !job.correlation.among(assets).is_identity();
 }
 
+double typical_step(const TimeGrid& grid, const Contract& contract) {
+  int end = 0;
+  for (const Event& event : contract.events) {
+    if (!event.times.empty()) end = std::max(end, grid.point_of(event.times.back()));
+  }
+  double squares = 0;
+  for (int i = 0; i < end; ++i) squares += std::pow(grid.times[i + 1] - grid.times[i], 2);
+  return end > 0 ? squares / grid.times[end] : 0;
+}
+
 bool is_live(const Contract& contract) {
   const auto is_due = [](const std::vector<double>& times) {
     return !times.empty() && std::ranges::max(times) >= -kSameTime;

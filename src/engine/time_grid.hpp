@@ -22,6 +22,9 @@ TimeGrid make_time_grid(const Job& job);
 // That grid's `exact`.
 bool is_exact(const Job& job);
 
+// The mean length of the step that a moment of the contract's life lies in.
+double typical_step(const TimeGrid& grid, const Contract& contract);
+
 // False once every payment is past and no report is still open: such a trade needs no history and no paths.
 bool is_live(const Contract& contract);
 

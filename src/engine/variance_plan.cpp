@@ -10,6 +10,7 @@
 #include "variance/controls.hpp"
 #include "variance/sampling.hpp"
 #include "variance/shifts.hpp"
+#include "variance/sobol_fill.hpp"
 
 namespace pathfold {
 namespace {
@@ -96,8 +97,9 @@ Subject finish_subject(const Tracing& tracing, const Plan& plan) {
   return subject;
 }
 
-Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan) {
-  const Sampling sampling = job.simulation.variance.sampling;
+Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan, bool has_plain_fill) {
+  Sampling sampling = job.simulation.variance.sampling;
+  sampling.has_plain_fill = has_plain_fill;
   limit_outputs(program.outputs, sampling, job.simulation.place);
   if (sampling.unit() == 1 && !plan.derivation) return lower(program);
   Program sampled = with_sampling(program, sampling, plan.times, job.simulation.precision);
@@ -105,35 +107,61 @@ Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan
                                : sampled);
 }
 
-Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks) {
+Tuning find_tuning(const Job& job, const Plan& plan, int threads) {
+  const VarianceSettings& settings = job.simulation.variance;
   Tuning tuning;
+  if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
+  // The search sees what the controls leave, which may be a rare event where the price is not.
+  find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);
+  for (std::size_t i = 0; i < job.trades.size(); ++i) {
+    const double needed = paths_for_jumps(job, job.trades[i]);
+    if (needed == 0) continue;
+    tuning.paths_needed.resize(job.trades.size());
+    tuning.paths_needed[i] = std::max(tuning.paths_needed[i], needed);
+  }
+  return tuning;
+}
+
+void share_tunings(std::span<Tuning> tunings, Communicator& ranks) {
+  if (ranks.size() == 1) return;
   std::string bytes;
-  if (ranks.is_root()) {
-    const VarianceSettings& settings = job.simulation.variance;
-    const int threads =
-        backend.device().threads > 0 ? backend.device().threads : default_thread_count(ranks.local_size());
-    if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
-    // The search sees what the controls leave, which may be a rare event where the price is not.
-    find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);
-    for (std::size_t i = 0; i < job.trades.size(); ++i) {
-      const double needed = paths_for_jumps(job, job.trades[i]);
-      if (needed == 0) continue;
-      tuning.paths_needed.resize(job.trades.size());
-      tuning.paths_needed[i] = std::max(tuning.paths_needed[i], needed);
-    }
+  for (const Tuning& tuning : tunings.first(ranks.is_root() ? tunings.size() : 0)) {
     tuning_fields(tuning, [&](const char* /*name*/, const auto& values) { pack_into(bytes, values); });
   }
   ByteReader reader(ranks.broadcast(std::move(bytes)));
-  tuning_fields(tuning, [&](const char* /*name*/, auto& values) { reader.read(values); });
+  for (Tuning& tuning : tunings)
+    tuning_fields(tuning, [&](const char* /*name*/, auto& values) { reader.read(values); });
+}
+
+Program tuned_program(const Subject& subject, const Tuning& tuning) {
+  Subject controlled = under_controls(subject, tuning);
+  return tuning.shifted_trades.empty() ? std::move(controlled.program) : with_shifts(controlled, tuning);
+}
+
+Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend, Communicator& ranks) {
+  Tuning tuning;
+  if (ranks.is_root()) {
+    const Simulation& settings = job.simulation;
+    const int threads =
+        backend.device().threads > 0 ? backend.device().threads : default_thread_count(ranks.local_size());
+    tuning = find_tuning(job, plan, threads);
+    // Stored paths are traced before any pilot, and a shift draws its component from a uniform.
+    const bool may_choose_fill =
+        settings.variance.sampling.is_sobol() && settings.sample_paths == 0 && tuning.shifted_trades.empty();
+    if (may_choose_fill &&
+        prefers_plain_fill(under_controls(*plan.subject, tuning), settings.variance.sampling, settings.seed, threads)) {
+      tuning.plain_fill = {1};
+    }
+  }
+  share_tunings({&tuning, 1}, ranks);
   return tuning;
 }
 
 std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning& tuning) {
   if (!tuning.changes_kernel()) return std::nullopt;
   Plan plan = untuned;
-  Subject subject = under_controls(*plan.subject, tuning);
-  if (!tuning.shifted_trades.empty()) subject.program = with_shifts(subject, tuning);
-  plan.kernel = lower_as_sampled(job, subject.program, plan);
+  const Subject& subject = *untuned.subject;
+  plan.kernel = lower_as_sampled(job, tuned_program(subject, tuning), plan, !tuning.plain_fill.empty());
 
   // A price of 1e-30 must not be summed on the scale of its spot.
   for (std::size_t i = 0; i < tuning.shifted_trades.size(); ++i) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/threads.hpp"
 #include "market/clock.hpp"
 #include "models/skewed_step.hpp"
 
@@ -62,14 +63,16 @@ std::shared_ptr<const LocalVolRows::Row> LocalVolRows::of(const Period& period) 
     if (period.to <= differs_from_ || period.from >= differs_until_) return before;
     return std::make_shared<Row>(make_row(period, before->lowest, before->spacing));
   }
+  {
+    const std::scoped_lock lock(lock_);
+    if (const auto known = known_.find(period); known != known_.end()) return known->second;
+  }
+  const auto [lowest, highest] = surface_.likely_range(period.from, period.to);
+  auto row =
+      std::make_shared<Row>(make_row(period, lowest, (highest - lowest) / static_cast<double>(period.nodes - 1)));
   const std::scoped_lock lock(lock_);
   if (known_.size() > 4 * kMostRowsPerAsset) known_.clear();
-  std::shared_ptr<const Row>& row = known_[period];
-  if (!row) {
-    const auto [lowest, highest] = surface_.likely_range(period.from, period.to);
-    row = std::make_shared<Row>(make_row(period, lowest, (highest - lowest) / static_cast<double>(period.nodes - 1)));
-  }
-  return row;
+  return known_[period] = std::move(row);
 }
 
 LocalVolRows::Row LocalVolRows::make_row(const Period& period, double lowest, double spacing) const {
@@ -98,37 +101,45 @@ LocalVolTable::LocalVolTable(std::span<const double> times, std::size_t assets)
 
 void LocalVolTable::add(const LocalVolRows& rows, const Underlying& underlying) {
   auto dividend = underlying.dividends.begin();
-  std::size_t first = 0;
+  std::vector<std::size_t> ends{0};  // of the rows, as grid points
   for (std::size_t end = 1; end < times_.size(); ++end) {
     bool pays_cash = false;
     for (; dividend != underlying.dividends.end() && dividend->time <= times_[end] + kSameTime; ++dividend) {
       pays_cash = pays_cash || dividend->amount > 0;
     }
-    if (!pays_cash && end - first < steps_per_row_ && end + 1 < times_.size()) continue;
-    if (vols.size() + nodes_ > kMostTableNodes) {
+    if (!pays_cash && end - ends.back() < steps_per_row_ && end + 1 < times_.size()) continue;
+    if (vols.size() + ends.size() * nodes_ > kMostTableNodes) {
       throw InputError(underlying.place, fmt::format("the local volatility tables would pass the limit of {} nodes; "
                                                      "use fewer assets or cash dividends",
                                                      kMostTableNodes));
     }
-    add_row(rows, underlying.spot, first, end);
-    first = end;
+    ends.push_back(end);
   }
+
+  constexpr std::size_t kRowsWorthAThread = 8;
+  std::vector<std::shared_ptr<const LocalVolRows::Row>> made(ends.size() - 1);
+  const auto threads = std::min<std::size_t>(default_thread_count(), made.size() / kRowsWorthAThread);
+  for_each_task(made.size(), static_cast<int>(threads), [&](std::size_t i) {
+    double longest = 0;
+    for (std::size_t step = ends[i]; step < ends[i + 1]; ++step)
+      longest = std::max(longest, times_[step + 1] - times_[step]);
+    made[i] = rows.of({times_[ends[i]], times_[ends[i + 1]], longest, nodes_});
+  });
+  for (std::size_t i = 0; i < made.size(); ++i)
+    add_row(*made[i], rows.surface(), underlying.spot, ends[i], ends[i + 1]);
   ++asset_;
 }
 
-void LocalVolTable::add_row(const LocalVolRows& rows, double spot, std::size_t first_step, std::size_t end_step) {
-  double longest = 0;
-  for (std::size_t step = first_step; step < end_step; ++step)
-    longest = std::max(longest, times_[step + 1] - times_[step]);
-  const auto row = rows.of({times_[first_step], times_[end_step], longest, nodes_});
+void LocalVolTable::add_row(const LocalVolRows::Row& row, const VolSurface& surface, double spot,
+                            std::size_t first_step, std::size_t end_step) {
   for (std::size_t step = first_step; step < end_step; ++step) {
     const std::size_t at = step * assets_ + asset_;
     row_starts[at] = static_cast<double>(vols.size());
-    origins[at] = row->lowest + std::log(rows.surface().forward(times_[step]) / spot);
-    densities[at] = 1 / row->spacing;
+    origins[at] = row.lowest + std::log(surface.forward(times_[step]) / spot);
+    densities[at] = 1 / row.spacing;
   }
-  vols.insert(vols.end(), row->vols.begin(), row->vols.end());
-  tilts.insert(tilts.end(), row->tilts.begin(), row->tilts.end());
+  vols.insert(vols.end(), row.vols.begin(), row.vols.end());
+  tilts.insert(tilts.end(), row.tilts.begin(), row.tilts.end());
 }
 
 }  // namespace pathfold

@@ -67,7 +67,8 @@ class LocalVolTable {
   std::vector<double> densities;
 
  private:
-  void add_row(const LocalVolRows& rows, double spot, std::size_t first_step, std::size_t end_step);
+  void add_row(const LocalVolRows::Row& row, const VolSurface& surface, double spot, std::size_t first_step,
+               std::size_t end_step);
 
   std::span<const double> times_;
   std::size_t assets_;

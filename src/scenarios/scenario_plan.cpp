@@ -55,7 +55,7 @@ ScenarioPlan::ScenarioPlan(Job job, int threads)
   }
   if (moves_correlation_) job_.correlation = never_identity(job_.correlation);
   RowCatalogue catalogue(survey_.program, set.place);
-  markets_ = trace_rows(job_, threads, catalogue, survey_);
+  markets_ = trace_rows(job_, threads, {}, catalogue, survey_);
   share_markets(markets_, catalogue.take_lists(), catalogue, survey_.program);
   survey_assets();
   wave_size_ = fitting_scenarios();

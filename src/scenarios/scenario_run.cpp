@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "book/book_doubts.hpp"
 #include "book/simulate_book.hpp"
 #include "core/stopwatch.hpp"
 #include "input/nearest_name.hpp"
@@ -27,7 +28,8 @@ struct ScenarioProgress {
 
 ScenarioProgress progress_from(std::string packed, u64 paths) {
   ScenarioProgress progress;
-  if (!packed.empty()) ByteReader(std::move(packed)).read(progress.paths, progress.totals, progress.trades, progress.next_wave);
+  if (!packed.empty())
+    ByteReader(std::move(packed)).read(progress.paths, progress.totals, progress.trades, progress.next_wave);
   if (progress.paths != paths && !progress.totals.empty()) progress = {};
   progress.paths = paths;
   return progress;
@@ -127,6 +129,7 @@ class ScenarioRun {
     std::optional<Results> rows =
         simulate_book({.simulation = plan_.job().simulation}, wave.rows, context_.backend, context_.ranks,
                       {show, context_.keeper.is_keeping() ? &checkpoints : nullptr});
+    if (rows) judge_book_errors({.simulation = plan_.job().simulation}, wave.rows, *rows);
     // The sums of an only wave stay, so that more paths extend them.
     if (rows && end - first == count_ && context_.keeper.is_keeping()) checkpoints.keep(*rows);
     return rows;
@@ -137,12 +140,17 @@ class ScenarioRun {
       const NettingSetResult& total = rows.netting_sets[i];
       progress_.totals[first + i] = {total.value.mean, total.value.std_error, total.doubtful};
     }
+    std::vector<int> shifted = prices_->accumulators.tuning.shifted_trades;
+    std::ranges::sort(shifted);
     for (std::size_t i = 0; i < wave.row_cases.size(); ++i) {
       const auto [trade, scenario] = wave.row_cases[i];
       const TradeResult& row = rows.trades[i];
       // The pilots of the price have looked for rare paths, which the rows' plain ones may miss.
       const std::vector<double>& needed = prices_->accumulators.tuning.paths_needed;
-      const bool is_rare = prices_->trades[trade].doubtful != 0 ||
+      // A script's rare payment may hide behind its usual ones, where the row's own moments cannot show it.
+      const bool has_hidden_tail =
+          prices_->trades[trade].type == "script" && std::ranges::binary_search(shifted, static_cast<int>(trade));
+      const bool is_rare = has_hidden_tail || prices_->trades[trade].doubtful != 0 ||
                            (trade < needed.size() && static_cast<double>(progress_.paths) < needed[trade]);
       progress_.trades[scenario * trades_ + trade] = {row.quantity * row.price.mean + 0.0,
                                                       std::abs(row.quantity) * row.price.std_error,
@@ -193,13 +201,14 @@ void warn_of_history(const ScenarioResults& found, const std::vector<std::string
   const std::size_t count = std::ranges::count(found.scenarios, kHistorical, &ScenarioResult::kind);
   if (const double highest = std::ranges::max(found.confidence); scenarios_in_tail(count, highest) < 1) {
     results.warnings.push_back(fmt::format(
-        "{} historical scenarios are too few for a confidence of {}: its value at risk is simply the worst loss.", count,
-        highest));
+        "{} historical scenarios are too few for a confidence of {}: its value at risk is simply the worst loss.",
+        count, highest));
   }
   if (unmoved.empty()) return;
-  results.warnings.push_back(fmt::format("The historical scenarios have no spot column for {}, so the value at risk "
-                                         "leaves out that spot.",
-                                         list_names(std::vector<std::string_view>(unmoved.begin(), unmoved.end()))));
+  results.warnings.push_back(
+      fmt::format("The historical scenarios have no spot column for {}, so the value at risk "
+                  "leaves out that spot.",
+                  list_names(std::vector<std::string_view>(unmoved.begin(), unmoved.end()))));
 }
 
 }  // namespace
@@ -216,7 +225,8 @@ void run_scenarios(const Job& job, const StudyContext& context, Results* results
   found.trades = std::move(progress.trades);
   for (const Factor& factor : set.factors) found.factors.push_back(factor.name());
   for (std::size_t i = 0; i < set.scenarios.size(); ++i)
-    found.scenarios.push_back({set.scenarios[i].name, set.scenarios[i].kind, set.scenarios[i].ladder, progress.totals[i]});
+    found.scenarios.push_back(
+        {set.scenarios[i].name, set.scenarios[i].kind, set.scenarios[i].ladder, progress.totals[i]});
   add_tail_risk(found, set.confidence);
   found.seconds = running.seconds();
   warn_of_doubts(found, *results);

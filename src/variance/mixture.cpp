@@ -66,17 +66,27 @@ Mixture merged(Mixture mixture, std::size_t most) {
 
 MixtureSample::MixtureSample(const Mixture& mixture, std::vector<std::span<const double>> coordinates)
     : coordinates_(std::move(coordinates)), members_(mixture.size()) {
-  std::vector<double> log_shares;
-  for (const Component& component : mixture) log_shares.push_back(std::log(component.share));
+  constexpr double kNegligibleLog = -40;
+  const std::size_t count = mixture.size();
+  std::vector<double> offsets;
+  std::vector<double> drifts(coordinates_.size() * count);  // [dimension][component], for the loop below
+  for (std::size_t j = 0; j < count; ++j) {
+    double& offset = offsets.emplace_back(std::log(mixture[j].share));
+    for (std::size_t i = 0; i < coordinates_.size(); ++i) {
+      drifts[i * count + j] = mixture[j].drift[i];
+      offset -= 0.5 * mixture[j].drift[i] * mixture[j].drift[i];
+    }
+  }
+  std::vector<double> terms;
   for (std::size_t point = 0; point < coordinates_[0].size(); ++point) {
-    std::vector<double> terms = log_shares;
-    for (std::size_t j = 0; j < terms.size(); ++j) {
-      const std::vector<double>& drift = mixture[j].drift;
-      for (std::size_t i = 0; i < drift.size(); ++i) terms[j] += drift[i] * (coordinates_[i][point] - 0.5 * drift[i]);
+    terms = offsets;
+    for (std::size_t i = 0; i < coordinates_.size(); ++i) {
+      const double coordinate = coordinates_[i][point];
+      for (std::size_t j = 0; j < count; ++j) terms[j] += drifts[i * count + j] * coordinate;
     }
     const double largest = std::ranges::max(terms);
     double total = 0;
-    for (double& term : terms) total += term = std::exp(term - largest);
+    for (double& term : terms) total += term = term - largest < kNegligibleLog ? 0 : std::exp(term - largest);
     weights_.push_back(std::exp(static_cast<long double>(-largest)) / total);
     for (std::size_t j = 0; j < terms.size(); ++j) {
       if (terms[j] > kWeakestMembership * total) members_[j].push_back({point, terms[j] / total});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "program/rewriter.hpp"
 #include "variance/sobol_draws.hpp"
@@ -66,12 +67,38 @@ Sums over_all_scrambles(const Sums& sums, std::size_t output, Sampling sampling)
   return total;
 }
 
+// Wilson's interval for a chance. After one success or failure it would reject the chances nearest to that end too
+// often.
+std::pair<double, double> interval_of_chance(int successes, int trials) {
+  constexpr double kSquaredQuantile = 3.8415;
+  const double centre = (successes + kSquaredQuantile / 2) / (trials + kSquaredQuantile);
+  const double spread = static_cast<double>(successes) * (trials - successes) / trials + kSquaredQuantile / 4;
+  const double margin = std::sqrt(kSquaredQuantile * spread) / (trials + kSquaredQuantile);
+  return {successes <= 1 ? 0 : centre - margin, successes >= trials - 1 ? 1 : centre + margin};
+}
+
+// Each scramble may count one of only two numbers of paths past a digital's strike. Their mean is then binomial, and
+// far from normal. `counts` are less their mean, and so is the interval. Empty if they are not of that kind.
+std::optional<std::pair<double, double>> binomial_interval(std::span<const double> counts) {
+  constexpr double kTolerance = 0.02;
+  const double lowest = std::ranges::min(counts);
+  int higher = 0;
+  for (const double count : counts) {
+    const bool is_higher = count - lowest > 0.5;
+    if (!(std::abs(count - lowest - static_cast<double>(is_higher)) < kTolerance)) return std::nullopt;
+    higher += static_cast<int>(is_higher);
+  }
+  const auto [low, high] = interval_of_chance(higher, static_cast<int>(counts.size()));
+  // If all are alike, the other number may lie on either side.
+  return std::pair(lowest + (higher == 0 ? -high : low), lowest + high);
+}
+
 }  // namespace
 
 Program with_sampling(Program program, Sampling sampling, std::span<const double> times, Precision precision,
                       bool needs_table) {
   if (sampling.is_antithetic()) program = with_antithetic_pairs(program, precision);
-  if (sampling.is_sobol()) program = with_sobol_draws(program, times, precision, needs_table);
+  if (sampling.is_sobol()) program = with_sobol_draws(program, times, precision, needs_table, sampling.has_plain_fill);
   return program;
 }
 
@@ -120,9 +147,11 @@ Estimate estimate(const Sums& sums, std::size_t output, const Centring& centring
 
   const long double mean = total.total(0, 1) / sampling.scrambles;
   long double squares = 0;
+  std::vector<double> distances;
   for (int scramble = 0; scramble < sampling.scrambles; ++scramble) {
     const long double distance = sums.total(of_scramble(sums, output, scramble, sampling), 1) - mean;
     squares += distance * distance;
+    distances.push_back(static_cast<double>(distance / centring.scale));
   }
   const auto count = static_cast<double>(samples);
   result.std_error =
@@ -135,6 +164,15 @@ Estimate estimate(const Sums& sums, std::size_t output, const Centring& centring
   const double margin = student_quantile_975(sampling.scrambles - 1) * result.std_error;
   result.low = result.mean - margin;
   result.high = result.mean + margin;
+  if (!has_two_values) return result;
+
+  // The sample's variance is a little above the population's.
+  const double gap = one_path * std::sqrt(count * (count - 1));
+  for (double& distance : distances) distance /= gap;
+  if (const auto interval = binomial_interval(distances)) {
+    result.low = result.mean + interval->first * gap * sampling.scrambles / count;
+    result.high = result.mean + interval->second * gap * sampling.scrambles / count;
+  }
   return result;
 }
 

@@ -21,8 +21,6 @@ constexpr int kFewestRounds = 5;
 constexpr int kMostRounds = 16;
 constexpr double kRebound = 1.4;
 constexpr u64 kFirstSearchPath = 1 << 20;  // past the other pilots
-// Plain paths in the mixture bound the weights by the inverse of their share.
-constexpr double kPlainShare = 0.125;
 constexpr double kProbeShare = 0.25;
 // A mode that seemed small in the pilot still gets paths.
 constexpr double kLeastModeShare = 0.01;

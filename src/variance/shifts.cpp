@@ -61,19 +61,21 @@ std::vector<Value> ShiftedCopy::increments() {
 Value ShiftedCopy::weight(bool is_in_step) {
   std::vector<Value> elapsed(knots_.size() - 1, 1);
   for (std::size_t i = 0; i < elapsed.size() && is_in_step; ++i) elapsed[i] = builder_.column(elapsed_in(i));
-  Value density = 0;
-  for (std::size_t component = 0; component < shares_.size(); ++component) {
-    Value along = 0;
-    Value offset = builder_.parameter(std::log(shares_[component]));
-    for (const Part& part : parts_) {
-      const auto of_part = drifts_.subspan(component * increment_count_ + part.first, part.so_far.width());
-      const Value drift = builder_.parameter(std::vector(of_part.begin(), of_part.end()));
-      along += reduce(Op::add, drift * (is_in_step ? part.so_far : builder_.last(part.sum)));
-      offset -= 0.5 * elapsed[part.segment] * reduce(Op::add, drift * drift);
+  // These are arrays over the components, so that the code does not grow with them.
+  std::vector<double> log_shares;
+  for (const double share : shares_) log_shares.push_back(std::log(share));
+  Value offset = builder_.parameter(std::move(log_shares));
+  Value along = 0;
+  for (const Part& part : parts_) {
+    for (int i = 0; i < part.so_far.width(); ++i) {
+      std::vector<double> drifts;
+      for (std::size_t at = part.first + i; at < drifts_.size(); at += increment_count_) drifts.push_back(drifts_[at]);
+      const Value drift = builder_.parameter(std::move(drifts));
+      along += drift * element(is_in_step ? part.so_far : builder_.last(part.sum), i);
+      offset -= 0.5 * elapsed[part.segment] * (drift * drift);
     }
-    density += exp(along + offset);
   }
-  return 1 / density;
+  return 1 / reduce(Op::add, exp(along + offset));
 }
 
 Value ShiftedCopy::draw_component() {

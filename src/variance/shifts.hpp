@@ -9,6 +9,8 @@ namespace pathfold {
 
 // With fewer of the paths that carry it, a price is doubtful.
 constexpr double kCarryingPathsNeeded = 30;
+// Plain paths in the mixture bound the weights by the inverse of their share.
+constexpr double kPlainShare = 0.125;
 
 // A copy of a program on paths with drifts. The arguments are those of Tuning, and must outlive it.
 class ShiftedCopy {

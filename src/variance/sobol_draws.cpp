@@ -60,8 +60,13 @@ std::vector<int> halved(const std::vector<int>& points, std::span<const double> 
 // halves the bridge goes forward, step by step.
 class SobolPass {
  public:
-  SobolPass(const Program& program, std::span<const double> times, Precision precision)
-      : rewriter_(program), builder_(rewriter_.builder()), normals_(program), times_(times), precision_(precision) {
+  SobolPass(const Program& program, std::span<const double> times, Precision precision, bool has_plain_fill)
+      : rewriter_(program),
+        builder_(rewriter_.builder()),
+        normals_(program),
+        times_(times),
+        precision_(precision),
+        has_plain_fill_(has_plain_fill) {
     std::vector<int> points{0, program.steps};
     int ranks = 1;
     for (int depth = 0; depth < halvings_for(normals_.count); ++depth) {
@@ -77,7 +82,7 @@ class SobolPass {
 
   Program run(bool needs_table) && {
     const Rewriter::Copy copy = rewriter_.copy([this](const Node& node, Value drawn) {
-      return node.op == Op::normal ? bridged(node, drawn) : uniform(drawn);
+      return node.op == Op::normal ? bridged(node, drawn) : has_plain_fill_ ? drawn : uniform(drawn);
     });
     for (const Rewriter::Tally& tally : rewriter_.tallies()) rewriter_.keep(tally, copy, copy[tally.value]);
     Program program = std::move(rewriter_).finish();
@@ -126,7 +131,8 @@ class SobolPass {
       return normal(ranks, node, drawn);
     }
     const auto part_of = [&](const BridgeLevel& level, Value rest) {
-      return builder_.column(level.spread) * normal(level.rank, node, drawn) + builder_.column(level.share) * rest;
+      const Value shock = has_plain_fill_ && &level == &forward_ ? drawn : normal(level.rank, node, drawn);
+      return builder_.column(level.spread) * shock + builder_.column(level.share) * rest;
     };
     const Value zero = builder_.stretch(0, node.width);
     Value increment = guard(
@@ -161,6 +167,7 @@ class SobolPass {
   NormalFactors normals_;
   std::span<const double> times_;
   Precision precision_;
+  bool has_plain_fill_;
   std::vector<BridgeLevel> halvings_;
   BridgeLevel forward_;
   i64 next_dimension_ = 0;  // for uniforms, which follow the normals
@@ -208,8 +215,9 @@ Value normal_of_sobol(Value folded, Precision precision) {
   return apply(choose, minus_w < -6.25, tail, centre) * (folded + select(folded < 0, 1, -1));
 }
 
-Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision, bool needs_table) {
-  return program.steps == 0 ? program : SobolPass(program, times, precision).run(needs_table);
+Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision, bool needs_table,
+                         bool has_plain_fill) {
+  return program.steps == 0 ? program : SobolPass(program, times, precision, has_plain_fill).run(needs_table);
 }
 
 }  // namespace pathfold

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "random/sobol.hpp"
+
 namespace pathfold {
 namespace {
 
@@ -53,13 +55,16 @@ bool StoppingRule::look(std::span<const Estimate> prices) {
 
   enough_paths_ = fewest_paths_;
   for (const Estimate& price : prices) enough_paths_ = std::max(enough_paths_, paths_for(price));
-  if (settings_.sampling.is_sobol()) {
+  // Once the sequences start again, any number of whole ones is as even as a power of two.
+  const u64 of_sequences = settings_.sampling.unit() << kSobolPointBits;
+  if (settings_.sampling.is_sobol() && next_look_ < of_sequences) {
     // They are evenest at powers of two. At best the error falls as paths^-1.5; a leap stops a look short of that end.
     const double leap = std::clamp(std::cbrt(enough_paths_ / paths) / 2, 2.0, kLargestLeap);
     next_look_ *= std::bit_floor(static_cast<u64>(leap));
   } else {
     const double wanted = std::clamp(enough_paths_, paths * (1 + 1.0 / 64), paths * kLargestLeap);
-    next_look_ = chunk_paths_ * static_cast<u64>(std::ceil(wanted / static_cast<double>(chunk_paths_)));
+    const u64 unit = settings_.sampling.is_sobol() ? of_sequences : chunk_paths_;
+    next_look_ = unit * static_cast<u64>(std::ceil(wanted / static_cast<double>(unit)));
   }
   return false;
 }

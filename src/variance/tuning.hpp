@@ -27,7 +27,9 @@ struct Tuning {
   // By trade, or empty: with fewer paths than this, a few of them carry the price.
   std::vector<double> paths_needed;
 
-  bool changes_kernel() const { return !control_trades.empty() || !shifted_trades.empty(); }
+  std::vector<int> plain_fill;  // {1} for Sampling::has_plain_fill
+
+  bool changes_kernel() const { return !control_trades.empty() || !shifted_trades.empty() || !plain_fill.empty(); }
   bool operator==(const Tuning&) const = default;
 };
 
@@ -45,6 +47,7 @@ void tuning_fields(auto& tuning, auto&& field) {
   field("shift_shares", tuning.shift_shares);
   field("shift_drifts", tuning.shift_drifts);
   field("paths_needed", tuning.paths_needed);
+  field("plain_fill", tuning.plain_fill);
 }
 
 }  // namespace pathfold

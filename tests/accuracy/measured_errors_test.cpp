@@ -83,14 +83,6 @@ TEST(StepBias, IsMeasuredUnderATrainedExerciseRule) {
   EXPECT_LT(results.trades[0].rounding, 0.1 * results.trades[0].price.std_error);
 }
 
-TEST(StepBias, ABookSaysWhatItDidNotMeasure) {
-  std::string trades = kCall;
-  for (int i = 0; i < 40; ++i) trades += fmt::format("\n[[trade]]\nid = '{}'\n{}", i, kCall);
-  const Results results = price(job_text(kHeston, trades), {"simulation.paths=2000", "simulation.precision='single'"});
-  EXPECT_THAT(results.warnings,
-              ElementsAre(HasSubstr("Step bias is not measured"), HasSubstr("Rounding is not measured")));
-}
-
 TEST_P(MeasuredErrors, HarmlessRoundingIsStoredAndChangesNothing) {
   const std::string job = job_text("model = 'black_scholes'\nvol = 0.2", kCall);
   const Results results = price(job, {"simulation.precision='single'"}, this_backend());

@@ -24,11 +24,20 @@ TEST(TunedRuns, LevelsDoNotHideARareLargePayment) {
   EXPECT_THAT(forced.warnings, testing::Contains(testing::HasSubstr("Leave out `multilevel = true`")));
 }
 
-TEST(TunedRuns, ABiasThatPlainPathsCannotSeeIsNotMeasured) {
-  const Results far = price(job_text(kEulerModel, "type = 'vanilla'\noption = 'call'\nstrike = 300\nmaturity = 1"),
-                            {"simulation.steps_per_year=8"});
-  EXPECT_TRUE(std::isnan(far.trades[0].bias));
-  EXPECT_THAT(far.warnings, testing::Contains(testing::HasSubstr("was not measured")));
+TEST(TunedRuns, TheBiasOfAFarPriceIsMeasuredUnderItsShift) {
+  const std::string job = job_text(kEulerModel, "type = 'vanilla'\noption = 'call'\nstrike = 300\nmaturity = 1");
+  const double truth =
+      price(job_text("model = 'black_scholes'\nvol = 0.2", kCall), {"trade.strike=300"}).portfolio.mean;
+  for (const std::string steps : {"64", "256"}) {
+    const TradeResult far = price(job, {"simulation.steps_per_year=" + steps, "simulation.paths=3e4"}).trades[0];
+    EXPECT_NEAR(far.bias, truth - far.price.mean, 3 * std::hypot(far.bias_error, far.price.std_error)) << steps;
+    EXPECT_GT(far.bias, 4 * far.bias_error) << steps;
+  }
+  EXPECT_GT(price(job, {"simulation.paths=4096"}).checks.refinement, 1);
+
+  const Results plain = price(job, {"simulation.steps_per_year=8", "simulation.importance_sampling=false"});
+  EXPECT_TRUE(std::isnan(plain.trades[0].bias));
+  EXPECT_THAT(plain.warnings, testing::Contains(testing::HasSubstr("was not measured")));
 
   const Results near =
       price(kEulerBlackScholes, {"simulation.steps_per_year=8", "simulation.importance_sampling=true"});

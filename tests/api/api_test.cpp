@@ -29,6 +29,16 @@ TEST(Api, WritesAResultsFileAndNamesSkippedRows) {
   EXPECT_THAT(folder.names(), testing::ElementsAre("book.csv", "job.toml", "out.h5"));
 }
 
+TEST(Api, MarksDoubtfulPricesAndTotals) {
+  PricingOptions options{.settings = {"simulation.paths=1e4", "trade.strike=400", "trade.netting_set=far"}};
+  EXPECT_FALSE(price_file("configs/vanilla.toml", options).portfolio.doubtful);
+  options.settings.emplace_back("simulation.importance_sampling=false");
+  const PricedJob priced = price_file("configs/vanilla.toml", options);
+  EXPECT_TRUE(priced.trades.at(0).price.doubtful);
+  EXPECT_TRUE(priced.netting_sets.at("far").doubtful);
+  EXPECT_TRUE(priced.portfolio.doubtful);
+}
+
 TEST(Api, TellsABadJobFromAFailedRun) {
   EXPECT_THAT([] { price_text("[simulation]\npaths = -1"); },
               testing::ThrowsMessage<BadJob>(testing::HasSubstr("simulation.paths")));

@@ -27,6 +27,13 @@ std::string source_of(const fs::path& job, Precision precision) {
   return cuda_source(make_plan(load_job(job, {}).job).kernel, precision);
 }
 
+TEST(Compiler, GetsOneSourceForLocalVolatilityOnAnyGrid) {
+  Job job = load_job("configs/local_vol.toml", {}).job;
+  const std::string usual = cuda_source(make_plan(job).kernel, Precision::single);
+  job.simulation.steps_per_year = 20;
+  EXPECT_EQ(cuda_source(make_plan(job).kernel, Precision::single), usual);
+}
+
 TEST(Compiler, BuildsEachKindOfRowKernel) {
   const Job job =
       read_job({"job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n", {}, {{"book.csv", mixed_book(40, "BH")}}});

@@ -164,9 +164,9 @@ TEST_P(Methods, GiveARowWhatItGetsAlone) {
   }
 }
 
-TEST(ManyTrades, TakeControlsUpToALimit) {
+TEST(ManyTrades, TakeControlsFusedOrAsRows) {
   EXPECT_LT(price_as_rows(33, {"control_variate=true"}).portfolio.std_error, 1e-2);
-  EXPECT_THROW(price_as_rows(257, {"control_variate=true"}), InputError);
+  EXPECT_LT(price_as_rows(257, {"control_variate=true", "paths=8192"}).portfolio.std_error, 0.1);
 }
 
 }  // namespace

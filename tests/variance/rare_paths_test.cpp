@@ -114,19 +114,24 @@ TEST(DoubtfulPrices, AreFoundAmongTheScriptsOfABookAndReachItsTotals) {
   std::vector<std::string> trades(33, option("vanilla", 100, R"(, netting_set = "sound")"));
   trades[1] = script("max(spot - 100, 0)");
   trades[2] = option("vanilla", 1000, R"(, netting_set = "sound", quantity = 0.1)");
-  const Results sound = price(job_text(kLognormal, trades));
+  const Settings unshifted = simulation({"importance_sampling=false"});
+  const Results sound = price(job_text(kLognormal, trades), unshifted);
   EXPECT_EQ(sound.trades[1].doubtful, 0);
   EXPECT_EQ(sound.trades[2].doubtful, 1);
   EXPECT_EQ(sound.checks.portfolio_doubtful, 0) << "the far call is too small to matter";
 
   trades[1] = script("max(spot - 100, 0) + (if spot > 300 then 1e8 else 0)") + R"(, netting_set = "wild")";
-  const Results wild = price(job_text(kLognormal, trades));
+  const Results wild = price(job_text(kLognormal, trades), unshifted);
   EXPECT_EQ(wild.trades[1].doubtful, 1);
   EXPECT_EQ(wild.checks.portfolio_doubtful, 1);
   EXPECT_EQ(wild.netting_sets[0].doubtful, 0);
   EXPECT_EQ(wild.netting_sets[1].doubtful, 1);
 
-  EXPECT_EQ(price(job_text(kWild, std::vector(33, option("vanilla", 100)))).checks.portfolio_doubtful, 1);
+  EXPECT_EQ(price(job_text(kWild, std::vector(33, option("vanilla", 100))), unshifted).checks.portfolio_doubtful, 1);
+
+  const Results shifted = price(job_text(kLognormal, trades));
+  EXPECT_TRUE(agrees(shifted.netting_sets[1].value, black_call(100, 100, 0.04) + 1e8 * digital_call(300)));
+  EXPECT_EQ(shifted.checks.portfolio_doubtful, 0);
 }
 
 }  // namespace

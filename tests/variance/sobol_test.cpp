@@ -114,6 +114,33 @@ TEST_P(Sobol, TheBridgeGivesIndependentStandardNormals) {
   }
 }
 
+// How often one strike's interval covers depends on where it falls between two points, so the strikes vary.
+TEST(SobolDigitals, HaveIntervalsThatCoverAsOftenAsTheyShould) {
+  int covered = 0;
+  for (int seed = 0; seed < 400; ++seed) {
+    const double strike = 90 + 0.05 * seed;
+    const Estimate found = price(job_text(kLognormal, {option("digital", strike, ", cash = 1")}),
+                                 simulation({"sampler=sobol", fmt::format("seed={}", seed)}))
+                               .portfolio;
+    covered += static_cast<int>(found.low <= digital_call(strike) && digital_call(strike) <= found.high);
+  }
+  EXPECT_GE(covered, 368);
+  EXPECT_LE(covered, 392);
+}
+
+TEST_P(Sobol, LeavesTheFillOfARoughPayoffToPhilox) {
+  const std::string note =
+      R"(type = "autocall", assets = ["A", "B"], observations = 4, coupon = 0.02, call_level = 1, )"
+      R"(knock_in = 0.6, monitoring = 52)";
+  const Results rough = price(job_text(kLognormal, {note}), simulation({"sampler=sobol"}), this_backend());
+  EXPECT_EQ(rough.accumulators.tuning.plain_fill, std::vector{1});
+  const Estimate plain = price(job_text(kLognormal, {note}, 1 << 19)).portfolio;
+  EXPECT_TRUE(agrees(rough.portfolio, plain.mean, 4 * plain.std_error));
+
+  const std::string smooth = job_text(kLognormal, {option("asian", 100, ", fixings = 52")});
+  EXPECT_TRUE(price(smooth, simulation({"sampler=sobol"})).accumulators.tuning.plain_fill.empty());
+}
+
 PATHFOLD_ON_EACH_BACKEND(Sobol);
 
 }  // namespace
