@@ -148,6 +148,17 @@ Value triangular_product(Value matrix, Value vector) {
 
 // The upper triangle is the lower one of the matrix with its rows and columns reversed. Both hold the diagonal.
 Value matrix_product(Value matrix, Value vector) {
+  // So short an array stays in registers, where a sum of columns takes half the operations of two triangles.
+  constexpr int kLongestInRegisters = 4;
+  if (const int size = vector.width(); size <= kLongestInRegisters) {
+    Value sum = 0;
+    for (int j = 0; j < size; ++j) {
+      std::vector<int> column;
+      for (int i = 0; i < size; ++i) column.push_back(i * size + j);
+      sum += gather(matrix, column) * element(vector, j);
+    }
+    return sum;
+  }
   const auto reversed = [](Value array) {
     std::vector<int> indices(array.width());
     std::iota(indices.rbegin(), indices.rend(), 0);

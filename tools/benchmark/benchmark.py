@@ -248,6 +248,9 @@ def less_variance(bench: Bench) -> None:
         print_table("Time to a target error with Sobol points and controls, on one GPU", variance.TIME_HEADER)
         for row in variance.times_to_target(bench.program):
             print_row(*row)
+        print_table("Plain paths over Sobol points and controls, in a long run", variance.LONG_HEADER)
+        for row in variance.long_run_ratios(bench.program):
+            print_row(*row)
 
 
 def interval_coverage(bench: Bench) -> None:

@@ -110,6 +110,9 @@ def book_rows(program: Path, runs: int, separate: int = 24) -> list[list[str | f
                     os.devnull,
                     "--set",
                     f"simulation.precision={precision}",
+                    # The peer, too, leaves the far rows at zero.
+                    "--set",
+                    "simulation.importance_sampling=false",
                 ]
                 table[-1][-1] = f"{kernel_milliseconds(command, 'run_paths'):.2f} ms in kernels, the pilot included"
         measure("100,000 vanillas", vanilla_book(folder, 100_000), "double", runs)

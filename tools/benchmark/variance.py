@@ -25,10 +25,11 @@ METHODS = {
 JOBS = {
     "Asian": (HERE / "jobs/asian.toml", 1e-5),
     "Heston Asian": (HERE / "jobs/heston.toml", 1e-4),
-    "worst-of autocallable": (CONFIGS / "autocall.toml", 2e-4),
+    "worst-of autocallable": (CONFIGS / "autocall.toml", 4e-4),
 }
 RATIO_HEADER = ["Job", *METHODS]
 TIME_HEADER = ["Job", "Precision", "Target", "Paths", "Simulating, s", "In all, s", "Plain paths, s", "Ratio"]
+LONG_HEADER = ["Job", "Antithetic", "Variance ratio", "Time ratio, single", "Time ratio, double"]
 COVERAGE_HEADER = ["Method", "Exchange option", "Digital", "Heston call"]
 
 
@@ -74,6 +75,28 @@ def times_to_target(program: Path) -> Iterator[Row]:
                 plain_seconds,
                 plain_seconds / seconds,
             ]
+
+
+def long_run_ratios(program: Path) -> Iterator[Row]:
+    """How much sooner Sobol points and controls reach 1e-5 than plain paths, on the GPU.
+
+    Those runs would take minutes. But past 2^31 paths both errors fall as the root of the paths, so runs of 2^30 give
+    nearly the same ratio.
+    """
+
+    def measure(job: Path, keys: Sequence[str], paths: int) -> tuple[float, float]:
+        done = run(program, job, [*keys, f"paths={paths}"])
+        return done["trades"][0]["std_error"] ** 2 * paths, done["run"]["simulate_seconds"] / paths
+
+    for name in "Heston Asian", "worst-of autocallable":
+        job = JOBS[name][0]
+        plain_variance, plain_single = measure(job, ["precision=single"], 2**28)
+        plain_double = measure(job, [], 2**26)[1]
+        for pairs in "false", "true":
+            keys = [*METHODS["Sobol and controls"], f"antithetic={pairs}"]
+            variance, single = measure(job, [*keys, "precision=single"], 2**30)
+            gain = plain_variance / variance
+            yield [name, pairs, gain, gain * plain_single / single, gain * plain_double / measure(job, keys, 2**26)[1]]
 
 
 def coverage(program: Path, seeds: int = 400) -> Iterator[Row]:
