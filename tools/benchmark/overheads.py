@@ -31,7 +31,7 @@ def timed(command: Command, env: dict[str, str] | None = None, status: int = 0) 
 def small_job(program: Path, bare_start: Path | None, runs: int) -> Iterator[Row]:
     def seconds(backend: str, env: dict[str, str] | None = None) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            job = [program, "run", HERE / "jobs/european.toml", "--set", "simulation.paths=1e6"]
+            job: Command = [program, "run", HERE / "jobs/european.toml", "--set", "simulation.paths=1e6"]
             return timed([*job, "-o", f"{folder}/out.h5", "--backend", backend], env)[0]
 
     yield "A million European paths on the CPU", statistics.median(seconds("cpu") for _ in range(runs)), ""
@@ -49,7 +49,14 @@ def long_run(program: Path, backend: str) -> Row:
     def run(paths: float) -> tuple[float, float]:
         """Seconds in all, and from the first launch to the end of the last."""
         with tempfile.TemporaryDirectory() as folder:
-            job = [program, "run", HERE / "jobs/asian.toml", "--set", f"simulation.paths={int(paths)}", "--json"]
+            job: Command = [
+                program,
+                "run",
+                HERE / "jobs/asian.toml",
+                "--set",
+                f"simulation.paths={int(paths)}",
+                "--json",
+            ]
             seconds, printed = timed([*job, "-o", f"{folder}/out.h5", "--backend", backend])
             return seconds, json.loads(printed)["run"]["simulate_seconds"]
 
