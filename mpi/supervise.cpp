@@ -1,5 +1,7 @@
 #include "mpi/supervise.hpp"
 
+#include <csignal>
+
 #include "core/files.hpp"
 #include "mpi/agreement.hpp"
 #include "mpi/world.hpp"
@@ -33,7 +35,9 @@ int supervise(const std::function<Launch()>& launch, const std::function<void(Co
     World world(launch());
     const Failure failure = outcome_of(world, work, report);
     if (!failure.message.empty() && world.ranks().is_root()) report(failure.message);
-    world.finish();
+    // After any status but 0, launchers send TERM to the ranks that have not left yet, and would then report that.
+    if (world.ranks().size() > 1) std::signal(SIGTERM, SIG_IGN);
+    world.finish(failure.status);
     return failure.status;
   } catch (const std::exception& error) {
     // The ranks have no way to talk, so each speaks for itself.

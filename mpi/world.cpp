@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <condition_variable>
 #include <cstdlib>
 #include <limits>
+#include <mutex>
 #include <thread>
 
 #include "core/errors.hpp"
+#include "mpi/agreement.hpp"
 
 namespace pathfold {
 namespace {
@@ -22,6 +25,8 @@ constexpr std::size_t kPieceElements = std::size_t{1} << 22;
 // A larger reduction would crawl if it moved only when it was polled.
 constexpr std::size_t kMostPolledWords = std::size_t{1} << 13;
 constexpr auto kFailureMeetingTime = 2s;
+// Well within the 30 s after which Slurm kills the ranks that are left.
+constexpr auto kLongestFinalising = 10s;
 
 void check_mpi(int status, const char* call) {
   if (status == MPI_SUCCESS) return;
@@ -171,7 +176,7 @@ World::World(const Launch& launch) {
   failed_ranks_ = std::make_unique<MpiRanks>(local_rank, local_size, thread_level);
 
   if (ranks_->size() == 1 && launch.ranks.value_or(1) > 1) {
-    finish();
+    finish(kExitBadInput);
     throw InputError({},
                      fmt::format("the launcher started {} ranks, but MPI finds only this one, so each would run the "
                                  "whole job. Use the mpirun of the MPI that pathfold was built with.",
@@ -198,10 +203,17 @@ void World::abort(int status) {
   std::_Exit(status);
 }
 
-void World::finish() {
+void World::finish(int status) {
   if (!ranks_) return;
   ranks_.reset();
   failed_ranks_.reset();
+  // Over TCP, Open MPI 4.1.4 now and then spins in MPI_Finalize for half a minute and then crashes.
+  const std::jthread watchdog([status](const std::stop_token& finalised) {
+    std::mutex unshared;
+    std::unique_lock lock(unshared);
+    std::condition_variable_any().wait_for(lock, finalised, kLongestFinalising, [] { return false; });
+    if (!finalised.stop_requested()) std::_Exit(status);
+  });
   if (MPI_Finalize() != MPI_SUCCESS) throw RunError("MPI_Finalize failed");
 }
 

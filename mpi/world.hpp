@@ -27,7 +27,8 @@ class World {
   // Ends every rank, so that none waits for ever.
   [[noreturn]] void abort(int status);
   // Every file must be closed by now: the launcher may kill this rank as soon as another has left.
-  void finish();
+  // If MPI does not end, the process exits with `status`.
+  void finish(int status);
 
  private:
   Solo solo_;
