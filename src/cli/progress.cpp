@@ -36,9 +36,10 @@ std::string status_text(const Progress& progress, Precision precision) {
   const double left = static_cast<double>(progress.paths - progress.paths_done) / rate;
   const Estimate& total = progress.portfolio;
   const Rounding round(total.mean, total.std_error, precision);
-  const std::string subject = progress.study != nullptr ? progress.study : round(total.mean) + " +- " + round(total.std_error);
-  return fmt::format("{:3.0f}%  {}  {} left  {}", std::floor(100 * share_done(progress)), subject, left < 60 ? fmt::format("{:.0f} s", std::ceil(left)) : duration_text(left),
-                     rate_text(rate));
+  const std::string subject =
+      progress.study != nullptr ? progress.study : round(total.mean) + " +- " + round(total.std_error);
+  return fmt::format("{:3.0f}%  {}  {} left  {}", std::floor(100 * share_done(progress)), subject,
+                     left < 60 ? fmt::format("{:.0f} s", std::ceil(left)) : duration_text(left), rate_text(rate));
 }
 
 // The bar's length depends only on the window, so it does not jitter. The last column stays free: a line that wraps

@@ -18,7 +18,7 @@ struct Progress {
   u64 paths = 0;
   double seconds = 0;  // since the first batch began
   Estimate portfolio;
-  u64 first_path = 0;  // of the first batch
+  u64 first_path = 0;           // of the first batch
   const char* study = nullptr;  // the name of what runs after the prices, if that is under way
 };
 
