@@ -5,6 +5,9 @@
 
 namespace pathfold {
 
+// Generated code looks for room before at most so many sums.
+constexpr int kSumsBetweenChecks = 8;
+
 // A block sweeps one round of paths, and has a tape and slots of its own.
 template <class Real>
 struct AdjointArguments {

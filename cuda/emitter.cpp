@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cuda/adjoint_arguments.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/launch_setup.hpp"
 #include "cuda/loop_fusion.hpp"
@@ -38,6 +39,7 @@ class SectionWriter {
   std::string write() && {
     for (int i = 0; i < std::ssize(code_); ++i) {
       if (plan_.ends_open_loop[i]) end_loop();
+      if (plan_.ends_open_loop[i] || plan_.loop[i] == i || code_[i].op == Op::leave) sums_since_check_ = 0;
       write_instruction(i);
     }
     end_loop();
@@ -154,6 +156,7 @@ class SectionWriter {
       case Op::uniform:
         return fmt::format("draws.{}({}, {}{})", name_of(node.op), step_, node.detail, node.width == 1 ? "" : " + i");
       case Op::sobol: return fmt::format("draws.sobol(int({}){})", element(first), node.width == 1 ? "" : " + i");
+      case Op::counts: return "sink.counts()";
       case Op::recall: return fmt::format("sink.recall(step, {}{})", node.detail, node.width == 1 ? "" : " + i");
       case Op::exp: return exponential(node);
       case Op::read: return fmt::format("arguments.read(int({}))", element(first));
@@ -181,9 +184,7 @@ class SectionWriter {
       case Op::record:
         return add(position, fmt::format("sink.record(step, {}{}, {});", node.detail, node.width == 1 ? "" : " + i",
                                          element(node.args[0])));
-      case Op::accumulate:
-        return add(position, fmt::format("sink.accumulate(int({}){}, {});", element(node.args[2]),
-                                         node.width == 1 ? "" : " + i", element(node.args[1])));
+      case Op::accumulate: return write_accumulate(position);
       case Op::scatter:
         return add(position, fmt::format("sink.scatter({}, {}, {});", element(node.args[0]), element(node.args[1]),
                                          element(node.args[2])));
@@ -202,6 +203,14 @@ class SectionWriter {
         add(position, fmt::format("{}{} = {};", plan_.is_stored[position] ? "" : "const Lanes ", element(position),
                                   lines_[position].draw < 0 ? expression(node) : line_of_draw(lines_[position])));
     }
+  }
+
+  // Sums in one loop body, or in straight code between loops and regions, share a check for room.
+  void write_accumulate(int position) {
+    const Node& node = code_[position];
+    if (sums_since_check_++ % kSumsBetweenChecks == 0) add(position, "sink.make_room();");
+    add(position, fmt::format("sink.accumulate({}{}, {});", element(node.args[2]), node.width == 1 ? "" : " + i",
+                              element(node.args[1])));
   }
 
   void enter_region(int position) {
@@ -248,6 +257,7 @@ class SectionWriter {
   std::size_t indent_ = 4;
   std::vector<std::string> loop_body_;
   int loop_length_ = 0;
+  int sums_since_check_ = 0;
 };
 
 std::string simulate_function(const Kernel& kernel, std::span<const TablePlace> movable) {

@@ -3,6 +3,7 @@
 
 #include "cuda/adjoint_arguments.hpp"
 #include "cuda/device/block_sums.cuh"
+#include "cuda/device/slot_scatter.cuh"
 #include "cuda/device/slot_sums.cuh"
 
 namespace pathfold {
@@ -34,33 +35,24 @@ class AdjointSink : public SumSink<0> {
     return values;
   }
 
-  PATHFOLD_INLINE void accumulate(int slot, const Lanes& values) { sums_.add(slots_, slot, of_real_paths(values)); }
+  PATHFOLD_INLINE Lanes counts() const {
+    return by_lane([&](int i) { return Real(static_cast<int>(threadIdx.x) * kLanes + i < paths_); });
+  }
+
+  PATHFOLD_INLINE void make_room() { sums_.make_room(slots_); }
+  PATHFOLD_INLINE void accumulate(Real slot, const Lanes& values) { sums_.add(slot, values); }
   PATHFOLD_INLINE void scatter(const Lanes& slots, const Lanes& first, const Lanes& second) const {
-    scatter_pairs(slots_, slots, of_real_paths(first), of_real_paths(second));
+    scatter_pairs(slots_, slots, first, second);
   }
   // The next step adds to some of the same slots.
   PATHFOLD_INLINE void end_step() { sums_.flush(slots_); }
 
  private:
-  // What one instruction moves. Those of neighbouring threads lie side by side.
-  struct alignas(16) Piece {
-    Real on[16 / sizeof(Real)];
-  };
+  // Those of neighbouring threads lie side by side.
   static constexpr int kPieces = sizeof(Lanes) / sizeof(Piece);
 
   PATHFOLD_INLINE Piece* at(int step, int position) const {
     return tape_ + (static_cast<i64>(step) * kTapeWidth + position) * (kPieces * kPathThreads);
-  }
-
-  PATHFOLD_INLINE Lanes of_real_paths(Lanes values) const {
-    if (paths_ < kRound) {
-      hardware::keep_branch();
-#pragma unroll
-      for (int i = 0; i < kLanes; ++i) {
-        if (static_cast<int>(threadIdx.x) * kLanes + i >= paths_) values.on[i] = 0;
-      }
-    }
-    return values;
   }
 
   Piece* tape_;

@@ -104,15 +104,23 @@ PATHFOLD_INLINE void load_constant(double* to, const double* from) {
 
 PATHFOLD_INLINE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 
-// Every thread of the warp must call it.
-PATHFOLD_INLINE int largest_in_warp(int mine) {
+// Every thread of the warp must call these.
 #if __CUDA_ARCH__ >= 800
-  asm volatile("redux.sync.max.s32 %0, %0, 0xffffffff;" : "+r"(mine));
+#define PATHFOLD_OVER_WARP(choose) asm volatile("redux.sync." #choose ".s32 %0, %0, 0xffffffff;" : "+r"(mine))
 #else
-  for (int bit = 1; bit < 32; bit *= 2) mine = ::max(mine, __shfl_xor_sync(0xffffffff, mine, bit));
+#define PATHFOLD_OVER_WARP(choose) \
+  for (int bit = 1; bit < 32; bit *= 2) mine = ::choose(mine, __shfl_xor_sync(0xffffffff, mine, bit))
 #endif
+PATHFOLD_INLINE int least_in_warp(int mine) {
+  PATHFOLD_OVER_WARP(min);
   return mine;
 }
+
+PATHFOLD_INLINE int largest_in_warp(int mine) {
+  PATHFOLD_OVER_WARP(max);
+  return mine;
+}
+#undef PATHFOLD_OVER_WARP
 
 // Keeps a rare block of code behind its branch, where the compiler would run it always and select.
 PATHFOLD_INLINE void keep_branch() { asm volatile(""); }

@@ -22,13 +22,12 @@ class AdjointMemory {
         slots_(projection_.slots) {}
 
   void begin_tile(int paths) { paths_ = paths; }
+  void write_counts(Real* tile) const {
+    for (int path = 0; path < kTilePaths; ++path) tile[lane_of(path)] = path < paths_ ? 1 : 0;
+  }
   Real* tape(int step, int position) { return &tape_[(step * tape_width_ + position) * kTilePaths]; }
 
   void accumulate(int slot, const Real* tile) {
-    if (paths_ < kTilePaths) {
-      for (int path = 0; path < paths_; ++path) slots_[slot] += tile[lane_of(path)];
-      return;
-    }
     // In columns, which a compiler turns into vectors without changing the order.
     std::array<Real, 32> columns{};
     for (std::size_t first = 0; first < kTilePaths; first += columns.size()) {
@@ -39,8 +38,7 @@ class AdjointMemory {
   }
 
   void scatter(const Real* slots, const Real* first, const Real* second) {
-    for (int path = 0; path < paths_; ++path) {
-      const int lane = paths_ < kTilePaths ? lane_of(path) : path;
+    for (int lane = 0; lane < kTilePaths; ++lane) {
       double* pair = &slots_[static_cast<int>(slots[lane])];
       pair[0] += first[lane];
       pair[1] += second[lane];

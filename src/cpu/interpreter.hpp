@@ -133,7 +133,8 @@ class Interpreter {
     const auto& [a, b, c] = instruction.in;
     Real* out = write(instruction.out, i);
     switch (instruction.op) {
-      case Op::normal: return draw_normal(instruction.detail + i, {*read(a, i), *read(b, i), c.is_tile() ? read(c, i) : nullptr}, out);
+      case Op::normal:
+        return draw_normal(instruction.detail + i, {*read(a, i), *read(b, i), c.is_tile() ? read(c, i) : nullptr}, out);
       case Op::uniform: return draw_uniform(instruction.detail + i, out);
       case Op::sobol:
         return loops_.sobol(out, counter(0), loaded_.kernel.sobol_table.data(), static_cast<int>(*read(a)) + i);
@@ -167,6 +168,7 @@ class Interpreter {
       return static_cast<const Real*>(spare);
     };
     switch (instruction.op) {
+      case Op::counts: return adjoint_->write_counts(write(instruction.out));
       case Op::record: return copy(instruction.in[0], i, adjoint_->tape(step_, instruction.detail + i));
       case Op::recall:
         std::copy_n(adjoint_->tape(step_, instruction.detail + i), kTilePaths, write(instruction.out, i));

@@ -84,7 +84,7 @@ class GreekPlanner {
       plan_.trades[greek.trade].greeks.push_back(greek.planned);
     }
     if (plan_.portfolio) add_totals();
-    if (!derivation_.outputs.empty()) plan_.derivation = std::make_shared<Derivation>(std::move(derivation_));
+    plan_.derivation = std::make_shared<Derivation>(std::move(derivation_));
   }
 
  private:

@@ -53,7 +53,7 @@ struct Plan {
   std::vector<double> magnitudes;                         // a rough size of each output
   std::shared_ptr<const Subject> subject;                 // for the pilot runs
   std::vector<PlannedGreek> portfolio_greeks;             // none for one trade, as with `portfolio`
-  std::shared_ptr<const Derivation> derivation;           // null if the kernel is the subject's program as sampled
+  std::shared_ptr<const Derivation> derivation;           // null without Greeks
   // Null without Greeks. Whatever shapes the price is chosen from this plan, so asking for Greeks does not move it.
   std::shared_ptr<const Plan> without_greeks;
 

@@ -72,6 +72,8 @@ class Builder {
 
   // For an adjoint sweep. A state that starts from a value of the finish; `current` and `advance` serve it too.
   State carry_back(Value initial);
+  // Slots take all paths of a round, so whatever goes to them must have this factor.
+  Value counts() { return add({.op = Op::counts, .varies = Varies::by_path}); }
   // What a value of the step was, on the way back.
   Value recall(Value value);
   // Adds an `accumulate` or a `scatter` to the way back, or to the finish.

@@ -55,6 +55,7 @@
   ROW(read,       1, "the slots a, which no path changes, of the buffer that earlier kernels have filled")     \
   ROW(tally,      3, "where a holds, adds b to the sums of output c")                                         \
   ROW(recall,     0, "on the way back: the value that this step put on the tape, as entry `detail`")          \
+  ROW(counts,     0, "1 on the paths of the run, and 0 on those that only fill a round")                      \
   ROW(accumulate, 3, "where a holds, which no path changes, adds b over all paths to the slots from c on")    \
   ROW(scatter,    3, "adds b to slot a, and c to the next slot, path by path")                                \
   ROW(record,     1, "in a kernel: puts a on this step's tape, from position `detail` on")                    \

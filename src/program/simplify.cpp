@@ -36,6 +36,35 @@ Program drop_constant_states(Program program) {
   return program;
 }
 
+Program settle_guards(Program program) {
+  std::vector<int> choices;
+  std::vector<int> conditions;
+  for (int i = 0; i < std::ssize(program.nodes); ++i) {
+    const Node& node = program.nodes[i];
+    if (node.varies != Varies::by_path || node.op != Op::guard) continue;
+    if (program.nodes[node.args[0]].varies == Varies::by_path) continue;
+    choices.push_back(i);
+    conditions.push_back(node.args[0]);
+  }
+  const std::vector<std::vector<double>> values = evaluate_on_host(program, conditions);
+  std::vector<int> replacement(program.nodes.size());
+  std::iota(replacement.begin(), replacement.end(), 0);
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    const Node& choice = program.nodes[choices[i]];
+    const auto zeros = std::ranges::count(values[i], 0.0);
+    const int arm = replacement[choice.args[zeros == 0 ? 1 : 2]];
+    const bool fits = program.nodes[arm].width == choice.width && program.nodes[arm].varies == Varies::by_path;
+    if (fits && (zeros == 0 || zeros == std::ssize(values[i]))) replacement[choices[i]] = arm;
+  }
+  for (Node& node : program.nodes) {
+    for (int& operand : node.operands()) operand = replacement[operand];
+  }
+  for (CarriedState& state : program.states) {
+    if (state.next >= 0) state.next = replacement[state.next];
+  }
+  return program;
+}
+
 std::vector<bool> live_nodes(const Program& program) {
   std::vector<bool> live(program.nodes.size());
   std::vector<int> found = program.final_tallies;

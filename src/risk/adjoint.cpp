@@ -41,6 +41,11 @@ Value sent_back(Builder& builder, Value value, std::span<const int> indices, int
   return sum;
 }
 
+// A region for each use of an array's guard would cut the loop over its elements into pieces, with memory between them.
+Op op_on_way_back(const Node& node, Value condition) {
+  return node.op == Op::guard && condition.width() > 1 ? Op::select : node.op;
+}
+
 std::vector<int> counted_from(int first, int count) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), first);
@@ -80,16 +85,13 @@ class AdjointPass::Sweep {
 
   // Hands a term of a node that no path changes to its slots.
   void accumulate(int leaf, AdjointTerm term, std::vector<int> elements) {
-    // Where no element takes a branch that is the same for all paths, nothing is added.
+    term = with_single_branches(std::move(term), true);
     Value is_due = 1;
     for (const Branch& branch : term.branches) {
-      const Node* condition = Builder::node_of(branch.condition);
-      if (condition == nullptr || condition->varies == Varies::by_path) continue;
       // One condition keeps its node, so that the sum joins the region of its guard.
-      const Value is_taken = reduce(Op::max, branch.holds ? branch.condition : !branch.condition);
+      const Value is_taken = branch.holds ? branch.condition : !branch.condition;
       is_due = is_due.is(1) ? is_taken : is_due && is_taken;
     }
-    term = with_single_branches(std::move(term), true);
     const int width = elements.empty() ? node_at(leaf).width : static_cast<int>(elements.size());
     const Value first_slot = take_slots(leaf, width, std::move(elements));
     builder_.add_effect(Op::accumulate, {is_due, builder_.stretch(term.value, width), first_slot}, is_on_way_back_);
@@ -123,7 +125,7 @@ class AdjointPass::Sweep {
     Primal primal{.result = primal_at(index)};
     for (int i = 0; i < operand_count(node.op); ++i) primal.operands[i] = primal_at(node.args[i]);
     if (const std::optional<Choice> choice = choice_of(node.op, primal)) {
-      term.branches.push_back({choice->condition, true, node.op == Op::guard});
+      term.branches.push_back({choice->condition, true, op_on_way_back(node, choice->condition) == Op::guard});
       send_to_operand(node, choice->if_true, term);
       term.branches.back().holds = false;
       send_to_operand(node, choice->if_false, std::move(term));
@@ -197,14 +199,11 @@ class AdjointPass::Sweep {
   void scatter(int table, int index, const std::array<Value, 2>& adjoints) {
     const int size = node_at(table).width;
     const Value wanted = primal_at(index);
-    const Value last = builder_.parameter(size - 1);
-    // At either end of the table both neighbours may be one entry.
-    const Value is_inside = wanted >= 0 && wanted < last;
-    const Value slot = select(wanted >= 0, min(wanted, last), 0) + take_slots(table, size, {});
-    ++pass_.slots_;  // for the zero that the last entry's neighbour gets
-    builder_.add_effect(Op::scatter,
-                        {slot, adjoints[0] + select(is_inside, 0, adjoints[1]), select(is_inside, adjoints[1], 0)},
-                        is_on_way_back_);
+    // The comparison also catches NaN.
+    const Value seat = select(wanted >= -1, min(wanted, builder_.parameter(size - 1)), -1);
+    const Value first_slot = take_slots(table, size + 2, {});
+    blocks_.back().is_padded = true;
+    builder_.add_effect(Op::scatter, {seat + (first_slot + 1), adjoints[0], adjoints[1]}, is_on_way_back_);
   }
 
   AdjointPass& pass_;
@@ -235,7 +234,7 @@ AdjointPass::AdjointPass(Builder& builder, const NodeSet& moves) : builder_(buil
     } else {
       std::array<Value, 3> operands;
       for (int k = 0; k < operand_count(node.op); ++k) operands[k] = recalled_[node.args[k]];
-      recalled_.push_back(Builder::combine(node.op, node.width, operands, node.detail));
+      recalled_.push_back(Builder::combine(op_on_way_back(node, operands[0]), node.width, operands, node.detail));
     }
   }
 }
@@ -244,7 +243,7 @@ std::vector<SlotBlock> AdjointPass::sweep(int objective, const NodeSet& moves) {
   const NodeSet is_needed = upstream_of(builder_.program(), std::array{objective}, Through::slopes);
   std::vector<SlotBlock> blocks;
   Sweep finish(*this, moves, false, blocks);
-  finish.send(objective, {{}, 1});
+  finish.send(objective, {{}, builder_.counts()});
   std::map<int, Value> at_finish = std::move(finish).run();
 
   std::map<int, Builder::State> adjoints;  // by state: of its value at the end of the step
@@ -267,7 +266,8 @@ std::vector<SlotBlock> AdjointPass::sweep(int objective, const NodeSet& moves) {
 }
 
 int AdjointPass::sum_in_slot(Value value) {
-  builder_.add_effect(Op::accumulate, {1, value, builder_.parameter(static_cast<double>(slots_))}, false);
+  builder_.add_effect(Op::accumulate, {1, builder_.counts() * value, builder_.parameter(static_cast<double>(slots_))},
+                      false);
   return static_cast<int>(slots_++);
 }
 

@@ -17,6 +17,7 @@ struct SlotBlock {
   int leaf = 0;
   int first_slot = 0;
   std::vector<int> elements;  // of each step, if only these have slots
+  bool is_padded = false;     // a table's first and last entry have a second slot, for the indices beyond them
 };
 
 class AdjointPass {

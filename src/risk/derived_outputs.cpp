@@ -64,7 +64,10 @@ LeafSlopes slopes_of_leaves(const Program& program, const DataSlopes& input, std
 class Deriver {
  public:
   Deriver(Program program, const Derivation& derivation, const Place& place)
-      : plain_(drop_constant_states(std::move(program))), builder_(plain_), derivation_(derivation), place_(place) {
+      : plain_(settle_guards(drop_constant_states(std::move(program)))),
+        builder_(plain_),
+        derivation_(derivation),
+        place_(place) {
     for (const int tally : plain_.final_tallies) {
       const std::array<int, 3>& args = plain_.nodes[tally].args;
       values_[static_cast<int>(plain_.nodes[args[2]].literal)] = args[1];
@@ -161,15 +164,25 @@ class Deriver {
 
   void add_weights(const SlotBlock& block, const SparseSlopes& slopes, double factor, Projection& projection) const {
     const int width = plain_.nodes[block.leaf].width;
+    const int per_step = block.is_padded          ? width + 2
+                         : block.elements.empty() ? width
+                                                  : static_cast<int>(block.elements.size());
     for (std::size_t i = 0; i < slopes.elements.size(); ++i) {
-      int offset = slopes.elements[i];
-      if (!block.elements.empty()) {
-        const auto seat = std::ranges::lower_bound(block.elements, offset % width);
-        if (seat == block.elements.end() || *seat != offset % width) continue;
-        offset = static_cast<int>(offset / width * std::ssize(block.elements) + (seat - block.elements.begin()));
+      const int element = slopes.elements[i] % width;
+      const auto add = [&](int seat) {
+        projection.columns.push_back(block.first_slot + slopes.elements[i] / width * per_step + seat);
+        projection.weights.push_back(factor * slopes.slopes[i]);
+      };
+      if (block.is_padded) {
+        if (element == 0) add(0);
+        add(element + 1);
+        if (element == width - 1) add(width + 1);
+      } else if (block.elements.empty()) {
+        add(element);
+      } else if (const auto seat = std::ranges::lower_bound(block.elements, element);
+                 seat != block.elements.end() && *seat == element) {
+        add(static_cast<int>(seat - block.elements.begin()));
       }
-      projection.columns.push_back(block.first_slot + offset);
-      projection.weights.push_back(factor * slopes.slopes[i]);
     }
   }
 
