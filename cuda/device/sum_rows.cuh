@@ -93,7 +93,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, kFewestBlocks)
     const int output = arguments.rows[group.first_row + i / kMoments].first_output;
     row_sums[i / kMoments].add_to(arguments.paths.sums + i64{kOutputWords} * output, i % kMoments);
   }
-  add_to_total(arguments, task, 0, group_values[0].on);
+  if (group.is_apart == 0) add_to_total(arguments, task, 0, group_values[0].on);
   if (group.total > 0) add_to_total(arguments, task, group.total, group_values[0].on);
 }
 

@@ -9,7 +9,7 @@ set_target_properties(pathfold::csv PROPERTIES IMPORTED_LOCATION ${LIBCSV_LIBRAR
 get_property(modules GLOBAL PROPERTY PATHFOLD_MODULES)
 list(REMOVE_ITEM modules pathfold_cli pathfold_mpi)
 list(TRANSFORM modules REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
-add_library(pathfold_library STATIC pathfold.cpp ${objects})
+add_library(pathfold_library STATIC pathfold.cpp summary.cpp ${objects})
 add_library(pathfold::pathfold ALIAS pathfold_library)
 add_dependencies(pathfold_library ${modules})
 set_target_properties(pathfold_library PROPERTIES OUTPUT_NAME pathfold EXPORT_NAME pathfold)

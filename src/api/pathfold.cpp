@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "api/summary.hpp"
 #include "cli/planning.hpp"
 #include "cli/version.hpp"
 #include "core/errors.hpp"
@@ -24,34 +25,6 @@ std::unique_ptr<Backend> backend_for(Hardware hardware, int threads) {
       throw RunError("cannot use a GPU: " + survey.reason);
   }
   return make_cpu_backend(threads);
-}
-
-Figure figure_of(const Estimate& estimate) { return {estimate.mean, estimate.std_error, estimate.low, estimate.high}; }
-
-template <class Named>
-std::map<std::string, Figure> figures_of(const std::vector<Named>& estimates) {
-  std::map<std::string, Figure> figures;
-  for (const Named& named : estimates) figures[named.name] = figure_of(named.value);
-  return figures;
-}
-
-PricedJob summary_of(const RunRecord& record) {
-  const Results& results = record.results;
-  PricedJob priced{.portfolio = figure_of(results.portfolio),
-                   .netting_sets = figures_of(results.netting_sets),
-                   .warnings = results.warnings,
-                   .paths = results.paths,
-                   .backend = record.backend()};
-  for (const TradeResult& trade : results.trades) {
-    priced.trades.push_back({trade.id, trade.quantity, figure_of(trade.price), trade.bias, figures_of(trade.greeks),
-                             figures_of(trade.outputs)});
-    priced.trades.back().price.doubtful = trade.doubtful != 0;
-  }
-  priced.portfolio.doubtful = results.checks.portfolio_doubtful != 0;
-  for (const NettingSetResult& set : results.netting_sets) priced.netting_sets[set.name].doubtful = set.doubtful != 0;
-  for (const LeftOutRow& row : record.left_out)
-    priced.warnings.push_back(fmt::format("line {} of the book is left out: {}", row.line, row.reason));
-  return priced;
 }
 
 PricedJob price_input(JobInput input, const PricingOptions& options) {

@@ -24,7 +24,6 @@ constexpr double kGroupCost = 2048;
 // The same for a row's rounds in a chunk, and the summing that follows them.
 constexpr double kRowChunkCost = 4096;
 constexpr double kMostChunkBytes = 1 << 28;
-constexpr int kMostBookOutputs = 1 << 23;
 // One kernel takes a few seconds to compile for so many trades.
 constexpr std::size_t kMostTunedTrades = 256;
 constexpr std::size_t kMostNettingSets = 200'000;

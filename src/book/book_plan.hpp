@@ -29,6 +29,10 @@ struct BookTrade {
   double typical_step = 0;  // on the grid that it runs on; 0 if it has no step bias
 };
 
+struct BookGreeks;
+
+constexpr int kMostBookOutputs = 1 << 23;
+
 struct BookPlan {
   RowProgram program;
   std::vector<BookTrade> trades;
@@ -41,6 +45,7 @@ struct BookPlan {
   int shared_markets = 0;
   int shared_loops = 0;
   double cost_per_path = 0;
+  std::shared_ptr<const BookGreeks> greeks;  // null until `with_greeks` adds them
 };
 
 // What the pilots of single rows decided, by row. In each, the trade is number 0.

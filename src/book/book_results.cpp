@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "book/book_greeks.hpp"
 #include "book/solo_job.hpp"
 #include "core/large_arrays.hpp"
 #include "core/threads.hpp"
@@ -17,7 +18,7 @@ constexpr std::size_t kTradesPerTask = 4096;
 
 }  // namespace
 
-void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const LatticeValue> lattice, Results& results) {
+void add_book_estimates(const Job& job, const BookPlan& plan, const BookLattice& lattice, Results& results) {
   const OutputReader outputs(job, results.accumulators, results.paths);
   for (const BookTrade& trade : plan.trades) {
     if (trade.first_output >= 0) outputs.require_summable(trade.id, trade.outputs, trade.first_output);
@@ -35,7 +36,8 @@ void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const La
       if (trade.first_output < 0) {
         const Job& alone = solo.of(i);
         const auto place = std::ranges::lower_bound(plan.lattice_trades, i) - plan.lattice_trades.begin();
-        result = lattice_result_of(alone, alone.trades[0], lattice[place]);
+        result = lattice_result_of(alone.trades[0], lattice.values[place]);
+        if (!lattice.greeks.empty()) result.greeks = lattice.greeks[place];
         continue;
       }
       result = {.id = trade.id, .type = trade.type, .quantity = trade.quantity};
@@ -50,14 +52,16 @@ void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const La
     }
   });
 
+  add_book_greeks(job, plan, results);
+
   // A total's price is the sum of its trades' prices; the rounded totals along the paths give only its error.
-  std::vector<long double> prices(plan.program.totals);
+  std::vector<long double> prices(1 + plan.netting_sets.size());
   for (std::size_t i = 0; i < plan.trades.size(); ++i) {
     const long double value = static_cast<long double>(plan.trades[i].quantity) * results.trades[i].price.mean;
     prices[0] += value;
     if (plan.trades[i].total > 0) prices[plan.trades[i].total] += value;
   }
-  for (int total = 0; total < plan.program.totals; ++total) {
+  for (int total = 0; total < std::ssize(prices); ++total) {
     Estimate value = certain(0);
     if (results.paths > 0) {
       const int output = plan.program.first_total_output() + total;

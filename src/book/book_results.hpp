@@ -2,11 +2,19 @@
 #pragma once
 
 #include "book/book_plan.hpp"
+#include "engine/lattice_greeks.hpp"
 #include "engine/results.hpp"
 
 namespace pathfold {
 
+// The trades on lattices, which are priced before the first path.
+struct BookLattice {
+  std::vector<LatticeValue> values;
+  GreeksByTrade greeks;
+  double total = 0;
+};
+
 // Throws RunError, naming the trade, for a value that is not finite or cannot be summed.
-void add_book_estimates(const Job& job, const BookPlan& plan, std::span<const LatticeValue> lattice, Results& results);
+void add_book_estimates(const Job& job, const BookPlan& plan, const BookLattice& lattice, Results& results);
 
 }  // namespace pathfold

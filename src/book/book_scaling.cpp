@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "book/greek_plan.hpp"
 #include "core/bytes.hpp"
 #include "core/large_arrays.hpp"
 #include "core/threads.hpp"
@@ -45,6 +46,9 @@ std::vector<double> output_magnitudes(const BookPlan& plan) {
     const std::size_t count = 1 + trade.outputs.reports.size() + trade.outputs.flows.size();
     std::fill_n(magnitudes.begin() + trade.first_output, count, trade.magnitude);
   }
+  for (std::size_t i = 0; plan.greeks && i < plan.trades.size(); ++i) {
+    for (const BookGreek& greek : plan.greeks->of_trades[i]) magnitudes[greek.output] = plan.trades[i].magnitude;
+  }
   return magnitudes;
 }
 
@@ -66,6 +70,7 @@ void refine(RowScaling& scaling, const RowProgram& program, const Sums& pilot, s
     const double size = std::abs(row.weight) * std::max(1 / price.scale, kLeastSize * magnitudes[row.first_output]);
     scaling.group_limits[index] += kGroupHeadroom * size;
     for (int total = 0; total <= group.total; total += std::max(group.total, 1)) {
+      if (total == 0 && group.is_apart != 0) continue;
       means[total] += row.weight * price.shift;
       gross[total] += size;
     }

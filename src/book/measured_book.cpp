@@ -8,6 +8,7 @@
 #include "book/book_bias.hpp"
 #include "book/book_doubts.hpp"
 #include "book/book_rounding.hpp"
+#include "book/greek_plan.hpp"
 #include "book/repriced_rows.hpp"
 #include "book/row_tuning.hpp"
 #include "book/simulate_book.hpp"
@@ -84,7 +85,7 @@ void price_rare_rows_again(const Job& job, const BookPlan& plan, const Machine& 
   }
   if (shifted.empty()) return;
   again = job_of_rows(again, shifted);
-  const BookPlan second_plan = plan_book(again, threads, shifts);
+  const BookPlan second_plan = with_greeks(again, plan_book(again, threads, shifts), threads, shifts);
   Backend& backend = machine.backend_for(static_cast<double>(again.simulation.paths) * second_plan.cost_per_path);
   std::optional<Results> second = simulate_book(again, second_plan, backend, machine.ranks());
   if (!second) return;
@@ -153,7 +154,11 @@ std::optional<Results> simulate_and_measure_book(const Job& job, const BookPlan&
   const BookPlan& chosen = replanned ? *replanned : plan;
   const double seconds_before = before.seconds();
 
-  std::optional<Results> results = simulate_book(refined, chosen, backend, ranks, hooks);
+  std::optional<Results> results =
+      job.simulation.greeks.empty()
+          ? simulate_book(refined, chosen, backend, ranks, hooks)
+          : simulate_book(refined, with_greeks(refined, chosen, machine.cpu().device().threads, findings.tunings),
+                          backend, ranks, hooks);
   const Stopwatch after;
   const bool is_final = results && !results->partial;
   const double simulated = results ? results->simulate_seconds : 0;

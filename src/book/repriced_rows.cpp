@@ -27,9 +27,29 @@ void restate(Estimate& total, const TotalParts& parts, double quantile) {
   total.high = total.mean + quantile * total.std_error;
 }
 
+void restate_greeks(Results& results, std::span<const std::size_t> rows, const Results& second, double quantile) {
+  std::unordered_map<std::string_view, TotalParts> totals;
+  for (std::size_t row = 0, next = 0; row < results.trades.size(); ++row) {
+    const TradeResult& trade = results.trades[row];
+    const bool is_replaced = next < rows.size() && rows[next] == row;
+    for (const GreekResult& greek : trade.greeks) {
+      TotalParts& total = totals[greek.name()];
+      (is_replaced ? total.replaced_errors : total.kept_errors) += std::abs(trade.quantity) * greek.value.std_error;
+      total.has_changed |= is_replaced;
+    }
+    for (const GreekResult& greek : (is_replaced ? second.trades[next++] : trade).greeks)
+      totals[greek.name()].price += static_cast<long double>(trade.quantity) * greek.value.mean;
+  }
+  for (const GreekResult& greek : second.portfolio_greeks) totals[greek.name()].second_error = greek.value.std_error;
+  for (GreekResult& greek : results.portfolio_greeks) restate(greek.value, totals[greek.name()], quantile);
+}
+
 }  // namespace
 
 void replace_rows(Results& results, const BookPlan& plan, std::span<const std::size_t> rows, Results second) {
+  const double quantile =
+      student_quantile_975(second.sampling.is_sobol() ? second.sampling.scrambles - 1 : second.paths - 1);
+  restate_greeks(results, rows, second, quantile);
   std::vector<TotalParts> totals(plan.program.totals);
   for (std::size_t row = 0, next = 0; row < results.trades.size(); ++row) {
     TradeResult& trade = results.trades[row];
@@ -43,8 +63,6 @@ void replace_rows(Results& results, const BookPlan& plan, std::span<const std::s
     }
   }
 
-  const double quantile =
-      student_quantile_975(second.sampling.is_sobol() ? second.sampling.scrambles - 1 : second.paths - 1);
   totals[0].second_error = second.portfolio.std_error;
   restate(results.portfolio, totals[0], quantile);
   std::unordered_map<std::string_view, double> second_errors;

@@ -5,6 +5,8 @@
 #include "book/book_doubts.hpp"
 #include "book/book_results.hpp"
 #include "book/book_scaling.hpp"
+#include "book/greek_groups.hpp"
+#include "book/solo_job.hpp"
 #include "core/bytes.hpp"
 #include "core/digest.hpp"
 #include "core/files.hpp"
@@ -20,15 +22,9 @@ namespace {
 // With fewer chunks than this for each rank, the ranks share out the rows instead of the paths.
 constexpr u64 kFewestChunksPerRank = 16;
 
-// The trades on lattices, which are priced before the first path.
-struct BookLattice {
-  std::vector<LatticeValue> values;
-  double total = 0;
-};
-
 void conclude_book(const Job& job, const BookPlan& plan, const BookLattice& lattice, Results& results) {
   for (ConvergencePoint& point : results.convergence) point.portfolio_price += lattice.total;
-  add_book_estimates(job, plan, lattice.values, results);
+  add_book_estimates(job, plan, lattice, results);
   // The caller judges a finished run, as it may first price rare rows again.
   if (results.partial) judge_book_errors(job, plan, results);
 }
@@ -38,7 +34,7 @@ void conclude_book(const Job& job, const BookPlan& plan, const BookLattice& latt
 class BookPricing final : public PathPricing {
  public:
   BookPricing(const Job& job, const BookPlan& plan, const BookLattice& lattice, RowExecutable& executable,
-              Communicator& ranks, int parts)
+              Backend& backend, Communicator& ranks, int parts)
       : job_(job),
         plan_(plan),
         lattice_(lattice),
@@ -46,24 +42,20 @@ class BookPricing final : public PathPricing {
         program_(plan.program),
         executable_(executable),
         ranks_(ranks),
-        shares_rows_(ranks.size() > 1 && chunks_in(job.simulation.paths / parts / sampling_.unit(),
-                                                   program_.chunk_paths) < kFewestChunksPerRank * ranks.size()),
+        shares_rows_(ranks.size() > 1 && !has_groups() &&
+                     chunks_in(job.simulation.paths / parts / sampling_.unit(), program_.chunk_paths) <
+                         kFewestChunksPerRank * ranks.size()),
         scaling_(agree_on_scaling(plan, job.simulation, executable, ranks)),
         rows_(sampling_.scrambles) {
+    if (has_groups()) groups_.emplace(job, plan, backend, ranks, scaling_.centring);
     executable.set_scaling(scaling_);
   }
 
+  u64 chunk_paths() const { return groups_ ? groups_->chunk_paths() : program_.chunk_paths * sampling_.unit(); }
   std::vector<Centring> centring() const { return for_each_scramble(scaling_.centring, sampling_); }
 
   std::vector<Sums> run(std::span<const PathRange> ranges) override {
-    std::vector<std::vector<Sums>> of_scrambles(ranges.size());
-    for (int scramble = 0; scramble < sampling_.scrambles; ++scramble) {
-      std::vector<Sums> of_ranges = run_scramble(scramble, {ranges.begin(), ranges.end()});
-      for (std::size_t i = 0; i < ranges.size(); ++i) of_scrambles[i].push_back(std::move(of_ranges[i]));
-    }
-    std::vector<Sums> sums;
-    for (const std::vector<Sums>& of_range : of_scrambles) sums.push_back(joined(of_range));
-    return sums;
+    return groups_ ? groups_->run(ranges, std::bind_front(&BookPricing::run_rows, this)) : run_rows(ranges);
   }
 
   // A batch has run since the last call, so every scramble has its sums.
@@ -71,6 +63,7 @@ class BookPricing final : public PathPricing {
     collect_rows();
     Tally held{sampling_.is_sobol() ? joined(rows_) : std::move(rows_[0])};
     std::ranges::fill(rows_, Sums());
+    if (groups_) groups_->move_into(held.sums);
     return held;
   }
 
@@ -109,10 +102,23 @@ class BookPricing final : public PathPricing {
       code.steps = 0;
       bytes += pack(listing(code), digest_of(set.rows), digest_of(set.groups));
     }
-    return digest(bytes);
+    return digest(groups_ ? bytes + groups_->fingerprint() : bytes);
   }
 
  private:
+  bool has_groups() const { return plan_.greeks && !plan_.greeks->groups.empty(); }
+
+  std::vector<Sums> run_rows(std::span<const PathRange> ranges) {
+    std::vector<std::vector<Sums>> of_scrambles(ranges.size());
+    for (int scramble = 0; scramble < sampling_.scrambles; ++scramble) {
+      std::vector<Sums> of_ranges = run_scramble(scramble, {ranges.begin(), ranges.end()});
+      for (std::size_t i = 0; i < ranges.size(); ++i) of_scrambles[i].push_back(std::move(of_ranges[i]));
+    }
+    std::vector<Sums> sums;
+    for (const std::vector<Sums>& of_range : of_scrambles) sums.push_back(joined(of_range));
+    return sums;
+  }
+
   // The totals of its part of each range. Without Sobol points there is one scramble.
   std::vector<Sums> run_scramble(int scramble, std::vector<PathRange> ranges) {
     if (scramble != scramble_) collect_rows();
@@ -157,6 +163,7 @@ class BookPricing final : public PathPricing {
   Communicator& ranks_;
   bool shares_rows_;
   RowScaling scaling_;
+  std::optional<GreekGroups> groups_;
   std::vector<Sums> rows_;  // by scramble
   int scramble_ = 0;        // whose rows the executable holds
   u64 uncollected_chunks_ = 0;
@@ -179,6 +186,8 @@ std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backe
 
   const Stopwatch on_lattices;
   BookLattice lattice{price_on_lattice(plan.lattice_tasks, lattice_precision(job), backend, ranks)};
+  const auto on_lattice = [&](std::size_t i) { return trade_of(job, plan.lattice_trades[i]); };
+  lattice.greeks = lattice_greeks(job, plan.lattice_trades.size(), on_lattice, lattice.values, backend, ranks);
   start.simulate_seconds = mine.simulate_seconds = on_lattices.seconds();
   for (std::size_t i = 0; i < lattice.values.size(); ++i)
     lattice.total += plan.trades[plan.lattice_trades[i]].quantity * lattice.values[i].price;
@@ -192,8 +201,8 @@ std::optional<Results> simulate_book(const Job& job, const BookPlan& plan, Backe
   const Stopwatch compiling;
   const std::unique_ptr<RowExecutable> executable = backend.load_rows(plan.program, settings.precision);
   mine.compile_seconds = compiling.seconds();
-  BookPricing pricing(job, plan, lattice, *executable, ranks, hooks.part.count);
-  const u64 chunk_paths = plan.program.chunk_paths * settings.variance.sampling.unit();
+  BookPricing pricing(job, plan, lattice, *executable, backend, ranks, hooks.part.count);
+  const u64 chunk_paths = pricing.chunk_paths();
   start.accumulators = {chunk_paths, pricing.centring()};
   const BatchSizer sizer(backend, ranks.size(), chunk_paths, plan.cost_per_path, tasks_per_chunk(plan.program));
   return run_paths(pricing, std::move(start), settings, sizer, ranks, std::move(mine), hooks);

@@ -8,11 +8,11 @@
 
 namespace pathfold {
 
-namespace {
-
 Trade trade_of(const Job& job, std::size_t trade) {
   return trade < job.trades.size() ? job.trades[trade] : job.book->trade(trade - job.trades.size());
 }
+
+namespace {
 
 class SomeRows final : public Book {
  public:

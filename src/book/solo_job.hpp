@@ -10,6 +10,7 @@ namespace pathfold {
 
 // The job's [[trade]] tables, then the rows of its book.
 std::size_t trade_count(const Job& job);
+Trade trade_of(const Job& job, std::size_t trade);
 
 // A book of these trades alone, in this order.
 Job job_of_rows(const Job& job, std::span<const std::size_t> rows);
@@ -19,8 +20,8 @@ class SoloJob {
  public:
   explicit SoloJob(const Job& whole);
 
-  // A job with that trade, and with only its assets; a lattice trade also has those as its own market. It is valid until the
-  // next call.
+  // A job with that trade, and with only its assets; a lattice trade also has those as its own market. It is valid
+  // until the next call.
   Job& of(std::size_t trade);
   const Job& job() const { return solo_; }
   // Those assets' indices in the whole job; none if the trade has a market of its own.

@@ -19,14 +19,16 @@ LoadedJob load_named_job(const Options& options) {
 void check_command(const Options& options) {
   LoadedJob loaded = load_named_job(options);
   std::string studies;
-  const JobPlan plan = plan_loaded_job(loaded, default_thread_count(), &studies);
+  const JobPlan plan =
+      plan_to_inspect(loaded.job, plan_loaded_job(loaded, default_thread_count(), &studies), default_thread_count());
   print_omissions(loaded.omissions, false);
   print_result(printable(options.input) + " is valid.\n" + plan_text(loaded.job, plan) + studies);
 }
 
 void explain_command(const Options& options) {
   LoadedJob loaded = load_named_job(options);
-  const JobPlan plan = plan_loaded_job(loaded, default_thread_count());
+  const JobPlan plan =
+      plan_to_inspect(loaded.job, plan_loaded_job(loaded, default_thread_count()), default_thread_count());
   const Job& job = loaded.job;
   const std::string source = cuda_text(job, plan);
   if (options.cuda_only)
@@ -51,10 +53,13 @@ void print_report(const RunRecord& record, ReportFormat format) {
   if (format != ReportFormat::table) {
     for (const std::string& warning : record.results.warnings) print_message(warning);
   }
+  if (format == ReportFormat::csv && !has_room_for_greeks(record.results.trades))
+    print_message("The Greeks have too many names for columns. `pathfold show FILE.h5 --greeks-csv` lists them.");
   switch (format) {
     case ReportFormat::table: return print_result(table_report(record));
     case ReportFormat::json: return print_result(json_report(record));
     case ReportFormat::csv: return print_result(csv_report(record));
+    case ReportFormat::greeks_csv: return print_result(greeks_csv_report(record));
   }
 }
 

@@ -93,10 +93,12 @@ void add_job_options(CLI::App& parser, Options& options) {
 void add_format_options(CLI::App& parser, Options& options) {
   CLI::Option* json = parser.add_flag_callback(
       "--json", [&options] { options.format = ReportFormat::json; }, "Print JSON with all digits");
-  parser
-      .add_flag_callback(
-          "--csv", [&options] { options.format = ReportFormat::csv; }, "Print CSV with a row for each trade")
-      ->excludes(json);
+  CLI::Option* csv = parser.add_flag_callback(
+      "--csv", [&options] { options.format = ReportFormat::csv; }, "Print CSV with a row for each trade");
+  CLI::Option* greeks = parser.add_flag_callback(
+      "--greeks-csv", [&options] { options.format = ReportFormat::greeks_csv; }, "Print CSV with a row for each Greek");
+  csv->excludes(json);
+  greeks->excludes(json)->excludes(csv);
 }
 
 void add_input_options(CLI::App& show, Options& options) {
@@ -105,7 +107,7 @@ void add_input_options(CLI::App& show, Options& options) {
       "--extract", [&options](const std::string& folder) { options.folder = folder; },
       "Write the job, its files and a script that repeats the run into a new folder");
   extract->type_name("FOLDER")->check(complain_if_empty)->excludes(job);
-  for (CLI::Option* option : {job, extract}) option->excludes("--json")->excludes("--csv");
+  for (CLI::Option* option : {job, extract}) option->excludes("--json")->excludes("--csv")->excludes("--greeks-csv");
   show.callback([&options, job] {
     options.command = options.folder ? Command::extract : job->count() > 0 ? Command::show_job : Command::show;
   });

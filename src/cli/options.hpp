@@ -9,7 +9,7 @@
 namespace pathfold {
 
 enum class Command { help, bad_usage, run, merge, check, show, show_job, extract, init, explain, devices };
-enum class ReportFormat { table, json, csv };
+enum class ReportFormat { table, json, csv, greeks_csv };
 enum class BackendRequest { automatic, cuda, cpu };
 
 struct Options {

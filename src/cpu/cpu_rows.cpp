@@ -124,7 +124,7 @@ class CpuRows final : public RowExecutable {
         chunk_sums_.move_into(rows_.sums_, set_.stores ? 0 : row.first_output);
       }
       if (set_.stores) return;
-      add_to_total(0, end, limit);
+      if (group.is_apart == 0) add_to_total(0, end, limit);
       if (group.total > 0) add_to_total(group.total, end, limit);
     }
 
@@ -207,8 +207,8 @@ class CpuRows final : public RowExecutable {
   Sums sums_;
   PathRange paths_;
   u64 stride_ = 0;
-  std::vector<Real> buffer_;  // [tile][slot][lane]
-  std::vector<i64> totals_;   // [total][word][tile][lane]
+  std::vector<Real> buffer_;           // [tile][slot][lane]
+  std::vector<i64> totals_;            // [total][word][tile][lane]
   std::array<std::mutex, 256> locks_;  // of the totals' chunks
 };
 

@@ -110,11 +110,19 @@ Estimate OutputReader::of(int output) const {
 }
 
 GreekResult OutputReader::of(const PlannedGreek& greek, int first_output) const {
+  return {std::make_shared<const GreekTitle>(GreekTitle{greek.name, greek.label, greek.method}),
+          value_of(greek, first_output)};
+}
+
+Estimate OutputReader::value_of(const PlannedGreek& greek, int first_output, u64 chunk_paths) const {
+  if (chunk_paths == 0) chunk_paths = accumulators_.chunk_paths;
   const int output = first_output + greek.output;
   const Sampling& sampling = job_.simulation.variance.sampling;
-  Estimate value = times_quantity(greek.is_projected ? estimate_projected(accumulators_.sums, output, accumulators_.centring[output], paths_, accumulators_.chunk_paths, sampling)
-                                                     : of(output),
-                                  greek.scale);
+  Estimate value =
+      times_quantity(greek.is_projected ? estimate_projected(accumulators_.sums, output, accumulators_.centring[output],
+                                                             paths_, chunk_paths, sampling)
+                                        : of(output),
+                     greek.scale);
   // If no path has added anything, the next might.
   const double one_path = greek.one_path / static_cast<double>(paths_);
   if (value.std_error < 0.1 * one_path && std::abs(value.mean) <= 8 * value.std_error + 1e-6 * one_path) {
@@ -122,7 +130,7 @@ GreekResult OutputReader::of(const PlannedGreek& greek, int first_output) const 
     value.low = value.mean - 3 * one_path;
     value.high = value.mean + 3 * one_path;
   }
-  return {{greek.name, value}, greek.label, greek.method};
+  return value;
 }
 
 void OutputReader::require_summable(int output, const std::string& subject) const {

@@ -15,6 +15,8 @@ class OutputReader {
 
   Estimate of(int output) const;
   GreekResult of(const PlannedGreek& greek, int first_output = 0) const;
+  // `chunk_paths` are those of a projected Greek's kernel, if they are not the run's.
+  Estimate value_of(const PlannedGreek& greek, int first_output = 0, u64 chunk_paths = 0) const;
   // The trade's outputs are counted from `first_output`.
   void fill(TradeResult& result, const PlannedTrade& planned, int first_output = 0) const;
 

@@ -302,7 +302,7 @@ class GreekPlanner {
       plan_.magnitudes[total.output] += std::abs(term.weight) * plan_.magnitudes[planned.output];
       total.one_path = std::max(total.one_path, std::abs(quantity) * planned.one_path);
       total.is_projected = total.is_projected || planned.is_projected;
-      if (total.method != planned.method) total.method = "mixed";
+      if (total.method != planned.method) total.method = kMixedMethods;
     }
   }
 

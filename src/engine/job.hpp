@@ -43,7 +43,8 @@ struct Simulation {
   StepScale step_scale;
   double checkpoint_seconds = 60;
   GreekMethod greek_method = GreekMethod::automatic;
-  // Greeks by these need a grid and draws that suit a market in which they have moved. Both outlast `greeks`.
+  // Greeks and scenarios by these need a grid and draws that suit a market in which they have moved. Both outlast
+  // `greeks`.
   bool pillars_move = false;
   bool correlations_move = false;
 };

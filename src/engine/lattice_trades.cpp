@@ -7,15 +7,14 @@
 #include <limits>
 
 #include "core/stopwatch.hpp"
+#include "engine/greek_results.hpp"
+#include "engine/lattice_greeks.hpp"
 
 namespace pathfold {
-namespace {
 
 const Asset& lattice_asset_of(const Job& job, const Trade& trade) {
   return trade.own_market ? trade.own_market->assets.front() : job.assets.at(trade.lattice->asset);
 }
-
-}  // namespace
 
 LatticeTask lattice_task_of(const Job& job, const Trade& trade) {
   return make_lattice_task(*trade.lattice, lattice_asset_of(job, trade),
@@ -26,27 +25,19 @@ Precision lattice_precision(const Job& job) {
   return job.simulation.greeks.empty() ? job.simulation.precision : Precision::double_;
 }
 
-TradeResult lattice_result_of(const Job& job, const Trade& trade, const LatticeValue& value) {
-  const auto checked = [&](double figure) {
-    if (std::isfinite(figure)) return certain(figure);
-    throw RunError(
-        fmt::format("the value of trade '{}' is not a number or infinite. Look for a rate, yield or spot that is far "
-                    "too large",
-                    trade.id));
-  };
-  TradeResult result{.id = trade.id,
-                     .type = trade.type,
-                     .quantity = trade.quantity,
-                     .price = checked(value.price),
-                     .netting_set = trade.netting_set};
-  result.bias = value.bias;
-  const std::string& asset = lattice_asset_of(job, trade).underlying.name;
-  for (const std::string& greek : job.simulation.greeks) {
-    if (greek == "delta") result.greeks.push_back({{"delta:" + asset, checked(value.delta)}, {greek, asset}, "lattice"});
-    if (greek == "gamma") result.greeks.push_back({{"gamma:" + asset, checked(value.gamma)}, {greek, asset}, "lattice"});
-    if (greek == "theta") result.greeks.push_back({{"theta", checked(value.theta)}, {greek}, "lattice"});
-  }
-  return result;
+Estimate lattice_figure(double figure, const std::string& id) {
+  if (std::isfinite(figure)) return certain(figure);
+  throw RunError(fmt::format(
+      "the value of trade '{}' is not a number or infinite. Look for a rate, yield or spot that is far too large", id));
+}
+
+TradeResult lattice_result_of(const Trade& trade, const LatticeValue& value) {
+  return {.id = trade.id,
+          .type = trade.type,
+          .quantity = trade.quantity,
+          .price = lattice_figure(value.price, trade.id),
+          .netting_set = trade.netting_set,
+          .bias = value.bias};
 }
 
 Estimate certain(double value) {
@@ -83,13 +74,18 @@ LatticeTrades::LatticeTrades(const Job& job, Backend& backend, Communicator& ran
   if (tasks.empty()) return;
   const Stopwatch pricing;
   const std::vector<LatticeValue> values = price_on_lattice(tasks, lattice_precision(job), backend, ranks);
-  seconds_ = pricing.seconds();
-  if (!ranks.is_root()) return;
+  std::vector<std::size_t> seats;
   for (std::size_t i = 0; i < job.trades.size(); ++i) {
-    if (!job.trades[i].lattice) continue;
-    const LatticeValue& value = values[priced_.size()];
-    priced_.emplace_back(i, lattice_result_of(job, job.trades[i], value));
-    total_ += job.trades[i].quantity * value.price;
+    if (job.trades[i].lattice) seats.push_back(i);
+  }
+  GreeksByTrade greeks = lattice_greeks(
+      job, seats.size(), [&](std::size_t i) { return job.trades[seats[i]]; }, values, backend, ranks);
+  seconds_ = pricing.seconds();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Trade& trade = job.trades[seats[i]];
+    priced_.emplace_back(seats[i], lattice_result_of(trade, values[i]));
+    if (!greeks.empty()) priced_.back().second.greeks = std::move(greeks[i]);
+    total_ += trade.quantity * values[i].price;
   }
 }
 
@@ -106,8 +102,10 @@ void LatticeTrades::add_to(Results& results) const {
   results.portfolio = added_to(results.portfolio);
   results.simulate_seconds += seconds_;
   for (ConvergencePoint& point : results.convergence) point.portfolio_price += total_;
+  GreekTotals greeks(results.portfolio_greeks);
   for (const auto& [index, trade] : priced_) {
     results.trades[index] = trade;
+    greeks.add(trade);
     for (ConvergencePoint& point : results.convergence) {
       if (!point.prices.empty()) point.prices[index] = trade.price.mean;
     }

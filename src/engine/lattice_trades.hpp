@@ -10,12 +10,14 @@
 
 namespace pathfold {
 
+const Asset& lattice_asset_of(const Job& job, const Trade& trade);
 // For a trade with `lattice` terms, on its own market if it has one. Throws InputError for what the lattice refuses.
 LatticeTask lattice_task_of(const Job& job, const Trade& trade);
 // The job's precision, or double if it asks for Greeks.
 Precision lattice_precision(const Job& job);
-// Throws RunError, naming the trade, if a figure is not finite.
-TradeResult lattice_result_of(const Job& job, const Trade& trade, const LatticeValue& value);
+// These two throw RunError, naming the trade, if a figure is not finite. The result has no Greeks yet.
+Estimate lattice_figure(double figure, const std::string& id);
+TradeResult lattice_result_of(const Trade& trade, const LatticeValue& value);
 Estimate certain(double value);
 // Adds an amount with no sampling error to a total.
 void add_certain(Estimate& total, double amount);

@@ -123,8 +123,7 @@ Job job_without_greeks(Job job) {
   return job;
 }
 
-Plan make_plan(const Job& job) {
-  lattice_tasks_of(job);  // for its refusals
+Plan trace_plan(const Job& job) {
   const TimeGrid grid = make_time_grid(job);
   Plan plan{.times = grid.times, .exact = grid.exact, .assets = assets_in_use(job)};
   Builder builder(grid.steps());
@@ -134,7 +133,6 @@ Plan make_plan(const Job& job) {
   if (!job.simulation.greeks.empty() && needs_training(job)) {
     check_greeks(job, plan);  // the trained job is planned again
   } else if (!job.simulation.greeks.empty() && !is_lattice_only(job)) {
-    plan.without_greeks = std::make_shared<Plan>(make_plan(job_without_greeks(job)));
     const auto retrace = [](const Tracing& tracing) {
       Plan unused;
       return trace_trades(tracing, unused);
@@ -144,13 +142,21 @@ Plan make_plan(const Job& job) {
 
   plan.subject = std::make_shared<Subject>(finish_subject({builder, job, grid, market}, plan));
   plan.factors = plan.subject->program.factors;
+  return plan;
+}
+
+Plan make_plan(const Job& job) {
+  lattice_tasks_of(job);  // for its refusals
+  Plan plan = trace_plan(job);
+  if (!job.simulation.greeks.empty() && !needs_training(job) && !is_lattice_only(job))
+    plan.without_greeks = std::make_shared<Plan>(make_plan(job_without_greeks(job)));
   plan.kernel = lower_as_sampled(job, plan.subject->program, plan);
   const Sampling& sampling = job.simulation.variance.sampling;
   // Each scramble is a sample of its own, so Sobol points need no number of chunks.
   const u64 samples = sampling.is_sobol() ? kMaxPaths : job.simulation.paths / sampling.unit();
   plan.chunk_paths = sampling.unit() * (plan.kernel.projection ? adjoint_chunk_paths_for(plan.kernel, samples)
                                                                : chunk_paths_for(plan.for_prices().kernel));
-  if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, grid);
+  if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, {plan.times, plan.exact});
   return plan;
 }
 

@@ -67,5 +67,7 @@ Job job_without_greeks(Job job);
 
 // Needs no GPU. Throws InputError for what only shows here: missing fixings, or a job past a size limit.
 Plan make_plan(const Job& job);
+// Its first half, which gives the subject and the outputs but no kernel.
+Plan trace_plan(const Job& job);
 
 }  // namespace pathfold

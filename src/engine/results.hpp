@@ -20,9 +20,13 @@ struct NamedEstimate {
   Estimate value;
 };
 
-struct GreekResult : NamedEstimate {
-  GreekLabel label;
-  std::string method;  // see docs/greeks.md
+struct GreekResult {
+  SharedGreekTitle title;
+  Estimate value;
+
+  const std::string& name() const { return title->name; }
+  const GreekLabel& label() const { return title->label; }
+  const std::string& method() const { return title->method; }
 };
 
 struct NettingSetResult {
@@ -61,7 +65,7 @@ struct TradeResult {
   std::vector<RuleEntry> exercise_rule;
   // An estimate of the size of the error that steps add to the price; NaN if there is none.
   double bias = std::numeric_limits<double>::quiet_NaN();
-  std::vector<GreekResult> greeks;  // per unit, with names such as delta:SPX and theta
+  std::vector<GreekResult> greeks;  // per unit
   int doubtful = 0;                 // 1 if too few paths carry the price for its error to be trusted
   // The standard error of a measured `bias`, and the size of what single precision adds; NaN if not measured.
   double bias_error = std::numeric_limits<double>::quiet_NaN();

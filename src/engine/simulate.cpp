@@ -27,22 +27,6 @@ std::vector<double> sample_on_cpu(const Kernel& kernel, Precision precision, Str
   return cpu->load(kernel, precision)->sample(stream, {0, paths});
 }
 
-// The root's pilot decides for all, since the ranks' processors may round differently.
-std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Communicator& ranks) {
-  std::vector<Centring> centring;
-  if (ranks.is_root()) {
-    const Precision precision = job.simulation.precision;
-    const std::vector<double> pilot =
-        sample_on_cpu(plan.kernel, precision, {job.simulation.seed, Purpose::pilot}, kPilotPaths);
-    for (int i = 0; i < plan.kernel.outputs; ++i) {
-      centring.push_back(
-          choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
-    }
-    centring = for_each_scramble(std::move(centring), job.simulation.variance.sampling);
-  }
-  return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
-}
-
 PathSample sample_spots(const Job& job, const Plan& plan) {
   PathSample sample;
   if (!plan.spots) return sample;
@@ -118,6 +102,21 @@ class FusedPricing final : public PathPricing {
 };
 
 }  // namespace
+
+std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Communicator& ranks) {
+  std::vector<Centring> centring;
+  if (ranks.is_root()) {
+    const Precision precision = job.simulation.precision;
+    const std::vector<double> pilot =
+        sample_on_cpu(plan.kernel, precision, {job.simulation.seed, Purpose::pilot}, kPilotPaths);
+    for (int i = 0; i < plan.kernel.outputs; ++i) {
+      centring.push_back(
+          choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
+    }
+    centring = for_each_scramble(std::move(centring), job.simulation.variance.sampling);
+  }
+  return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
+}
 
 std::optional<Results> simulate(const Job& job, const Plan& untuned, Backend& backend, Communicator& ranks,
                                 const RunHooks& hooks) {

@@ -39,6 +39,9 @@ struct RunHooks {
   RunPart part;  // of a job without a target error
 };
 
+// The root's pilot decides for all, since the ranks' processors may round differently.
+std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Communicator& ranks);
+
 // Every rank calls it; only the root gets results, and calls of `on_progress`, a few a second.
 // The root throws RunError, naming the trade, if a path's value is not finite. Any rank may throw for its device.
 std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,

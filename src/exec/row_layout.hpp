@@ -25,7 +25,8 @@ constexpr int kMostGroupRows = 64;
 struct RowGroup {
   int first_row = 0;
   int rows = 0;
-  int total = 0;  // of the netting set; 0 for none
+  int total = 0;     // of the netting set; 0 for none
+  int is_apart = 0;  // 1 if it is no part of the portfolio's value, as a Greek is not
 };
 
 // A total on one path is two integers: fine + kCoarseUnit * coarse. Most values need only the first.

@@ -27,7 +27,7 @@ struct RowProgram {
   std::vector<double> constants;
   std::vector<double> tables;
   int slots = 0;  // of the buffer, for each path
-  // Sums over rows along each path: the portfolio, then the netting sets. They are the last outputs.
+  // Sums over rows along each path: the portfolio, the netting sets, then any Greeks. They are the last outputs.
   int totals = 1;
   int outputs = 0;
   u64 chunk_paths = kRoundPaths;

@@ -48,7 +48,7 @@ Simulation read_simulation(Fields& top, BinomialTables binomial) {
   if (fields.is_good("paths") && simulation.sample_paths > simulation.paths) {
     fields.problem("sample_paths", "expected no more than `paths`, which is " + std::to_string(simulation.paths));
   }
-  read_greeks(fields, simulation, binomial, top.has("book"));
+  read_greeks(fields, simulation);
   refuse_what_needs_paths(fields, simulation, binomial);
   read_variance(fields, simulation);
   simulation.checkpoint_seconds = fields.number("checkpoint_seconds", kPositive, simulation.checkpoint_seconds);

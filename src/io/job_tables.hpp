@@ -21,7 +21,7 @@ Simulation read_simulation(Fields& top, BinomialTables binomial);
 // Also rounds `paths` up to whole antithetic pairs and whole sets of scrambles.
 void read_variance(Fields& fields, Simulation& simulation);
 // These two take the [simulation] table.
-void read_greeks(Fields& fields, Simulation& simulation, BinomialTables binomial, bool has_book);
+void read_greeks(Fields& fields, Simulation& simulation);
 void refuse_what_needs_paths(Fields& fields, const Simulation& simulation, BinomialTables binomial);
 
 // Sets the document's clock, so it comes before any time is read.

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "io/report.hpp"
 #include "io/text_format.hpp"
@@ -40,36 +41,73 @@ class OptionalColumns {
     for (const TradeResult& trade : trades) {
       has_bias_ = has_bias_ || !std::isnan(trade.bias);
       has_rounding_ = has_rounding_ || !std::isnan(trade.rounding);
-      for (const NamedEstimate& greek : trade.greeks) greeks_.insert(greek.name);
+      for (const GreekResult& greek : trade.greeks) greeks_.try_emplace(greek.name());
     }
+    std::size_t seat = 0;
+    for (auto& [name, its_seat] : greeks_) its_seat = seat++;
+    if (!has_room_for_greeks(trades)) greeks_.clear();
   }
 
   std::string titles() const {
     std::string text = has_bias_ ? ",bias" : "";
     if (has_rounding_) text += ",rounding";
-    for (const std::string& name : greeks_) text += "," + csv_text(name) + "," + csv_text(name + ":std_error");
+    for (const auto& [name, seat] : greeks_)
+      text += "," + csv_text(name) + "," + csv_text(std::string(name) + ":std_error");
     return text;
   }
 
   std::string cells(const TradeResult& trade) const {
     std::string text = has_bias_ ? "," + csv_number(trade.bias) : "";
     if (has_rounding_) text += "," + csv_number(trade.rounding);
-    for (const std::string& name : greeks_) {
-      const auto greek = std::ranges::find(trade.greeks, name, &NamedEstimate::name);
-      text += greek == trade.greeks.end()
-                  ? ",,"
-                  : "," + csv_number(greek->value.mean) + "," + csv_number(greek->value.std_error);
-    }
+    if (greeks_.empty()) return text;
+    std::vector<const Estimate*> found(greeks_.size());
+    for (const GreekResult& greek : trade.greeks) found[greeks_.at(greek.name())] = &greek.value;
+    for (const Estimate* greek : found)
+      text += greek == nullptr ? ",," : "," + csv_number(greek->mean) + "," + csv_number(greek->std_error);
     return text;
   }
 
  private:
   bool has_bias_ = false;
   bool has_rounding_ = false;
-  std::set<std::string> greeks_;
+  std::map<std::string_view, std::size_t> greeks_;  // each with its place among the columns
 };
 
+std::string greek_rows(std::string_view holder, const std::vector<GreekResult>& greeks) {
+  std::string text;
+  for (const GreekResult& greek : greeks) {
+    const GreekLabel& label = greek.label();
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", holder, csv_text(greek.name()), csv_text(label.kind),
+                        csv_text(label.asset), csv_text(label.other), csv_number(label.time), csv_number(label.strike),
+                        csv_number(greek.value.mean), csv_number(greek.value.std_error), csv_number(greek.value.low),
+                        csv_number(greek.value.high), csv_text(greek.method()));
+  }
+  return text;
+}
+
 }  // namespace
+
+// Where each trade has an asset of its own, the blank cells would grow as the square of the trades.
+bool has_room_for_greeks(const std::vector<TradeResult>& trades) {
+  constexpr std::size_t kMostBlankGreeks = std::size_t{1} << 28;
+  std::unordered_set<std::string_view> names;
+  std::size_t filled = 0;
+  for (const TradeResult& trade : trades) {
+    for (const GreekResult& greek : trade.greeks) names.insert(greek.name());
+    filled += trade.greeks.size();
+  }
+  return names.size() * trades.size() <= filled + kMostBlankGreeks;
+}
+
+std::string greeks_csv_report(const RunRecord& record) {
+  const Results& results = record.results;
+  std::string text = "of,id,greek,kind,asset,other,time,strike,value,std_error,ci_low,ci_high,method\n" +
+                     greek_rows("portfolio,", results.portfolio_greeks);
+  append_each(text, results.trades.size(), [&](std::size_t i, std::string& part) {
+    part += greek_rows("trade," + csv_text(results.trades[i].id), results.trades[i].greeks);
+  });
+  return text;
+}
 
 std::string csv_report(const RunRecord& record) {
   const Results& results = record.results;

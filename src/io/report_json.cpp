@@ -33,7 +33,13 @@ std::string output_json(const NamedEstimate& output) {
 }
 
 std::string greek_json(const GreekResult& greek) {
-  return fmt::format(R"({}: {{{}, "method": {}}})", json_text(greek.name), estimate_members("value", greek.value), json_text(greek.method));
+  return fmt::format("{}: {{{}{}{}{}}}", json_text(greek.name()), estimate_members("value", greek.value),
+                     greek.method().empty() ? "" : R"(, "method": )" + json_text(greek.method()),
+                     optional_member("time", greek.label().time), optional_member("strike", greek.label().strike));
+}
+
+std::string greeks_member(const std::vector<GreekResult>& greeks) {
+  return greeks.empty() ? "" : ",\n   \"greeks\": {\n    " + json_list(greeks, ",\n    ", greek_json) + "}";
 }
 
 std::string cash_flow_json(const CashFlow& flow) {
@@ -53,9 +59,7 @@ std::string trade_json(const TradeResult& trade) {
   if (!trade.netting_set.empty()) text += R"(, "netting_set": )" + json_text(trade.netting_set);
   text += optional_member("bias", trade.bias) + optional_member("bias_error", trade.bias_error) +
           optional_member("rounding", trade.rounding) + optional_member("relative_rounding", trade.relative_rounding);
-  if (!trade.greeks.empty()) {
-    text += ",\n   \"greeks\": {\n    " + json_list(trade.greeks, ",\n    ", greek_json) + "}";
-  }
+  text += greeks_member(trade.greeks);
   if (!trade.outputs.empty()) {
     text += ",\n   \"outputs\": {\n    " + json_list(trade.outputs, ",\n    ", output_json) + "}";
   }
@@ -134,7 +138,7 @@ std::string json_report(const RunRecord& record) {
   append_study_json(text, results);
   text += "\"portfolio\": {" + estimate_members("price", results.portfolio) + doubt_member(checks.portfolio_doubtful) +
           optional_member("bias", checks.portfolio_bias) + optional_member("rounding", checks.portfolio_rounding) +
-          "},\n";
+          greeks_member(results.portfolio_greeks) + "},\n";
   text += " \"run\": " + run_json(record) + "}\n";
   return text;
 }

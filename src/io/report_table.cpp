@@ -60,6 +60,10 @@ std::string error_cell(double size, double its_error = 0) {
   return its_error > 0 ? fmt::format("{:.2g} +- {:.1g}", size, its_error) : fmt::format("{:.2g}", size);
 }
 
+bool shows_portfolio(const Results& results) {
+  return results.trades.size() != 1 || results.trades.front().quantity != 1;
+}
+
 std::string price_table(const Results& results) {
   const bool has_sets = !results.netting_sets.empty();
   std::vector<TextTable::Column> columns{
@@ -89,7 +93,7 @@ std::string price_table(const Results& results) {
         error_cell(trade.rounding));
   }
   if (shown.size() < results.trades.size()) add({"...", "", "", "", "", ""}, "");
-  if (results.trades.size() != 1 || results.trades.front().quantity != 1) {
+  if (shows_portfolio(results)) {
     double bias = 0;
     for (const TradeResult& trade : results.trades) bias += trade.bias > 0 ? std::abs(trade.quantity) * trade.bias : 0;
     add(with_doubt(with_price({"portfolio", "", ""}, results.portfolio, bias, results.precision),
@@ -106,16 +110,56 @@ std::string netting_set_table(const Results& results) {
   return table.has_rows() ? "\n" + table.text() + cut_note(results.netting_sets, "netting set") : "";
 }
 
-template <class Named>
-std::string list_table(const Results& results, const char* title, std::vector<Named> TradeResult::*list,
-                       Precision digits) {
-  TextTable table({{"trade"}, {title}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
+std::string output_table(const Results& results) {
+  TextTable table({{"trade"}, {"output"}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}});
   for (const TradeResult& trade : shown_rows(results.trades)) {
-    for (const NamedEstimate& output : trade.*list) {
-      table.add_row(with_estimate({trade.id, output.name}, output.value, digits));
-    }
+    for (const NamedEstimate& output : trade.outputs)
+      table.add_row(with_estimate({trade.id, output.name}, output.value, results.precision));
   }
   return table.has_rows() ? "\n" + table.text() : "";
+}
+
+// All of a short list. A long one loses its pillars, nodes and pairs of assets first, and then its end.
+std::vector<const GreekResult*> main_greeks(const std::vector<GreekResult>& greeks) {
+  constexpr std::size_t kLongestList = 30;
+  std::vector<const GreekResult*> shown;
+  for (const GreekResult& greek : greeks) shown.push_back(&greek);
+  const auto drop = [&](auto is_detail) {
+    if (shown.size() > kLongestList && !std::ranges::all_of(shown, is_detail)) std::erase_if(shown, is_detail);
+  };
+  drop([](const GreekResult* greek) { return !std::isnan(greek->label().time); });
+  drop([](const GreekResult* greek) { return !greek->label().other.empty() && greek->label().kind != "parameter"; });
+  drop([](const GreekResult* greek) { return !greek->label().other.empty(); });
+  shown.resize(std::min(shown.size(), 2 * kLongestList));
+  return shown;
+}
+
+std::string greek_table(const Results& results) {
+  constexpr std::size_t kMostTradeLines = 160;
+  TextTable table(
+      {{"trade"}, {"greek"}, {"value", kFlushRight}, {"std error", kFlushRight}, {"95% interval"}, {"method"}});
+  std::size_t lines = 0;
+  const auto add = [&](const std::string& holder, const std::vector<GreekResult>& greeks) {
+    for (const GreekResult* greek : main_greeks(greeks)) {
+      // No Greek is good to more digits than single precision shows.
+      std::vector<std::string> row = with_estimate({holder, greek->name()}, greek->value, Precision::single);
+      row.push_back(greek->method());
+      table.add_row(row);
+      ++lines;
+    }
+  };
+  for (const TradeResult& trade : shown_rows(results.trades)) {
+    if (lines < kMostTradeLines) add(trade.id, trade.greeks);
+  }
+  std::size_t all = 0;
+  for (const TradeResult& trade : results.trades) all += trade.greeks.size();
+  if (shows_portfolio(results)) {
+    add("portfolio", results.portfolio_greeks);
+    all += results.portfolio_greeks.size();
+  }
+  if (lines == all) return table.has_rows() ? "\n" + table.text() : "";
+  return fmt::format("\n{}These are {} of {}. `pathfold show FILE.h5 --greeks-csv` or `--json` lists them all.\n",
+                     table.text(), lines, counted(all, "Greek"));
 }
 
 std::string cash_flow_table(const Results& results) {
@@ -193,12 +237,9 @@ std::string left_out_report(const std::vector<LeftOutRow>& rows) {
 
 std::string table_report(const RunRecord& record) {
   const Results& results = record.results;
-  // No Greek is good to more digits than single precision shows.
-  return price_table(results) + netting_set_table(results) +
-         list_table(results, "greek", &TradeResult::greeks, Precision::single) +
-         list_table(results, "output", &TradeResult::outputs, results.precision) + cash_flow_table(results) +
-         level_table(results) + study_tables(results) + (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) +
-         run_summary(record);
+  return price_table(results) + netting_set_table(results) + greek_table(results) + output_table(results) +
+         cash_flow_table(results) + level_table(results) + study_tables(results) +
+         (record.left_out.empty() ? "" : "\n" + left_out_report(record.left_out)) + run_summary(record);
 }
 
 }  // namespace pathfold

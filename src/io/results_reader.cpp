@@ -11,6 +11,7 @@
 #include "io/hdf5_file.hpp"
 #include "io/results_columns.hpp"
 #include "io/results_file.hpp"
+#include "io/results_greeks.hpp"
 #include "io/results_layout.hpp"
 #include "io/results_studies.hpp"
 #include "io/results_variance.hpp"
@@ -56,7 +57,7 @@ void read_estimates(const Hdf5File& file, RunRecord& record) {
   for (const LevelEntry& level : results.checks.levels)
     expect_stored(level.trade >= 0 && std::cmp_less(level.trade, results.trades.size()), "/levels/trade");
   read_lists(file, "/outputs", results.trades, &TradeResult::outputs, layout::kOutput);
-  read_lists(file, "/greeks", results.trades, &TradeResult::greeks, layout::kOutput);
+  read_greeks(file, results);
   read_lists(file, "/cash_flows", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
   read_studies(file, results);
   results.ranks = read_table<RankReport>(file, "/ranks", layout::kRank);

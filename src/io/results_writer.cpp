@@ -4,6 +4,7 @@
 #include "io/hdf5_file.hpp"
 #include "io/results_columns.hpp"
 #include "io/results_file.hpp"
+#include "io/results_greeks.hpp"
 #include "io/results_layout.hpp"
 #include "io/results_studies.hpp"
 #include "io/results_variance.hpp"
@@ -61,7 +62,8 @@ void write_accumulators(Hdf5File& file, const Accumulators& accumulators) {
   for (const auto& [path, member] : layout::kPackedBytes) {
     const std::string& bytes = accumulators.*member;
     if (bytes.empty()) continue;
-    file.write<unsigned char>(path, {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()}, {{"", bytes.size()}});
+    file.write<unsigned char>(path, {reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()},
+                              {{"", bytes.size()}});
   }
   if (const std::vector<i64>& counts = accumulators.counts; !counts.empty())
     file.write<i64>("/accumulators/counts", counts, {{"", counts.size()}});
@@ -109,7 +111,7 @@ void write_results(const std::filesystem::path& path, RunRecord& record,
   write_attributes(file, "/portfolio", results.checks, layout::kPortfolioChecks);
   if (!results.checks.levels.empty()) write_table(file, "/levels", "level", results.checks.levels, layout::kLevel);
   write_lists(file, "/outputs", "output", results.trades, &TradeResult::outputs, layout::kOutput);
-  write_lists(file, "/greeks", "greek", results.trades, &TradeResult::greeks, layout::kOutput);
+  write_greeks(file, results);
   write_lists(file, "/cash_flows", "flow", results.trades, &TradeResult::cash_flows, layout::kCashFlow);
   write_lists(file, "/exercise", "entry", results.trades, &TradeResult::exercise_rule, layout::kRuleEntry);
   write_convergence(file, results);

@@ -43,17 +43,14 @@ SurveyedMarket market_of(const Job& solo) {
 
 }  // namespace
 
-ScenarioPlan::ScenarioPlan(Job job, int threads)
-    : job_(std::move(job)),
-      threads_(threads),
-      moves_correlation_(std::ranges::count(job_.scenarios->factors, ShiftKind::correlation, &Factor::kind) > 0) {
+ScenarioPlan::ScenarioPlan(Job job, int threads) : job_(std::move(job)), threads_(threads) {
   const ScenarioSet& set = *job_.scenarios;
   if (set.scenarios.size() * trade_count(job_) > kMaxScenarioCells) {
     throw InputError(set.place, fmt::format("{} scenarios of {} trades are too many; expected at most {} pairs. Split "
                                             "the book or the scenarios",
                                             set.scenarios.size(), trade_count(job_), kMaxScenarioCells));
   }
-  if (moves_correlation_) job_.correlation = never_identity(job_.correlation);
+  job_.simulation.correlations_move = std::ranges::count(set.factors, ShiftKind::correlation, &Factor::kind) > 0;
   RowCatalogue catalogue(survey_.program, set.place);
   markets_ = trace_rows(job_, threads, {}, catalogue, survey_);
   share_markets(markets_, catalogue.take_lists(), catalogue, survey_.program);
@@ -68,7 +65,8 @@ void ScenarioPlan::survey_assets() {
   std::set<std::vector<std::string>> known_sets;
   market_trades_.resize(markets_.size());
   for_each_solo(
-      job_, trades().size(), threads_, std::identity(), [](const SoloJob& solo, std::size_t /*trade*/) { return market_of(solo.job()); },
+      job_, trades().size(), threads_, std::identity(),
+      [](const SoloJob& solo, std::size_t /*trade*/) { return market_of(solo.job()); },
       [&](std::size_t trade, SurveyedMarket market) {
         names.insert(market.names.begin(), market.names.end());
         if (!market.is_live) return;

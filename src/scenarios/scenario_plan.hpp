@@ -54,7 +54,6 @@ class ScenarioPlan {
 
   Job job_;
   int threads_;
-  bool moves_correlation_;
   BookPlan survey_;
   std::vector<std::unique_ptr<SharedMarket>> markets_;
   std::vector<std::size_t> market_trades_;  // one that reads each

@@ -74,7 +74,8 @@ std::optional<double> Shocks::given(std::size_t scenario, const Factors& factors
   for (const std::size_t factor : factors) {
     const double shift = set_.shifts[scenario * set_.factors.size() + factor];
     if (std::isnan(shift)) continue;
-    if (found) refuse(scenario, fmt::format("gives {} twice; expected it once", in_quotes(set_.factors[factor].name())));
+    if (found)
+      refuse(scenario, fmt::format("gives {} twice; expected it once", in_quotes(set_.factors[factor].name())));
     found = shift;
   }
   return found;
@@ -98,7 +99,8 @@ bool Shocks::names_spot(std::size_t scenario, const std::string& asset) const {
 AssetShock Shocks::shock_of(std::size_t scenario, const std::string& asset) const {
   const auto shift = [&](ShiftKind kind) { return given(scenario, kind, asset).value_or(0); };
   using enum ShiftKind;
-  return {shift(spot), shift(spot_absolute), shift(vol), shift(vol_relative), shift(dividend_yield), shift(ShiftKind::rate)};
+  return {shift(spot),         shift(spot_absolute),  shift(vol),
+          shift(vol_relative), shift(dividend_yield), shift(ShiftKind::rate)};
 }
 
 // That for the pair; or else the mean of those for its assets; or else that for all.
@@ -124,7 +126,8 @@ bool Shocks::moves_correlation(std::size_t scenario, const Job& market) const {
 
 bool Shocks::moves(std::size_t scenario, const Job& market) const {
   const auto is_moved = [&](const Asset& asset) { return shock_of(scenario, asset.underlying.name) != AssetShock{}; };
-  return shock_of(scenario, "").rate != 0 || std::ranges::any_of(market.assets, is_moved) || moves_correlation(scenario, market);
+  return shock_of(scenario, "").rate != 0 || std::ranges::any_of(market.assets, is_moved) ||
+         moves_correlation(scenario, market);
 }
 
 bool Shocks::only_rescales(std::size_t scenario, const Job& market) const {
@@ -136,9 +139,7 @@ bool Shocks::only_rescales(std::size_t scenario, const Job& market) const {
   return std::ranges::all_of(market.assets, is_rescaled) && !moves_correlation(scenario, market);
 }
 
-Curve Shocks::rate(std::size_t scenario, const Curve& rate) const {
-  return rate.shifted(shock_of(scenario, "").rate);
-}
+Curve Shocks::rate(std::size_t scenario, const Curve& rate) const { return rate.shifted(shock_of(scenario, "").rate); }
 
 Correlation Shocks::correlation(std::size_t scenario, const Job& market) const {
   if (!moves_correlation(scenario, market)) return market.correlation;
@@ -150,13 +151,13 @@ Correlation Shocks::correlation(std::size_t scenario, const Job& market) const {
       entries[i * size + j] = entries[j * size + i] = std::clamp(market.correlation(i, j) + shift, -1.0, 1.0);
     }
   }
-  const Correlation moved(size, std::move(entries));
+  Correlation moved(size, std::move(entries));
   if (const double eigenvalue = moved.smallest_eigenvalue(); eigenvalue < kLowestEigenvalue) {
     refuse(scenario, fmt::format("gives the assets of trade '{}' correlations that none can have: the smallest "
                                  "eigenvalue is {:.6g}; expected a smaller shift",
                                  market.trades.at(0).id, eigenvalue));
   }
-  return never_identity(moved);
+  return moved;
 }
 
 Asset Shocks::asset(std::size_t scenario, const Asset& asset, const Curve& rate) const {
@@ -183,10 +184,6 @@ Asset Shocks::asset(std::size_t scenario, const Asset& asset, const Curve& rate)
 void Shocks::refuse(std::size_t scenario, const std::string& reason) const {
   const Scenario& bad = set_.scenarios[scenario];
   throw InputError(bad.place, fmt::format("scenario {} {}", in_quotes(bad.name), reason));
-}
-
-Correlation never_identity(const Correlation& correlation) {
-  return correlation.is_identity() ? Correlation(correlation.size(), 1e-30) : correlation;
 }
 
 }  // namespace pathfold

@@ -61,8 +61,4 @@ class Shocks {
   std::map<std::pair<std::string, std::string>, Factors> by_pair_;
 };
 
-// Uncorrelated assets take their draws in another order than correlated ones do, and skip dates that those need. This
-// gives them a correlation too small to matter, so that a market and its shocked copies are simulated alike.
-Correlation never_identity(const Correlation& correlation);
-
 }  // namespace pathfold

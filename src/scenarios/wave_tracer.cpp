@@ -19,7 +19,8 @@ namespace {
 // Stored paths of scale-free models, from other spots.
 class RescaledMarket final : public StoredMarket {
  public:
-  RescaledMarket(Builder& builder, const Job& shocked, const Job& unshocked, const SharedMarket& shared, std::vector<int> points)
+  RescaledMarket(Builder& builder, const Job& shocked, const Job& unshocked, const SharedMarket& shared,
+                 std::vector<int> points)
       : StoredMarket(builder, shocked, shared, std::move(points)) {
     std::vector<double> ratios;
     for (std::size_t i = 0; i < shocked.assets.size(); ++i)
@@ -93,7 +94,6 @@ class ScenarioPlan::WaveTracer {
   Job in_case(const Job& solo, TradeCase one) const {
     Job job = one.scenario == TradeCase::kUnshocked ? solo
                                                     : assets_.shocked(solo, one.scenario, surveyed(one).has_own_market);
-    if (plan_.moves_correlation_) job.correlation = never_identity(job.correlation);
     if (const auto policy = policies_.find({one.trade, one.scenario}); policy != policies_.end())
       job.trades[0].contract.exercise.policy = policy->second;
     return job;
@@ -135,8 +135,9 @@ class ScenarioPlan::WaveTracer {
   void train_cases(const Trainer& train) {
     std::vector<TradeCase> untrained;
     for (const std::vector<TradeCase>* cases : {&stored_cases_, &wave_.row_cases}) {
-      std::ranges::copy_if(*cases, std::back_inserter(untrained),
-                           [&](TradeCase one) { return std::ranges::binary_search(plan_.survey_.untrained, one.trade); });
+      std::ranges::copy_if(*cases, std::back_inserter(untrained), [&](TradeCase one) {
+        return std::ranges::binary_search(plan_.survey_.untrained, one.trade);
+      });
     }
     SoloJob solo(job_);
     std::vector<ExercisePolicy> policies = train(untrained.size(), [&](std::size_t i) {
@@ -187,13 +188,15 @@ class ScenarioPlan::WaveTracer {
       const std::vector<int> points = shared.points_of(job.trades[0].contract);
       const TimeGrid grid = shared.grid_at(points);
       Builder builder(grid.steps());
-      const bool is_rescaled = one.scenario != TradeCase::kUnshocked && plan_.shocks_->only_rescales(one.scenario, solo);
-      const std::unique_ptr<StoredMarket> market = is_rescaled ? std::make_unique<RescaledMarket>(builder, job, solo, shared, points)
-                                                               : std::make_unique<StoredMarket>(builder, job, shared, points);
+      const bool is_rescaled =
+          one.scenario != TradeCase::kUnshocked && plan_.shocks_->only_rescales(one.scenario, solo);
+      const std::unique_ptr<StoredMarket> market =
+          is_rescaled ? std::make_unique<RescaledMarket>(builder, job, solo, shared, points)
+                      : std::make_unique<StoredMarket>(builder, job, shared, points);
       return trace_row({.builder = builder, .job = job, .grid = grid, .market = *market, .unshocked = &solo}, one);
     }
     // The shocked model might ask for other steps, and would then have other draws.
-    const TimeGrid grid = plan_.moves_correlation_ ? make_time_grid(in_case(solo, {one.trade})) : make_time_grid(solo);
+    const TimeGrid grid = make_time_grid(solo);
     Builder builder(grid.steps());
     TracedMarket market(builder, job, assets_in_use(job), grid);
     return trace_row({.builder = builder, .job = job, .grid = grid, .market = market, .unshocked = &solo}, one);
@@ -203,8 +206,8 @@ class ScenarioPlan::WaveTracer {
     Builder& builder = tracing.builder;
     const Value price = trace_price(tracing, tracing.job.trades[0].contract);
     const bool is_random = Builder::node_of(price) != nullptr && Builder::node_of(price)->varies == Varies::by_path;
-    builder.output(one.scenario == TradeCase::kUnshocked ? price
-                                                         : price - builder.read(builder.parameter(slots_.at(one.trade))));
+    builder.output(
+        one.scenario == TradeCase::kUnshocked ? price : price - builder.read(builder.parameter(slots_.at(one.trade))));
     const Simulation& settings = job_.simulation;
     return {catalogue_.lower(with_sampling(std::move(builder).finish(), settings.variance.sampling, tracing.grid.times,
                                            settings.precision, false)),
@@ -216,12 +219,13 @@ class ScenarioPlan::WaveTracer {
     const BookTrade& trade = surveyed(one);
     catalogue_.add(traced.lowered, {.weight = trade.quantity, .first_output = rows.program.outputs},
                    static_cast<int>(rows.trades.size()));
-    rows.trades.push_back({.id = fmt::format("{}' in scenario '{}", trade.id, job_.scenarios->scenarios[one.scenario].name),
-                           .quantity = trade.quantity,
-                           .total = 1 + static_cast<int>(one.scenario - first_),
-                           .magnitude = trade.magnitude,
-                           .is_random = traced.is_random,
-                           .first_output = rows.program.outputs++});
+    rows.trades.push_back(
+        {.id = fmt::format("{}' in scenario '{}", trade.id, job_.scenarios->scenarios[one.scenario].name),
+         .quantity = trade.quantity,
+         .total = 1 + static_cast<int>(one.scenario - first_),
+         .magnitude = trade.magnitude,
+         .is_random = traced.is_random,
+         .first_output = rows.program.outputs++});
   }
 
   const ScenarioPlan& plan_;
@@ -232,9 +236,9 @@ class ScenarioPlan::WaveTracer {
   Wave wave_;
   RowCatalogue catalogue_;
   std::vector<TradeCase> stored_cases_;
-  std::map<std::size_t, int> slots_;                                       // by trade
+  std::map<std::size_t, int> slots_;                                        // by trade
   std::map<std::pair<std::size_t, std::size_t>, ExercisePolicy> policies_;  // by trade and scenario
-  std::map<std::pair<int, std::size_t>, std::size_t> market_seats_;        // by the survey's market and scenario
+  std::map<std::pair<int, std::size_t>, std::size_t> market_seats_;         // by the survey's market and scenario
   std::vector<std::unique_ptr<SharedMarket>> markets_;
 };
 

@@ -39,6 +39,32 @@ TEST(Api, MarksDoubtfulPricesAndTotals) {
   EXPECT_TRUE(priced.portfolio.doubtful);
 }
 
+TEST(Api, GivesThePortfoliosGreeksWithTheirMethods) {
+  const PricedJob priced = price_file(
+      "configs/vanilla.toml", {.settings = {"simulation.paths=1e5", "trade.quantity=-2", "simulation.greeks=all"}});
+  const Figure& delta = priced.portfolio_greeks.at("delta:SPX");
+  EXPECT_NEAR(delta.value, -2 * 0.636831, 4 * delta.std_error);
+  EXPECT_EQ(delta.method, "tangent");
+  EXPECT_EQ(priced.greek_inputs.at("delta:SPX").asset, "SPX");
+}
+
+TEST(Api, GivesScenariosAndDistributions) {
+  const PricedJob priced = price_file("configs/scenarios.toml", {.settings = {"simulation.paths=2000", "distribution.bins=8"}});
+  for (const PricedScenario& scenario : priced.scenarios) {
+    double total = 0;
+    for (const Amount& pnl : scenario.trade_pnl) total += pnl.value;
+    EXPECT_NEAR(total, scenario.portfolio_pnl.value, 1e-6);
+  }
+  const TailLoss& loss = priced.value_at_risk.at(0);
+  EXPECT_THAT(priced.scenarios, testing::Contains(testing::Truly([&](const PricedScenario& scenario) {
+                return scenario.name == loss.scenario && scenario.portfolio_pnl.value == -loss.value_at_risk.value;
+              })));
+  EXPECT_EQ(priced.trade_value_at_risk.size(), priced.trades.size());
+  double probability = 0;
+  for (const PayoffRange& bin : priced.distributions.at(0).histogram) probability += bin.probability;
+  EXPECT_NEAR(probability, 1, 1e-12);
+}
+
 TEST(Api, TellsABadJobFromAFailedRun) {
   EXPECT_THAT([] { price_text("[simulation]\npaths = -1"); },
               testing::ThrowsMessage<BadJob>(testing::HasSubstr("simulation.paths")));

@@ -53,7 +53,9 @@ class RestartTest : public ProgramTest, public testing::WithParamInterface<std::
         {"regression", {"--set", "trade.call.option=put", "--set", "trade.call.exercise=4"}},
         {"Greeks", set("greeks", "['delta', 'gamma', 'vega', 'rho']")},
         {"book", {}},
-        {"Sobol book", sobol}};
+        {"Sobol book", sobol},
+        {"book's Greeks", set("greeks", "['delta', 'vega']")},
+        {"book's Greeks in groups", set("greeks", "['delta', 'vega']") + set("greek_method", "adjoint")}};
     for (const auto& [name, settings] : kinds) {
       SCOPED_TRACE(name);
       if (name == "book") use_a_book();

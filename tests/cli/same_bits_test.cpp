@@ -88,6 +88,18 @@ TEST_P(SameBits, ForABookOnAnyRanks) {
   expect_same_bits({"--set", "simulation.paths=400001", "--set", "simulation.precision=single"}, {{3, 1}});
 }
 
+// The Heston rows go through a fused group, and with it the ranks always share out the paths.
+TEST_P(SameBits, ForTheGreeksOfABook) {
+  folder_.write("job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n");
+  const Words greeks{"--set", "simulation.greeks=['delta','gamma','rho']", "--set", "simulation.steps_per_year=64"};
+  folder_.write("book.csv", mixed_book(20, "A"));
+  ranks_share_paths_ = false;
+  expect_same_bits(greeks + Words{"--set", "simulation.paths=1500"}, {{3, 2}});
+  folder_.write("book.csv", mixed_book(8, "AH"));
+  ranks_share_paths_ = true;
+  expect_same_bits(greeks + Words{"--set", "simulation.paths=70001"}, {{3, 2}});
+}
+
 TEST_P(SameBits, WithEarlyExercise) {
   const Words settings{"--set", "trade.call.option=put",
                        "--set", "trade.call.exercise=6",

@@ -15,7 +15,7 @@ TEST_P(Greeks, CallMatchesItsFormulaAndKeepsItsPrice) {
       const TradeResult call = result(call_job(kCall), {"simulation." + setting, "simulation.greek_method=" + method});
       expect_greeks(call, call_value);
       EXPECT_LT(call.greeks.at(1).value.std_error, 5e-4);
-      EXPECT_EQ(call.greeks.at(0).method, method == "auto" ? "tangent" : method);
+      EXPECT_EQ(call.greeks.at(0).method(), method == "auto" ? "tangent" : method);
       // An adjoint's chunks may stop it at another count of paths.
       if (method == "adjoint" && setting.starts_with("target")) continue;
       EXPECT_NEAR(call.price.mean, plain.price.mean, setting == "precision=single" ? 1e-5 : 1e-11);
@@ -43,7 +43,7 @@ TEST_P(Greeks, NoBumpCrossesABarrierBesideTheSpot) {
                                      std::to_string(barrier));
     expect_greeks(result(job, {"simulation.sampler=sobol"}), knock_out);
     expect_greeks(result(job, {"simulation.sampler=sobol", "asset.A.vol=0.02"}), knock_out, {.vol = 0.02});
-    for (const NamedEstimate& greek : result(job, {"trade.t.barrier=100.1"}).greeks) EXPECT_EQ(greek.value.mean, 0);
+    for (const GreekResult& greek : result(job, {"trade.t.barrier=100.1"}).greeks) EXPECT_EQ(greek.value.mean, 0);
   }
 }
 
@@ -78,8 +78,8 @@ TEST_P(Greeks, AtTheMoneyEachErrorIsUnderTwoPercent) {
   for (const char* trade : {kCall, "type = 'digital'\n",
                             "type = 'barrier'\nknock = 'down_out'\nmonitoring = 'continuous'\nbarrier = 80\n"}) {
     for (const GreekResult& greek : result(call_job(trade), {"simulation.paths=4194304"}).greeks) {
-      if (greek.name == "theta" && greek.method.ends_with("boundary")) continue;  // the digital's is all but 0
-      EXPECT_LT(greek.value.std_error, 0.02 * std::abs(greek.value.mean)) << trade << greek.name;
+      if (greek.name() == "theta" && greek.method().ends_with("boundary")) continue;  // the digital's is all but 0
+      EXPECT_LT(greek.value.std_error, 0.02 * std::abs(greek.value.mean)) << trade << greek.name();
     }
   }
 }
@@ -116,8 +116,10 @@ TEST_P(Greeks, SimulatedAndBinomialTradesMix) {
   const std::string tree =
       "[[trade]]\nid = 'tree'\ntype = 'vanilla'\noption = 'call'\nstrike = 100\nmaturity = 1\nmethod = 'binomial'\n"
       "steps = 500\n";
-  const Results results = price(call_job(kCall) + tree, {"simulation.greeks=['delta','gamma']"}, this_backend());
-  for (const TradeResult& trade : results.trades) expect_greeks(trade, call_value, {}, 2);
+  const Results results = price(call_job(kCall) + tree + "quantity = 3\n", {}, this_backend());
+  for (const TradeResult& trade : results.trades) expect_greeks(trade, call_value);
+  expect_greeks({.greeks = results.portfolio_greeks}, [](Inputs in) { return 4 * call_value(in); });
+  EXPECT_EQ(results.portfolio_greeks.at(0).method(), "mixed");
 }
 
 PATHFOLD_ON_EACH_BACKEND(Greeks);
@@ -131,16 +133,11 @@ TEST(GreekRefusals, NameTheCause) {
       EXPECT_NE(std::string(error.what()).find(cause), std::string::npos) << error.what();
     }
   };
-  expect_refusal(call_job(kCall), {"simulation.greeks=['vanna']"}, "not supported for simulated trades");
+  expect_refusal(call_job(kCall), {"simulation.greeks=['vanna']"}, "is not supported");
   expect_refusal(call_job(kCall), {"simulation.greek_method=malliavin"}, "adjoint");
   expect_refusal(call_job(kCall, "model = 'custom'\nstate.S = {drift = 0, diffusion = 20}\n"), {}, "no one volatility");
   expect_refusal(call_job(kCall), {"simulation.precision=single", "asset.A.vol=1e-4"}, "moves too little");
   expect_refusal(call_job(kCall), {"simulation.multilevel=true", "simulation.target_error=0.1"}, "with greeks");
-  std::string many = call_job(kCall);
-  for (int i = 0; i < 40; ++i) {
-    many += "[[trade]]\nid = 'c" + std::to_string(i) + "'\noption = 'put'\nstrike = 90\nmaturity = 1\n" + kCall;
-  }
-  expect_refusal(many, {}, "run as a book");
 }
 
 }  // namespace

@@ -58,8 +58,8 @@ TEST_P(InputGreeks, AVanillaOnANodeOfASurfaceHasItsVegaThere) {
   const double vega = (call_value({.vol = 0.20001}) - call_value({})) / 1e-5;
   ASSERT_EQ(call.greeks.size(), 15);
   for (const GreekResult& node : call.greeks) {
-    const bool is_own = node.label.time == 1 && node.label.strike == 100;
-    EXPECT_TRUE(agrees(node.value, is_own ? vega : 0, 0.03 * vega)) << node.name;
+    const bool is_own = node.label().time == 1 && node.label().strike == 100;
+    EXPECT_TRUE(agrees(node.value, is_own ? vega : 0, 0.03 * vega)) << node.name();
     EXPECT_LT(node.value.std_error, 0.05 * vega);
   }
 }
@@ -119,12 +119,12 @@ TEST_P(ExampleGreeks, AdjointEqualsTangentAndAgreesWithBumps) {
       const GreekResult& adjoint = results[0].trades[trade].greeks[i];
       const Estimate tangent = results[1].trades[trade].greeks.at(i).value;
       const Estimate bump = results[2].trades[trade].greeks.at(i).value;
-      EXPECT_TRUE(adjoint.method.starts_with("adjoint")) << adjoint.name;
+      EXPECT_TRUE(adjoint.method().starts_with("adjoint")) << adjoint.name();
       EXPECT_NEAR(adjoint.value.mean, tangent.mean, 1e-5 * std::abs(tangent.mean) + 1e-3 * tangent.std_error + 1e-9)
-          << adjoint.name;
+          << adjoint.name();
       EXPECT_NEAR(tangent.mean, bump.mean,
                   4 * std::hypot(tangent.std_error, bump.std_error) + 0.003 * std::abs(bump.mean) + 1e-9)
-          << adjoint.name;
+          << adjoint.name();
     }
   }
 }

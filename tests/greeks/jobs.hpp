@@ -61,7 +61,7 @@ inline const GreekResult& greek_named(const std::vector<GreekResult>& greeks, co
 inline void expect_greeks(const TradeResult& trade, const Formula& formula, Inputs inputs = {}, std::size_t count = 5) {
   ASSERT_EQ(trade.greeks.size(), count);
   for (const GreekResult& greek : trade.greeks) {
-    const std::string& kind = greek.label.kind;
+    const std::string& kind = greek.label().kind;
     double Inputs::*input = kind == "rho"     ? &Inputs::rate
                             : kind == "vega"  ? &Inputs::vol
                             : kind == "theta" ? &Inputs::time
@@ -74,9 +74,11 @@ inline void expect_greeks(const TradeResult& trade, const Formula& formula, Inpu
     };
     const double expected = kind == "gamma" ? (at(1) - 2 * at(0) + at(-1)) / (step * step)
                                             : (kind == "theta" ? -1 : 1) * (at(1) - at(-1)) / (2 * step);
-    const double share = greek.method == "tangent" || greek.method == "adjoint" ? 1e-5 : kind == "gamma" ? 0.01 : 0.005;
+    const double share = greek.method() == "tangent" || greek.method() == "adjoint" ? 1e-5
+                         : kind == "gamma"                                          ? 0.01
+                                                                                    : 0.005;
     EXPECT_TRUE(agrees(greek.value, expected, share * std::abs(expected) + 1e-7))
-        << greek.name << " by " << greek.method;
+        << greek.name() << " by " << greek.method();
   }
 }
 

@@ -23,7 +23,7 @@ TEST_P(JumpGreeks, OneBoundaryCountsOnceHoweverItIsWritten) {
 TEST_P(JumpGreeks, ABranchThatDoesNotJumpAddsNothing) {
   const TradeResult call = result(script_job("on maturity { if spot > 100 { pay spot - 100 } }"), kManySobolPoints);
   expect_greeks(call, call_value);
-  EXPECT_EQ(call.greeks.at(0).method, "tangent+boundary");
+  EXPECT_EQ(call.greeks.at(0).method(), "tangent+boundary");
 }
 
 TEST_P(JumpGreeks, TwoBoundariesMayBeClose) {
@@ -91,7 +91,7 @@ TEST_P(JumpGreeks, MertonsIntensityHasItsLikelihoodRatio) {
                                           "asset.A.jump_intensity=" + std::to_string(intensity)});
     const GreekResult& greek = greek_named(call.greeks, "parameter:A:jump_intensity");
     EXPECT_TRUE(agrees(greek.value, (merton(intensity + 1e-6) - merton(intensity)) / 1e-6));
-    EXPECT_EQ(greek.method, intensity == 0 ? "bump" : "tangent+likelihood_ratio");
+    EXPECT_EQ(greek.method(), intensity == 0 ? "bump" : "tangent+likelihood_ratio");
   }
 }
 

@@ -149,7 +149,7 @@ TEST(JobReader, EachBadSettingIsOneProblemThatNamesIt) {
            {"simulation.target_error={relative=2}", "1"},
            {"simulation.target_error={relativ=0.1}", "relative"},
            {"simulation.target_error=0", "above 0"},
-           {"simulation.greeks=all", "not supported"},
+           {"simulation.greeks=vanna", "not supported"},
            {"simulation.checkpoint_seconds=0", "checkpoint_seconds"},
            {"book.file=book.csv", "not stored"},
            {"simulation.paths=0", "whole number"},

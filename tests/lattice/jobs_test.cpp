@@ -112,10 +112,8 @@ TEST(LatticeKeys, WhatCannotBeHonouredIsRefused) {
   expect_refusal(job,
                  {"asset.A.model=merton", "asset.A.jump_intensity=1", "asset.A.jump_mean=0", "asset.A.jump_vol=0.1"},
                  "needs model = \"black_scholes\"");
-  expect_refusal(job, {"simulation.greeks=['vega']"}, "\"gamma\" or \"theta\"");
   expect_refusal(job, {"simulation.cash_flows=true"}, "gives no cash flows");
   expect_refusal(job, {"simulation.sample_paths=1"}, "has no paths");
-  expect_refusal(job + kSimulatedCall, {kAllGreeks}, "a mix of simulated and binomial trades");
 }
 
 }  // namespace

@@ -33,6 +33,19 @@ def job(trades=None, **simulation):
     }
 
 
+def risk_job():
+    """Every kind of Greek: a surface, curves, and a basket."""
+    times, strikes = [0.25, 0.5, 0.75, 1, 1.5], [70, 80, 90, 100, 110, 120, 130]
+    vols = [[0.2 - 0.08 * (strike / 100 - 1) for strike in strikes] for _ in times]
+    basket = {"id": "basket", "type": "basket", "assets": ["SPX", "NDX"], "weights": [0.5, 0.5], "quantity": 3}
+    put = {"id": "put", "asset": "SPX", "option": "put", "strike": 90, "maturity": 0.5, "quantity": -2}
+    tables = job([basket, put], paths=8192, steps_per_year=12, greeks="all")
+    tables["market"] = {"rate": {"times": [0.5, 1], "values": [0.04, 0.05]}, "correlation": 0.5}
+    surface = {"times": times, "strikes": strikes, "vols": vols}
+    tables["asset"] = {"SPX": {"model": "local_vol", "spot": 100, "surface": surface}, "NDX": tables["asset"]["SPX"]}
+    return tables
+
+
 def vanilla_book(count):
     draw = np.random.default_rng(1).uniform
     columns = {"id": [f"T{i}" for i in range(count)], "type": "vanilla", "option": "call", "spot": 100.0}

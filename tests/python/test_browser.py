@@ -4,7 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from jobs import MARKUP_IDS, job, vanilla_book
+from jobs import MARKUP_IDS, job, risk_job, vanilla_book
 
 import pathfold
 
@@ -64,6 +64,22 @@ def test_scenarios_and_distributions_are_drawn_and_their_names_stay_text(visit):
     assert page.locator("#scenarios tbody td:first-child").last.text_content() == MARKUP_IDS[1]
     assert page.locator("#distribution figcaption").all_text_contents() == ["portfolio", *MARKUP_IDS[:2]]
     assert page.locator("img, b, i").count() == 0
+
+
+def test_greeks_have_a_heat_map_and_the_portfolios_bars(visit):
+    page = visit(pathfold.run(risk_job()))
+    captions = page.locator("#greeks figcaption").all_text_contents()
+    assert captions[:2] == ["The portfolio's vega by node: SPX", "The portfolio's delta"]
+    assert {"Strike", "130", "0.75"} <= set(page.locator("#greeks svg").first.locator("text").all_text_contents())
+    assert page.locator("#greeks tbody td").first.text_content() == "delta:SPX"
+
+
+def test_doubtful_totals_are_marked(visit):
+    far = job([{"strike": 400, "netting_set": "far"}], importance_sampling=False)
+    with pytest.warns(pathfold.PathfoldWarning):
+        page = visit(pathfold.run(far))
+    assert "doubtful" in page.locator(".cards dd").first.text_content()
+    assert page.locator("#netting-sets td").last.text_content() == "doubtful"
 
 
 def test_a_long_table_pages_filters_and_sorts(visit):

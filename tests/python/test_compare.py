@@ -95,7 +95,7 @@ def test_a_run_agrees_with_itself_in_every_figure(name):
     run = pathfold.run(CONFIGS / f"{name}.toml", settings=settings)
     comparison = pathfold.compare(run, run)
     assert comparison
-    tables = (run.trades, run.netting_sets, run.greeks, run.outputs, run.cash_flows)
+    tables = (run.trades, run.netting_sets, run.greeks, run.portfolio_greeks, run.outputs, run.cash_flows)
     assert len(comparison.table) == 1 + sum(map(len, tables))
 
 

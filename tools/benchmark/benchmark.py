@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import book_greeks
 import books
 import cluster
 import exercise
@@ -224,6 +225,13 @@ def greek_costs(bench: Bench) -> None:
         print_row(*row)
 
 
+def greeks_of_books(bench: Bench) -> None:
+    print_table("Books with delta, gamma, vega and rho", book_greeks.HEADER)
+    for options in [GPU, ONE_CORE] if bench.has_gpu() else [ONE_CORE]:
+        for row in book_greeks.rows(bench.run, options):
+            print_row(*row)
+
+
 def studies(bench: Bench) -> None:
     print_table("Scenarios and distributions, with their planning and loading", scenarios.HEADER)
     for row in scenarios.rows(bench.program, bench.has_gpu(), bench.runs):
@@ -302,6 +310,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "lattice": lattices,
     "exercise": early_exercise,
     "greeks": greek_costs,
+    "book_greeks": greeks_of_books,
     "scenarios": studies,
     "variance": less_variance,
     "coverage": interval_coverage,

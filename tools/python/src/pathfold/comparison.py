@@ -1,8 +1,10 @@
 """Finds the differences between two runs that their errors do not explain."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,8 @@ from pathfold.results import Results, StrPath
 # A tree's bias has no error of its own, and is an estimate and no bound.
 TREE_BIAS_MARGIN = 3
 ROUNDING = {"double": 1e-12, "single": 1e-5}
+# The slopes of curves and surfaces come from differences.
+GREEK_ROUNDING = 1e-5
 # With fewer paths than this for each unit of kurtosis, a handful of paths carry the mean and its error.
 ENOUGH_PATHS_PER_KURTOSIS = 100
 MOST_ROWS_SHOWN = 20
@@ -71,7 +75,25 @@ def _flow_names(flows: pd.DataFrame) -> list[str]:
     return [f"flow fixed {fixing:.12g} paid {payment:.12g}" for fixing, payment in times]
 
 
-def _figures(run: Results) -> pd.DataFrame:
+def _study_parts(run: Results) -> Iterator[tuple[str, pd.DataFrame, Any]]:
+    profit = {"pnl": "value"}
+    yield "scenario", run.scenarios.rename(columns=profit), "pnl"
+    yield "scenario", run.trade_scenarios.rename(columns=profit), _labels("pnl of ", run.trade_scenarios, "trade")
+    portfolio = pd.concat({"": run.value_at_risk})
+    for figure in ("value_at_risk", "expected_shortfall"):
+        for kind, risk in (("portfolio", portfolio), ("trade", run.trade_value_at_risk)):
+            renamed = risk.rename(columns={figure: "value", f"{figure}_error": "std_error"})
+            yield kind, renamed, _labels(f"{figure} at ", risk, "confidence")
+    yield "distribution", run.quantiles, _labels("quantile at ", run.quantiles, "level")
+    tails = run.quantiles[["expected_shortfall", "expected_shortfall_error"]].set_axis(["value", "std_error"], axis=1)
+    yield "distribution", tails, _labels("expected_shortfall at ", tails, "level")
+
+
+def _labels(start: str, table: pd.DataFrame, level: str) -> list[str]:
+    return [f"{start}{label}" for label in table.index.get_level_values(level)]
+
+
+def _figures(run: Results, with_portfolio_greeks: bool) -> pd.DataFrame:
     trades = run.trades.rename(columns={"price": "value"})
     margin = np.where(trades["bias_error"].isna(), TREE_BIAS_MARGIN, 1)
     trades["bias"] = margin * trades["bias"]
@@ -80,14 +102,17 @@ def _figures(run: Results) -> pd.DataFrame:
     portfolio = run.portfolio.to_frame("").T.rename(columns={"price": "value"}).assign(**biases.sum())
     sets = run.netting_sets.rename(columns={"price": "value"}).join(biases.groupby(trades["netting_set"]).sum())
     flows = run.cash_flows.rename(columns={"amount": "value"})
-    parts = [
+    total_greeks = run.portfolio_greeks if with_portfolio_greeks else run.portfolio_greeks.iloc[:0]
+    parts: list[tuple[str, pd.DataFrame, Any]] = [
         ("portfolio", portfolio, "price"),
         ("netting set", sets, "price"),
         ("trade", trades, "price"),
         ("trade", pd.DataFrame({"value": trades["quantity"], "std_error": 0.0}), "quantity"),
         ("greek", run.greeks, run.greeks.index.get_level_values("name")),
+        ("portfolio greek", pd.concat({"": total_greeks}), total_greeks.index),
         ("output", run.outputs, run.outputs.index.get_level_values("name")),
         ("cash flow", flows, _flow_names(flows)),
+        *_study_parts(run),
     ]
     tables = [
         table.reindex(columns=FIGURE_COLUMNS)
@@ -138,7 +163,9 @@ def compare(first: Results | StrPath, second: Results | StrPath, *, false_alarm:
     if not 1e-12 <= false_alarm < 1:
         raise InputError(f"the chance of a false alarm: expected a number from 1e-12 to below 1, found {false_alarm}")
     runs = [run if isinstance(run, Results) else results.open(run) for run in (first, second)]
-    a, b = (_figures(run) for run in runs)
+    # A file of format version 1 has only the trades' Greeks.
+    with_portfolio_greeks = all(run.info["format_version"] > 1 for run in runs)
+    a, b = (_figures(run, with_portfolio_greeks) for run in runs)
     index = a.index.append(b.index[~b.index.isin(a.index)])
     in_first, in_second = index.isin(a.index), index.isin(b.index)
     a, b = a.reindex(index), b.reindex(index)
@@ -147,7 +174,9 @@ def compare(first: Results | StrPath, second: Results | StrPath, *, false_alarm:
     error = np.hypot(_trusted_error(a, paths[0], b, paths[1]), _trusted_error(b, paths[1], a, paths[0]))
     error = np.hypot(error, np.hypot(a["bias_error"].fillna(0), b["bias_error"].fillna(0)))
     threshold = _threshold(int((error > 0).sum()), false_alarm, runs)
-    rounding = max(ROUNDING[run.info["precision"]] for run in runs) * np.maximum(a["value"].abs(), b["value"].abs())
+    share = max(ROUNDING[run.info["precision"]] for run in runs)
+    is_greek = index.get_level_values("kind").isin(["greek", "portfolio greek"])
+    rounding = np.where(is_greek, GREEK_ROUNDING, share) * np.maximum(a["value"].abs(), b["value"].abs())
     rounding[index.get_level_values("figure") == "quantity"] = 0
     allowed = threshold * error + a["bias"].fillna(0) + b["bias"].fillna(0) + rounding
     difference = b["value"] - a["value"]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pathfold.formatting import counted, with_error
+from pathfold.greeks import by_pairs, surface, with_labels
 from pathfold.storage import Group, damage, read_groups
 from pathfold.studies import distribution_tables, scenario_tables, study_info
 
@@ -55,6 +56,7 @@ class Results:
     portfolio: "pd.Series[float]"
     netting_sets: pd.DataFrame  # by name
     greeks: pd.DataFrame  # by trade and name
+    portfolio_greeks: pd.DataFrame  # by name
     outputs: pd.DataFrame  # by trade and name
     cash_flows: pd.DataFrame  # by trade
     exercise: pd.DataFrame  # by trade, right, time and name
@@ -76,6 +78,21 @@ class Results:
     info: dict[str, Any]
     warnings: list[str]
     input: JobInput
+
+    def vega_surface(self, asset: str | None = None, trade: str | None = None, figure: str = "value") -> pd.DataFrame:
+        """The vega of each node, by time and strike: the portfolio's, or that of one unit of `trade`."""
+        return surface(self._greeks_of(trade), asset, figure)
+
+    def gamma_matrix(self, trade: str | None = None, figure: str = "value") -> pd.DataFrame:
+        """Gammas on the diagonal and cross-gammas beside it. A pair that no trade has is NaN."""
+        return by_pairs(self._greeks_of(trade), "cross_gamma", "gamma", figure)
+
+    def correlation_matrix(self, trade: str | None = None, figure: str = "value") -> pd.DataFrame:
+        """The derivative by each pair's correlation, in both of its cells."""
+        return by_pairs(self._greeks_of(trade), "correlation", None, figure)
+
+    def _greeks_of(self, trade: str | None) -> pd.DataFrame:
+        return self.portfolio_greeks if trade is None else self.greeks.loc[[trade]]
 
     def report(self, path: StrPath) -> Path:
         """Writes the self-contained HTML report. It replaces an earlier report, and no other file."""
@@ -143,7 +160,8 @@ def _results(path: Path, groups: dict[str, Group]) -> Results:
         trades=trades,
         portfolio=pd.Series({name: portfolio[name] for name in ["price", *ESTIMATE]} | portfolio, name="portfolio"),
         netting_sets=_optional_table(groups, "netting_sets", ["name", "price", *ESTIMATE]).set_index("name"),
-        greeks=_by_trade(_optional_table(groups, "greeks", named), ids, "name"),
+        greeks=_by_trade(with_labels(_optional_table(groups, "greeks", named)), ids, "name"),
+        portfolio_greeks=with_labels(_optional_table(groups, "portfolio_greeks", named[1:])).set_index("name"),
         outputs=_by_trade(_optional_table(groups, "outputs", named), ids, "name"),
         cash_flows=_by_trade(_optional_table(groups, "cash_flows", [*flows, "std_error"]), ids),
         exercise=_by_trade(_optional_table(groups, "exercise", ["trade", *rule, "value"]), ids, *rule),

@@ -111,6 +111,7 @@ def run(
     book: pd.DataFrame | StrPath | None = None,
     *,
     output: StrPath | None = None,
+    fresh: bool = False,
     settings: Mapping[str, Any] | None = None,
     backend: Literal["auto", "cuda", "cpu"] = "auto",
     threads: int | None = None,
@@ -123,7 +124,8 @@ def run(
 
     `book` takes the place of the job's own. `settings` overrides keys, as in {"simulation.paths": 1e6}. `ranks` starts
     that many under mpirun, or under `launcher`, such as "srun --mpi=pmix". Without `output`, the results file is a
-    temporary one that lasts as long as the returned object. `verbose` shows the program's notes and progress.
+    temporary one that lasts as long as the returned object. An `output` that holds the same job is continued, unless
+    `fresh` is true; an earlier file is never lost. `verbose` shows the program's notes and progress.
 
     Raises InputError or RunError with the program's own message.
     """
@@ -138,6 +140,7 @@ def run(
         for key, value in (settings or {}).items():
             command += ["--set", f"{key}={toml_value(value, key)}"]
         command += [] if threads is None else ["--threads", str(threads)]
+        command += ["--fresh"] if fresh else []
         command += [] if verbose else ["--quiet"]
         # Otherwise a Python that is itself one of several tasks would pass its launcher on.
         command += [] if launch else ["--alone"]

@@ -7,52 +7,19 @@ import numpy as np
 import pandas as pd
 
 from pathfold.formatting import counted, number, rounded_for, with_error
-from pathfold.reporting import charts, study_sections
+from pathfold.reporting import charts, greek_sections, study_sections
+from pathfold.reporting.estimates import estimate_columns, largest, share, uncertainty, weighted_bars
 from pathfold.reporting.tables import Column, note, numbers, rounded, table, texts
 from pathfold.results import Results
 
-MOST_BARS = 12
 MOST_CHARTS = 6
 MOST_NOTICES = 10
 MOST_JOB_CHARACTERS = 100_000
 ERROR_PARTS = {"std_error": "Standard error", "bias": "Step bias", "rounding": "Rounding"}
 
 
-def _largest(rows: pd.DataFrame, sizes: "pd.Series[float]") -> pd.DataFrame:
-    """All rows in their own order if they are few, or else those of the largest sizes."""
-    if len(rows) <= MOST_BARS:
-        return rows
-    return rows.iloc[np.argsort(-sizes.abs().fillna(0).to_numpy(), kind="stable")[:MOST_BARS]]
-
-
-def _share(shown: pd.DataFrame, rows: pd.DataFrame) -> str:
-    return f": the {len(shown)} largest of {len(rows):,}" if len(shown) < len(rows) else ""
-
-
-def _uncertainty(rows: pd.DataFrame) -> "pd.Series[float]":
-    """What to round by. A binomial price has a bias and no standard error."""
-    error = rows["std_error"]
-    return error.mask(error == 0, rows["bias"].abs()) if "bias" in rows else error
-
-
-def _estimate_columns(rows: pd.DataFrame, name: str) -> list[Column]:
-    error = rows["std_error"].tolist()
-    columns = [rounded(name.capitalize(), rows[name].tolist(), _uncertainty(rows).tolist())]
-    if (rows["std_error"] != 0).any():
-        columns.append(rounded("Std error", error, error))
-        columns += [rounded(f"95% {end}", rows[f"ci_{end}"].tolist(), error) for end in ("low", "high")]
-    return columns
-
-
-def _half_widths(rows: pd.DataFrame) -> "pd.Series[float]":
-    return (rows["ci_high"] - rows["ci_low"]) / 2
-
-
-def _weighted_bars(caption: str, labels: list[str], rows: pd.DataFrame, name: str, unit: str) -> str:
-    weights = rows["quantity"].to_numpy()
-    return charts.bars(
-        caption, labels, rows[name].to_numpy() * weights, _half_widths(rows).to_numpy() * abs(weights), unit
-    )
+def _doubts(rows: pd.DataFrame) -> Column:
+    return texts("Note", np.where(rows["doubtful"], "doubtful", ""))
 
 
 def summary(run: Results) -> str:
@@ -66,6 +33,8 @@ def summary(run: Results) -> str:
         )
     elif (bias := (run.trades["quantity"] * run.trades["bias"]).abs().sum()) > 0:
         value, interval = rounded_for(total["price"], bias), f"step bias about {number(bias, 2)}"
+    if total["doubtful"]:
+        interval = "doubtful: too few paths carry it"
     sets = counted(len(run.netting_sets), "netting set") if len(run.netting_sets) else ""
     cards = [("Portfolio", value, interval), ("Trades", f"{len(run.trades):,}", sets)]
     if info["paths"]:
@@ -92,15 +61,15 @@ def _price_charts(trades: pd.DataFrame) -> list[str]:
     size = trades["quantity"].abs()
     figures = []
     if len(trades) > 1:
-        shown = _largest(trades, trades["price"] * size)
+        shown = largest(trades, trades["price"] * size)
         unit = "Price × quantity" + (", with its 95% interval" if (shown["std_error"] > 0).any() else "")
-        figures.append(_weighted_bars("Positions" + _share(shown, trades), list(shown.index), shown, "price", unit))
+        figures.append(weighted_bars("Positions" + share(shown, trades), list(shown.index), shown, "price", unit))
     # An interval may include the bias, so it would not do for the sampling error.
     errors = trades[list(ERROR_PARTS)].rename(columns=ERROR_PARTS).mul(size, axis=0)
     if (errors > 0).to_numpy().sum() > 1:
-        worst = _largest(errors, errors.sum(axis=1))
+        worst = largest(errors, errors.sum(axis=1))
         parts = {str(name): column.to_numpy() for name, column in worst.items()}
-        caption = "Errors" + _share(worst, errors)
+        caption = "Errors" + share(worst, errors)
         figures.append(charts.stacked_bars(caption, list(worst.index), parts, "Error × quantity"))
     return figures
 
@@ -109,12 +78,12 @@ def prices(run: Results) -> str:
     trades = run.trades
     size = trades["quantity"].abs()
     columns = [texts("Trade", trades.index), texts("Type", trades["type"]), texts("Netting set", trades["netting_set"])]
-    columns += [numbers("Quantity", trades["quantity"].tolist(), 12), *_estimate_columns(trades, "price")]
+    columns += [numbers("Quantity", trades["quantity"].tolist(), 12), *estimate_columns(trades, "price")]
     titles = {"bias": "Step bias", "bias_error": "Its error", "rounding": "Rounding"}
     columns += [numbers(title, trades[name].tolist(), 2) for name, title in titles.items()]
     position = (trades["price"] * trades["quantity"]).tolist()
-    columns.append(rounded("Position", position, (_uncertainty(trades) * size).tolist()))
-    columns.append(texts("Note", np.where(trades["doubtful"], "doubtful", "")))
+    columns.append(rounded("Position", position, (uncertainty(trades) * size).tolist()))
+    columns.append(_doubts(trades))
     return (
         note("A price is per unit. A position is the price times the quantity.")
         + charts.grid(_price_charts(trades))
@@ -134,7 +103,8 @@ def netting_sets(run: Results) -> str:
     if sets.empty:
         return ""
     sizes = run.trades["netting_set"].value_counts().reindex(sets.index)
-    columns = [texts("Netting set", sets.index), numbers("Trades", sizes), *_estimate_columns(sets, "price")]
+    columns = [texts("Netting set", sets.index), numbers("Trades", sizes), *estimate_columns(sets, "price")]
+    columns.append(_doubts(sets))
     return note("A set's error comes from its total on each path, so it allows for hedges.") + table(columns)
 
 
@@ -164,11 +134,11 @@ def payoffs(run: Results) -> str:
     # A multilevel run has only the moments of its coarsest grid.
     if random.empty or run.info["multilevel"]:
         return ""
-    shown = _largest(random, random["std_dev"] * random["quantity"])
+    shown = largest(random, random["std_dev"] * random["quantity"])
     titles = {"std_dev": "Std deviation", "skewness": "Skewness", "excess_kurtosis": "Excess kurtosis"}
     columns = [texts("Trade", shown.index), rounded("Mean", shown["price"], shown["std_error"])]
     columns += [numbers(title, shown[name], 3) for name, title in titles.items()]
-    return note(f"The moments of one sample's discounted value, per unit{_share(shown, random)}.") + table(columns)
+    return note(f"The moments of one sample's discounted value, per unit{share(shown, random)}.") + table(columns)
 
 
 def paths(run: Results) -> str:
@@ -186,31 +156,16 @@ def paths(run: Results) -> str:
     return note(text) + charts.grid(figures)
 
 
-def _named_table(rows: pd.DataFrame, title: str) -> str:
-    names = [texts("Trade", rows.index.get_level_values("trade")), texts(title, rows.index.get_level_values("name"))]
-    return table(names + _estimate_columns(rows, "value"))
-
-
 def _with_quantities(rows: pd.DataFrame, run: Results) -> pd.DataFrame:
     return rows.reset_index().join(run.trades["quantity"], on="trade")
 
 
-def greeks(run: Results) -> str:
-    if run.greeks.empty:
-        return ""
-    rows = _with_quantities(run.greeks, run)
-    rows[["kind", "input"]] = rows["name"].str.partition(":")[[0, 2]]
-    figures = []
-    for kind, group in list(rows.groupby("kind", sort=False))[:MOST_CHARTS]:
-        shown = _largest(group, group["value"] * group["quantity"])
-        labels = shown["trade"] + " · " + shown["input"] if group["input"].nunique() > 1 else shown["trade"]
-        caption = str(kind).capitalize() + _share(shown, group)
-        figures.append(_weighted_bars(caption, list(labels), shown, "value", f"{kind} × quantity"))
-    return note("The table's values are per unit.") + charts.grid(figures) + _named_table(run.greeks, "Greek")
-
-
 def outputs(run: Results) -> str:
-    return "" if run.outputs.empty else _named_table(run.outputs, "Output")
+    rows = run.outputs
+    if rows.empty:
+        return ""
+    names = [texts("Trade", rows.index.get_level_values("trade")), texts("Output", rows.index.get_level_values("name"))]
+    return table(names + estimate_columns(rows, "value"))
 
 
 def cash_flows(run: Results) -> str:
@@ -237,11 +192,11 @@ def ranks(run: Results) -> str:
     columns += [numbers(f"{name} (s)", column, 3) for name, column in seconds.items()]
     if len(rows) == 1 or not (seconds > 0).any(axis=None):
         return table(columns)
-    shown = _largest(seconds, seconds.sum(axis=1))
+    shown = largest(seconds, seconds.sum(axis=1))
     labels = [f"Rank {rank}" for rank in shown.index]
     parts = {str(name): column.to_numpy() for name, column in shown.items()}
     shares = {"Paths": rows["paths"][shown.index].to_numpy(float)}
-    figures = [charts.stacked_bars("Time" + _share(shown, seconds), labels, parts, "Seconds")]
+    figures = [charts.stacked_bars("Time" + share(shown, seconds), labels, parts, "Seconds")]
     if shares["Paths"].any():
         figures.append(charts.stacked_bars("Work", labels, shares, "Paths"))
     return charts.grid(figures) + table(columns)
@@ -266,6 +221,7 @@ SECTIONS: list[tuple[str, Callable[[Results], str]]] = [
     ("Prices", prices),
     ("Rows left out", left_out),
     ("Netting sets", netting_sets),
+    ("Greeks", greek_sections.greeks),
     ("Scenarios", study_sections.scenarios),
     ("Value at risk", study_sections.value_at_risk),
     ("Distribution", study_sections.distribution),
@@ -273,7 +229,6 @@ SECTIONS: list[tuple[str, Callable[[Results], str]]] = [
     ("Time steps", time_steps),
     ("Payoffs", payoffs),
     ("Paths", paths),
-    ("Greeks", greeks),
     ("Outputs", outputs),
     ("Cash flows", cash_flows),
     ("Ranks", ranks),
