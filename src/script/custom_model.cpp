@@ -26,7 +26,8 @@ class CustomModel final : public Model {
     std::vector<ModelInput> inputs;
     for (std::size_t i = 0; i < equations_.parameters.size(); ++i) {
       const double value = equations_.parameters[i];
-      inputs.push_back({equations_.parameter_names[i], value != 0 ? std::abs(value) : 1});
+      inputs.push_back(
+          {.name = equations_.parameter_names[i], .size = value != 0 ? std::abs(value) : 1, .value = value});
       if (value == 0 || value == -1) inputs.back().room_below = 0;
       if (value == 1) inputs.back().room_above = 0;
     }

@@ -15,13 +15,15 @@ std::string stress(const std::string& shifts, const std::string& name = "s") {
 }
 
 TEST_P(Scenarios, ALadderOfSpotsAndVolsFollowsBlackScholes) {
-  for (const char* settings : {"", "sampler = 'sobol'", "antithetic = true; precision = 'single'", "control_variate = true"}) {
+  for (const char* settings :
+       {"", "sampler = 'sobol'", "antithetic = true; precision = 'single'", "control_variate = true"}) {
     SCOPED_TRACE(settings);
     const Results results =
-        StudyJob{.trades = option("call", "call", 100, "quantity = 3") +
-                           trade("digital", "type = 'digital'; option = 'put'; strike = 90; maturity = 0.5; quantity = -40"),
-                 .study = "[[scenarios.ladder]]; spot = [-0.2, 0, 0.01]; vol = [0, 0.1]",
-                 .simulation = settings}
+        StudyJob{
+            .trades = option("call", "call", 100, "quantity = 3") +
+                      trade("digital", "type = 'digital'; option = 'put'; strike = 90; maturity = 0.5; quantity = -40"),
+            .study = "[[scenarios.ladder]]; spot = [-0.2, 0, 0.01]; vol = [0, 0.1]",
+            .simulation = settings}
             .run(this_backend());
     ASSERT_EQ(results.scenarios->scenarios.size(), 6);
     for (std::size_t i = 0; i < 6; ++i) {
@@ -59,7 +61,8 @@ TEST_P(Scenarios, EachModelEqualsItsJobWithTheShockedMarket) {
   const std::string heston = "v0 = 0.0729; kappa = 1.5; theta = 0.1444; xi = 0.4; rho = -0.6";
   const std::string gbm = "; state.S = {drift = '(rate - dividend_yield) * S', diffusion = 'sigma * S'}";
   const std::vector<ModelCase> cases{
-      {"black_scholes", "vol = {times = [0.5, 2], values = [0.3, 0.2]}", "vol = {times = [0.5, 2], values = [0.38, 0.27]}"},
+      {"black_scholes", "vol = {times = [0.5, 2], values = [0.3, 0.2]}",
+       "vol = {times = [0.5, 2], values = [0.38, 0.27]}"},
       {"merton", "vol = 0.2" + jumps, "vol = 0.27" + jumps},
       {"heston", kHestonKeys, heston},
       {"bates", kHestonKeys + jumps, heston + jumps},
@@ -78,14 +81,17 @@ TEST_P(Scenarios, EachModelEqualsItsJobWithTheShockedMarket) {
     job.study = "";
     job.assets = fmt::format("[asset.A]; model = '{}'; spot = 90; dividend_yield = 0.02; {}", model, shocked_keys);
     job.market = "rate = {times = [0.5, 2], values = [0.03, 0.05]}";
-    EXPECT_NEAR(profit(results, 0).value, job.run(this_backend()).trades[0].price.mean - results.trades[0].price.mean, 1e-7);
+    EXPECT_NEAR(profit(results, 0).value, job.run(this_backend()).trades[0].price.mean - results.trades[0].price.mean,
+                1e-7);
   }
 }
 
 TEST_P(Scenarios, CorrelationsMoveAnExchangeOptionAsMargrabeSays) {
   const auto margrabe = [](double rho) { return black_call(100, 100, 0.04 + 0.09 - 2 * rho * 0.06); };
   const Results results =
-      StudyJob{.trades = trade("exchange", "type = 'basket'; assets = ['A', 'B']; weights = [1, -1]; option = 'call'; strike = 0; maturity = 1") +
+      StudyJob{.trades = trade("exchange",
+                               "type = 'basket'; assets = ['A', 'B']; weights = [1, -1]; option = 'call'; strike = 0; "
+                               "maturity = 1") +
                          option("call", "call", 100, "asset = 'A'"),
                .study = stress("correlation = 0.05") + stress("correlation = {'*' = 0.1, 'b:a' = -0.5}", "pair") +
                         stress("correlation = {B = 2}", "capped"),
@@ -101,27 +107,37 @@ TEST_P(Scenarios, CorrelationsMoveAnExchangeOptionAsMargrabeSays) {
 
 TEST_P(Scenarios, AShockComesAfterTodaysFixings) {
   const Results results =
-      StudyJob{.trades = trade("starts", "type = 'forward_start'; option = 'call'; start = 0; maturity = 1") +
-                         trade("script", "type = 'script'; maturity = 1; script = 'on maturity { pay max(spot - spot(today), 0) }'") +
-                         trade("out", "type = 'barrier'; option = 'call'; strike = 100; maturity = 1; knock = 'down_out'; barrier = 85; monitoring = 'continuous'") +
-                         trade("in", "type = 'barrier'; option = 'call'; strike = 100; maturity = 1; knock = 'down_in'; barrier = 85; monitoring = 'continuous'") +
-                         trade("expires", "type = 'vanilla'; option = 'put'; strike = 100; maturity = 0") +
-                         trade("seasoned", "type = 'asian'; option = 'call'; strike = 0; maturity = 1; fixings = [-0.5, 0, 1]"),
-               .study = stress("spot = -0.2"),
-               .assets = "[asset.A]; model = 'black_scholes'; spot = 100; vol = 0.2; history = {times = [-0.5], values = [95]}"}
+      StudyJob{
+          .trades =
+              trade("starts", "type = 'forward_start'; option = 'call'; start = 0; maturity = 1") +
+              trade("script",
+                    "type = 'script'; maturity = 1; script = 'on maturity { pay max(spot - spot(today), 0) }'") +
+              trade("out",
+                    "type = 'barrier'; option = 'call'; strike = 100; maturity = 1; knock = 'down_out'; barrier = 85; "
+                    "monitoring = 'continuous'") +
+              trade("in",
+                    "type = 'barrier'; option = 'call'; strike = 100; maturity = 1; knock = 'down_in'; barrier = 85; "
+                    "monitoring = 'continuous'") +
+              trade("expires", "type = 'vanilla'; option = 'put'; strike = 100; maturity = 0") +
+              trade("seasoned", "type = 'asian'; option = 'call'; strike = 0; maturity = 1; fixings = [-0.5, 0, 1]"),
+          .study = stress("spot = -0.2"),
+          .assets =
+              "[asset.A]; model = 'black_scholes'; spot = 100; vol = 0.2; history = {times = [-0.5], values = [95]}"}
           .run(this_backend());
   const double call = vanilla({.spot = 80}, 1, 100, 1) - vanilla({}, 1, 100, 1);
   const double knock_out = knocked_out({}, 85, [](const Market& m) { return vanilla(m, 1, 100, 1); });
   const std::array expected{call, call, -knock_out, call + knock_out, 0.0, -20.0 / 3};
-  for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_TRUE(agrees(as_estimate(profit(results, 0, i)), expected[i])) << i;
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    EXPECT_TRUE(agrees(as_estimate(profit(results, 0, i)), expected[i])) << i;
 }
 
 TEST_P(Scenarios, EarlyExerciseIsTrainedAgainAndAgreesWithTheLattice) {
-  const Results results = StudyJob{.trades = option("simulated", "put", 100, "exercise = 12") +
-                                             option("lattice", "put", 100, "exercise = 12; method = 'binomial'; quantity = -1") +
-                                             option("european", "put", 100, "method = 'binomial'"),
-                                   .study = stress("spot = -0.1; vol = 0.3") + stress("rate = -0.05", "no interest")}
-                              .run(this_backend());
+  const Results results =
+      StudyJob{.trades = option("simulated", "put", 100, "exercise = 12") +
+                         option("lattice", "put", 100, "exercise = 12; method = 'binomial'; quantity = -1") +
+                         option("european", "put", 100, "method = 'binomial'"),
+               .study = stress("spot = -0.1; vol = 0.3") + stress("rate = -0.05", "no interest")}
+          .run(this_backend());
   const std::array<Market, 2> moved{{{.spot = 90, .vol = 0.5}, {.rate = 0}}};
   for (std::size_t i = 0; i < 2; ++i) {
     EXPECT_TRUE(agrees(as_estimate(profit(results, i, 0)), -profit(results, i, 1).value, 0.01));
@@ -133,32 +149,45 @@ TEST_P(Scenarios, EarlyExerciseIsTrainedAgainAndAgreesWithTheLattice) {
 
 TEST_P(Scenarios, ABookEqualsItsShockedSelfRowByRow) {
   const auto run = [&](const std::string& study, std::vector<std::string> settings) {
-    settings.insert(settings.end(), {"simulation.paths=2000", "simulation.steps_per_year=12",
- "asset.J.history={times=[0], values=[100]}", "asset.B.history={times=[0], values=[100]}"});
-    return price(read_job({"job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n" + study, settings,
-                           {{"book.csv", mixed_book(40, "ABHJ")}}}), this_backend());
+    settings.insert(settings.end(),
+                    {"simulation.paths=2000", "simulation.steps_per_year=12", "simulation.importance_sampling=false",
+                     "asset.J.history={times=[0], values=[100]}", "asset.B.history={times=[0], values=[100]}"});
+    return price(read_job({"job.toml",
+                           mixed_market() + "[book]\nfile = 'book.csv'\n" + study,
+                           settings,
+                           {{"book.csv", mixed_book(40, "ABHJ")}}}),
+                 this_backend());
   };
-  const Results results = run("[[scenarios.ladder]]\nrate = [0.02, -0.01]\n[[scenarios.ladder]]\nasset = 'H'\ndividend_yield = 0.03\n" "[[scenarios.ladder]]\nasset = 'J'\nspot = -0.22\n[[scenarios.ladder]]\nasset = 'B'\nspot = 0.1", {});
-  const std::array<std::string, 5> settings{"market.rate=0.05", "market.rate=0.02", "asset.H.dividend_yield=0.03", "asset.J.spot=78", "asset.B.spot=110"};
+  const Results results =
+      run("[[scenarios.ladder]]\nrate = [0.02, -0.01]\n[[scenarios.ladder]]\nasset = 'H'\ndividend_yield = 0.03\n"
+          "[[scenarios.ladder]]\nasset = 'J'\nspot = -0.22\n[[scenarios.ladder]]\nasset = 'B'\nspot = 0.1",
+          {});
+  const std::array<std::string, 5> settings{"market.rate=0.05", "market.rate=0.02", "asset.H.dividend_yield=0.03",
+                                            "asset.J.spot=78", "asset.B.spot=110"};
   for (std::size_t i = 0; i < settings.size(); ++i) {
     const Results shocked = run("", {settings[i]});
     for (std::size_t row = 0; row < results.trades.size(); ++row) {
       const TradeResult& before = results.trades[row];
-      EXPECT_NEAR(profit(results, i, row).value, before.quantity * (shocked.trades[row].price.mean - before.price.mean), 1e-9) << row;
+      EXPECT_NEAR(profit(results, i, row).value, before.quantity * (shocked.trades[row].price.mean - before.price.mean),
+                  1e-9)
+          << row;
     }
     EXPECT_NEAR(results.scenarios->scenarios[i].portfolio.value, shocked.portfolio.mean - results.portfolio.mean, 1e-8);
   }
 }
 
 TEST_P(Scenarios, RowsWithTheirOwnMarketsAreFoundByName) {
-  const Results results = StudyJob{.trades = "[book]; file = 'book.csv'",
-                                   .study = stress("spot = {'*' = 0.1, ACME = -0.3}; vol = {A = -0.5}"),
-                                   .files = {{"book.csv", "type,option,strike,maturity,asset,spot,vol\nvanilla,call,30,1,ACME,30,0.4\n"
-                                                          "vanilla,call,100,1,A,,0.3\n"}}}
-                              .run(this_backend());
+  const Results results =
+      StudyJob{.trades = "[book]; file = 'book.csv'",
+               .study = stress("spot = {'*' = 0.1, ACME = -0.3}; vol = {A = -0.5}"),
+               .files = {{"book.csv",
+                          "type,option,strike,maturity,asset,spot,vol\nvanilla,call,30,1,ACME,30,0.4\n"
+                          "vanilla,call,100,1,A,,0.3\n"}}}
+          .run(this_backend());
   EXPECT_TRUE(agrees(as_estimate(profit(results, 0, 0)), vanilla({21, 0.4}, 1, 30, 1) - vanilla({30, 0.4}, 1, 30, 1)));
   // The volatility stops at zero.
-  EXPECT_TRUE(agrees(as_estimate(profit(results, 0, 1)), vanilla({110, 0}, 1, 100, 1) - vanilla({100, 0.3}, 1, 100, 1)));
+  EXPECT_TRUE(
+      agrees(as_estimate(profit(results, 0, 1)), vanilla({110, 0}, 1, 100, 1) - vanilla({100, 0.3}, 1, 100, 1)));
 }
 
 TEST_P(Scenarios, ValueAtRiskOverSeveralWavesIsThatOfTheClosedForm) {
@@ -172,10 +201,11 @@ TEST_P(Scenarios, ValueAtRiskOverSeveralWavesIsThatOfTheClosedForm) {
     losses.push_back(vanilla({}, 1, 100, 1) - vanilla({.spot = 100 * (1 + shift)}, 1, 100, 1));
   }
   std::ranges::sort(losses, std::greater());
-  const Results results = StudyJob{.trades = option("call", "call", 100),
-                                   .study = "[scenarios]; history = 'days.csv'; confidence = 0.99; paths = 8192;" + stress("spot = -0.5"),
-                                   .files = {{"days.csv", csv}}}
-                              .run(this_backend());
+  const Results results = StudyJob{
+      .trades = option("call", "call", 100),
+      .study = "[scenarios]; history = 'days.csv'; confidence = 0.99; paths = 8192;" + stress("spot = -0.5"),
+      .files = {
+          {"days.csv", csv}}}.run(this_backend());
   const TailRisk& risk = results.scenarios->portfolio_risk.at(0);
   EXPECT_TRUE(agrees(as_estimate(risk.value_at_risk, risk.value_at_risk_error), losses[11]));
   EXPECT_TRUE(agrees(as_estimate(risk.shortfall, risk.shortfall_error), std::reduce(&losses[0], &losses[11]) / 11));
@@ -204,9 +234,10 @@ TEST(ScenarioErrors, CoverTheTruthAsOftenAsTheyClaim) {
 }
 
 TEST(ScenarioErrors, AProfitThatNoPathShowsIsDoubtful) {
-  const Results results = StudyJob{.trades = trade("digital", "type = 'digital'; option = 'call'; strike = 100; maturity = 1"),
-                                   .study = stress("spot = 1e-9")}
-                              .run();
+  const Results results =
+      StudyJob{.trades = trade("digital", "type = 'digital'; option = 'call'; strike = 100; maturity = 1"),
+               .study = stress("spot = 1e-9")}
+          .run();
   EXPECT_EQ(profit(results, 0).doubtful, 1);
   EXPECT_EQ(results.scenarios->scenarios[0].portfolio.doubtful, 1);
   EXPECT_THAT(results.warnings, testing::Contains(testing::HasSubstr("trade 'digital' in scenario 's'")));
