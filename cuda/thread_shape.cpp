@@ -9,11 +9,14 @@ namespace {
 // to spilled registers, as measured on an H200.
 constexpr double kCostliestInSingle = 700;
 constexpr double kCostliestInDouble = 140;
+// Eight paths with more state than this leave a thread too few of its 128 registers.
+constexpr int kMostStateWords = 12;
 // A product with so long a vector waits on memory, and needs less of it with fewer, larger threads.
 constexpr int kLongVector = 32;
 
 bool has_long_product(const Kernel::Code& code) {
-  return std::ranges::any_of(code, [](const Node& node) { return node.op == Op::triangular && node.width >= kLongVector; });
+  return std::ranges::any_of(code,
+                             [](const Node& node) { return node.op == Op::triangular && node.width >= kLongVector; });
 }
 
 }  // namespace
@@ -21,7 +24,12 @@ bool has_long_product(const Kernel::Code& code) {
 ThreadShape shape_for_sums(const Kernel& kernel, Precision precision) {
   const bool is_single = precision == Precision::single;
   const KernelCost cost = cost_of(kernel);
-  if (std::max(cost.once, cost.per_step) <= (is_single ? kCostliestInSingle : kCostliestInDouble)) return {.lanes = 8};
+  // A step's values all live on through its way back, so an adjoint sweep spills much sooner.
+  const double costliest = (is_single ? kCostliestInSingle : kCostliestInDouble) / (kernel.projection ? 5 : 1);
+  int state_words = 0;  // of one path, in registers
+  for (const int width : kernel.state_widths) state_words += width > 4 ? 0 : width * (is_single ? 1 : 2);
+  if (std::max(cost.once, cost.per_step) <= costliest && state_words <= kMostStateWords) return {.lanes = 8};
+  if (state_words > 2 * kMostStateWords) return {.registers = 256};
   if (!is_single && (has_long_product(kernel.step) || has_long_product(kernel.finish))) return {.registers = 256};
   return {};
 }

@@ -27,7 +27,7 @@ PATHFOLD_INLINE void project_row(const ProjectionArguments<Real>& arguments, u64
   const double* slots = arguments.chunk_sums + chunk * arguments.slot_count;
   const int seat = static_cast<int>(threadIdx.x) % kWarpThreads;
   double total = 0;
-#pragma unroll 4
+#pragma unroll 16
   for (int i = arguments.row_starts[row] + seat; i < arguments.row_starts[row + 1]; i += kWarpThreads) {
     total = fma(static_cast<double>(arguments.weights[i]), slots[arguments.columns[i]], total);
   }

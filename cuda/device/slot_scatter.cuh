@@ -54,9 +54,9 @@ PATHFOLD_INLINE ScatterExtent extent_in_block(const Lanes& targets, const Lanes&
 }
 
 // Adding this to a float of less than 2^22 leaves the nearest whole number in its last bits, without a conversion.
-constexpr float kRounder = 0x1.8p23F;
+constexpr float kFloatRounder = 0x1.8p23F;
 PATHFOLD_INLINE int whole_part_of(float plus_rounder) {
-  return __float_as_int(plus_rounder) - __float_as_int(kRounder);
+  return __float_as_int(plus_rounder) - __float_as_int(kFloatRounder);
 }
 
 // Moves the window's first `count` slots to the block's, and leaves it at 0. A unit that is NaN spoils them all.
@@ -79,13 +79,13 @@ PATHFOLD_INLINE void scatter_pairs(Real* slots, const Lanes& targets, const Lane
   const float unit = __int_as_float(exponent <= 2 * kFloatBias ? (exponent - kScatterBits) << 23 : 0x7fc00000);
   const auto add_lane = [&](int lane, int seat) {
     int* pair = scatter_window() + seat;
-    atomicAdd(pair, whole_part_of(fmaf(static_cast<float>(first.on[lane]), per_unit, kRounder)));
-    atomicAdd(pair + 1, whole_part_of(fmaf(static_cast<float>(second.on[lane]), per_unit, kRounder)));
+    atomicAdd(pair, whole_part_of(fmaf(static_cast<float>(first.on[lane]), per_unit, kFloatRounder)));
+    atomicAdd(pair + 1, whole_part_of(fmaf(static_cast<float>(second.on[lane]), per_unit, kFloatRounder)));
   };
   const auto lowest = static_cast<int>(__int_as_float(extent.lowest_slot));
   const auto highest = static_cast<int>(__int_as_float(extent.highest_slot));
   if (highest - lowest < kWindowSlots) {
-    const float offset = kRounder - __int_as_float(extent.lowest_slot);
+    const float offset = kFloatRounder - __int_as_float(extent.lowest_slot);
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) add_lane(i, whole_part_of(static_cast<float>(targets.on[i]) + offset));
     // The next scatter has a barrier of its own before it adds.

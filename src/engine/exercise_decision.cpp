@@ -85,7 +85,9 @@ Value EventScene::exercise(const Offer& offer) {
   // Often no path nearby has a choice: all are out of the money, or have exercised.
   // On the boundary of a good rule both choices are worth the same, so Greeks keep each path's choice.
   decision.is_taken = guard(decision.has_choice, seam(basis.gain(coefficients, squashed) > 0), 0);
-  return tracing_.observer != nullptr ? tracing_.observer->decide(*this, decision) : decision.is_taken;
+  if (tracing_.observer != nullptr) return tracing_.observer->decide(*this, decision);
+  // An adjoint sweep then recalls the choice, and need not make it again.
+  return tracing_.job.simulation.greeks.empty() ? decision.is_taken : detach(decision.is_taken);
 }
 
 void record_runs(Builder& builder, const Decision& decision, const std::vector<Value>& values,

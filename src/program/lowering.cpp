@@ -15,7 +15,8 @@ bool uses(const Kernel::Code& code, std::initializer_list<Op> ops) {
 
 }  // namespace
 
-Lowering::Lowering(const Program& traced) : hoister_(fuse_multiply_adds(drop_constant_states(traced))) {
+Lowering::Lowering(const Program& traced)
+    : hoister_(fuse_multiply_adds(merge_equal_states(drop_constant_states(traced)))) {
   Program program = hoister_.hoisted();
   Tables tables = tabulate(traced);
   kernel_ = {.outputs = program.outputs,

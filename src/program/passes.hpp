@@ -11,6 +11,9 @@ namespace pathfold {
 // Replaces each state that never changes by its initial value, so that what depends on it can be hoisted.
 Program drop_constant_states(Program program);
 
+// Keeps one of the states that are equal on every step, and of the nodes that then are.
+Program merge_equal_states(Program program);
+
 // Replaces each guard that goes one way on all steps, paths and elements by that arm. So the data shape the code.
 Program settle_guards(Program program);
 

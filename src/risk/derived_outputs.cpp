@@ -64,7 +64,7 @@ LeafSlopes slopes_of_leaves(const Program& program, const DataSlopes& input, std
 class Deriver {
  public:
   Deriver(Program program, const Derivation& derivation, const Place& place)
-      : plain_(settle_guards(drop_constant_states(std::move(program)))),
+      : plain_(merge_equal_states(settle_guards(drop_constant_states(std::move(program))))),
         builder_(plain_),
         derivation_(derivation),
         place_(place) {

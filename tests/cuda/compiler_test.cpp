@@ -71,6 +71,21 @@ TEST(Compiler, BuildsForTheOldestAndNewestArchitecture) {
   }
 }
 
+TEST(Compiler, BuildsAdjointSweepsForOldAndNewArchitectures) {
+  const std::vector<std::string> settings{"simulation.greeks=first_order", "simulation.greek_method=adjoint",
+                                          "simulation.steps_per_year=4"};
+  const int oldest = std::max(find_compiler().architectures.front(), 70);
+  for (const auto& [job, precision, architecture] : {std::tuple{"configs/local_vol.toml", Precision::double_, 90},
+                                                     {"configs/local_vol.toml", Precision::single, oldest},
+                                                     {"configs/autocall.toml", Precision::single, 90}}) {
+    const Kernel kernel = make_plan(load_job(job, settings).job).kernel;
+    ASSERT_NE(kernel.projection, nullptr);
+    for (const std::string& source : {cuda_source(kernel, precision), emit_projection_kernel(precision)}) {
+      EXPECT_THAT(compile_cuda(source, {architecture}, KernelCache()).cubin, testing::StartsWith("\177ELF"));
+    }
+  }
+}
+
 TEST(Compiler, BuildsTheTreeKernel) {
   EXPECT_THAT(compile_cuda(tree_kernel_source(Precision::single), {90}, KernelCache()).log,
               testing::ContainsRegex("for roll_back_trees[^,]*, 0 bytes spill stores"));

@@ -48,6 +48,19 @@ TEST(Lowering, ComputesWhatNoPathChangesOnTheHost) {
     EXPECT_EQ(kernel.table.at(static_cast<std::size_t>(step) * kernel.row_size), step + 1);
 }
 
+TEST(Lowering, KeepsOneOfTheStatesThatAreAlwaysEqual) {
+  Builder builder(3);
+  const Value z = builder.normal();
+  for (const double factor : {2, 2, 3}) {
+    const Builder::State walk = builder.carry(0);
+    const Builder::State sum = builder.carry(0);
+    builder.advance(walk, factor * builder.current(walk) + z);
+    builder.advance(sum, builder.current(sum) + builder.current(walk));
+    builder.output(builder.last(sum));
+  }
+  EXPECT_EQ(lower(std::move(builder).finish()).state_widths.size(), 4);
+}
+
 TEST(Lowering, TheCodeDoesNotDependOnTheData) {
   const auto code_for = [](int steps, double size) {
     const std::string text = listing(walk(steps, [&](Builder& builder, Value x) {

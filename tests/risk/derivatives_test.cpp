@@ -3,7 +3,6 @@
 #include <cmath>
 #include <random>
 
-#include "risk/chain_rule.hpp"
 #include "risk/derived_outputs.hpp"
 #include "risk/tangents.hpp"
 #include "support/pricing.hpp"
