@@ -75,8 +75,12 @@ Value BumpedMarkets::trace(const Difference& difference, const Trade& trade, Val
     Market& market = market_with(shifts);
     const auto [bumped, is_new] = market.prices.try_emplace(&trade);
     if (is_new) {
-      bumped->second =
-          trace_price({tracing_.builder, market.moved.job, market.moved.grid, *market.traced}, trade.contract);
+      const Tracing in_market{.builder = tracing_.builder,
+                              .job = market.moved.job,
+                              .grid = market.moved.grid,
+                              .market = *market.traced,
+                              .unbumped = &tracing_.job};
+      bumped->second = trace_price(in_market, trade.contract);
     }
     sum += weight * (bumped->second - price);
   }

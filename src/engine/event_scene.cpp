@@ -26,10 +26,10 @@ Value EventScene::position() {
   return is_known() ? position_of(known_spot()) : tracing_.market.position(phase_, contract_.assets);
 }
 
-Value EventScene::spot_before_shock() {
-  if (tracing_.unshocked == nullptr) return spot_today();
+Value EventScene::spots_in(const Job* other) {
+  if (other == nullptr) return spot_today();
   std::vector<double> spots;
-  for (const int asset : contract_.assets) spots.push_back(tracing_.unshocked->assets[asset].underlying.spot);
+  for (const int asset : contract_.assets) spots.push_back(other->assets[asset].underlying.spot);
   return parameter(spots);
 }
 

@@ -22,6 +22,7 @@ struct Tracing {
   DecisionObserver* observer = nullptr;  // while an exercise rule is trained or bounded
   const Job* unshocked = nullptr;        // in a scenario: `job` as it was before
   bool draws_touches = false;            // of barriers, so that a path's value is what it really pays
+  const Job* unbumped = nullptr;         // in a bumped market: the job that exercise rules were trained on
 };
 
 // One call of `pay`.
@@ -55,7 +56,8 @@ class EventScene final : public Scene {
   Value spot() override;
   Value log_spot() override;
   Value spot_today() override { return tracing_.market.spot(Phase::today, contract_.assets); }
-  Value spot_before_shock() override;
+  Value spot_before_shock() override { return spots_in(tracing_.unshocked); }
+  Value spot_in_training() override { return spots_in(tracing_.unbumped); }
   Value model_state(std::string_view name) override;
   Value position() override;
   Value position_of(Value spot) override { return tracing_.market.position_of(spot, contract_.assets); }
@@ -73,6 +75,7 @@ class EventScene final : public Scene {
  private:
   bool is_known() const { return occasions_.steps.empty(); }
   bool is_past() const { return is_known() && occasions_.times[0] < 0; }
+  Value spots_in(const Job* other);
   Value known_spot();
   Value extreme_position(int side);
   Value discount(Payment payment);

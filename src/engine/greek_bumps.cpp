@@ -64,6 +64,29 @@ void output_choices(Builder& builder, std::vector<Value> pending) {
 
 }  // namespace
 
+bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGrid& grid) {
+  const Job market{job.simulation, job.clock, job.rate, job.correlation, job.assets};
+  Job moved = market;
+  for (const int asset : contract.assets) moved.assets[asset].underlying.spot *= 1 + 1e-6 * (asset + 1);
+  const std::vector<int> assets = sorted_assets(contract);
+  const auto kept_today = [&](const Job& spots) {
+    Builder builder(0);
+    TracedMarket traced(builder, spots, assets, TimeGrid{{0}});
+    std::vector<Value> variables = trace_until_today({builder, spots, grid, traced}, contract);
+    variables.pop_back();  // what is paid today is no term
+    for (const Value& variable : variables)
+      builder.output(reduce(Op::add, select(abs(variable) < HUGE_VAL, variable, 0)));
+    return sample_program(builder, 1);
+  };
+  const auto read_later = [&](const Job& spots) {
+    Builder builder(grid.steps());
+    TracedMarket traced(builder, market, assets, grid);
+    trace_price({.builder = builder, .job = market, .grid = grid, .market = traced, .unshocked = &spots}, contract);
+    return std::move(builder).finish().data;
+  };
+  return kept_today(market) != kept_today(moved) || read_later(market) != read_later(moved);
+}
+
 const std::vector<TradeBumps::Deviations>& TradeBumps::deviations() {
   if (deviations_) return *deviations_;
   std::vector<Deviations>& all = deviations_.emplace();

@@ -8,6 +8,9 @@
 
 namespace pathfold {
 
+// True if a live contract keeps a number that follows today's spots, or reads them on a later date.
+bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGrid& grid);
+
 // The bumps of one trade. They do not depend on the seed.
 // Each function throws InputError if the precision cannot resolve the bumps that the trade needs.
 class TradeBumps {

@@ -21,13 +21,14 @@ constexpr std::size_t kMostGreeks = 1 << 16;
 constexpr u64 kFewestAdjointSamples = 8192;
 constexpr std::size_t kMostTangentsForFewPaths = 64;
 
-// Such a rule reads the spots as shares of today's, so a bump would move its boundary, which gamma feels.
-void refuse_gamma_of_moving_rule(const Job& job, const Trade& trade) {
+// Terms that move with the spot would move the best boundary too, and a trained one does not follow.
+void refuse_gamma_of_moving_terms(const Job& job, const Trade& trade, const TimeGrid& grid) {
   if (!asks_for(job.simulation, "gamma") && !asks_for(job.simulation, "cross_gamma")) return;
-  if (trade.type != "script" || trade.contract.assets.size() < 2 || trade.contract.exercise.parties.empty()) return;
+  if (trade.type != "script" || trade.contract.exercise.parties.empty() || !is_live(trade.contract)) return;
+  if (!sets_terms_from_spot(job, trade.contract, grid)) return;
   throw InputError(trade.place,
-                   "gamma is not supported for a script with early exercise on several assets; expected greeks "
-                   "without \"gamma\" and \"cross_gamma\"");
+                   "gamma is not supported for a script that has early exercise and sets its terms from today's spot; "
+                   "expected those terms as parameters, today's fixing in the history, or no gamma among the greeks");
 }
 
 // One Greek of one trade: a difference of its prices, or else the derivative of an objective by an input.
@@ -104,7 +105,7 @@ class GreekPlanner {
     const Trade& trade = job_.trades[index];
     TradeJumps& jumps = jumps_.emplace_back();
     if (trade.lattice) return;
-    refuse_gamma_of_moving_rule(job_, trade);
+    refuse_gamma_of_moving_terms(job_, trade, tracing_.grid);
     if (!prices_[index].literal())
       jumps.sites = find_jump_sites(builder_.program(), builder_.index_of(prices_[index]), moves);
     if (!jumps.sites.empty() && !only_bumps()) jumps.windows = choose_jump_windows(builder_.program(), jumps.sites);
@@ -330,7 +331,7 @@ void trace_greeks(const Tracing& tracing, std::span<const Value> prices, const R
 
 void check_greeks(const Job& job, const Plan& plan) {
   market_inputs(job, plan.assets, {plan.times});
-  for (const Trade& trade : job.trades) refuse_gamma_of_moving_rule(job, trade);
+  for (const Trade& trade : job.trades) refuse_gamma_of_moving_terms(job, trade, {plan.times});
 }
 
 }  // namespace pathfold

@@ -70,6 +70,8 @@ class Scene {
   virtual Value spot_today() = 0;
   // The same for a term of the contract, such as a strike: a scenario's shock does not move it.
   virtual Value spot_before_shock() = 0;
+  // The same for the scale of a regressor: a bump does not move it, so that the rule's boundary stays.
+  virtual Value spot_in_training() = 0;
   // A named state variable of the assets' models.
   virtual Value model_state(std::string_view name) = 0;
 

@@ -77,7 +77,8 @@ void Moment::describe(Offer& offer) {
     return add(plan.fresh);
   }
 
-  const Value per_spot = select(equal(scene_.spot_today(), 0), 1, 1 / scene_.spot_today());
+  const Value today = scene_.spot_in_training();
+  const Value per_spot = select(equal(today, 0), 1, 1 / today);
   const Value performance = spot * per_spot;
   const Value worst = reduce(Op::min, performance);
   const Value best = reduce(Op::max, performance);

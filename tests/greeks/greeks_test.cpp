@@ -112,6 +112,25 @@ TEST_P(Greeks, AnAmericanPutHasThoseOfATree) {
   }
 }
 
+TEST_P(Greeks, AScriptOnTwoAssetsKeepsItsExerciseBoundary) {
+  const Settings settings{"simulation.greeks=['delta','gamma']", "simulation.paths=65536", "market.correlation=0.3"};
+  const std::string market = market_of() + "[asset.B]\nmodel = 'black_scholes'\nspot = 100\nvol = 0.2\n";
+  const std::string trade = "[[trade]]\nid = 't'\nassets = ['A', 'B']\nmaturity = 1\n";
+  const TradeResult built_in = result(
+      market + trade + "type = 'basket'\nweights = [0.5, 0.5]\noption = 'put'\nstrike = 100\nexercise = 4", settings);
+  const std::string script = "type = 'script'\nschedules = {dates = 4}\nscript = 'on dates { exercise max(%, 0) }'";
+  const auto with = [&](const std::string& amount) {
+    return market + trade + std::string(script).replace(script.find('%'), 1, amount);
+  };
+  const TradeResult scripted = result(with("100 - mean(spot)"), settings);
+  for (std::size_t i = 0; i < built_in.greeks.size(); ++i) {
+    const Estimate expected = built_in.greeks[i].value;
+    EXPECT_TRUE(
+        agrees(scripted.greeks.at(i).value, expected.mean, 3 * expected.std_error + 0.01 * std::abs(expected.mean)));
+  }
+  EXPECT_THROW(result(with("mean(spot(today)) - mean(spot)"), settings), InputError);
+}
+
 TEST_P(Greeks, SimulatedAndBinomialTradesMix) {
   const std::string tree =
       "[[trade]]\nid = 'tree'\ntype = 'vanilla'\noption = 'call'\nstrike = 100\nmaturity = 1\nmethod = 'binomial'\n"
