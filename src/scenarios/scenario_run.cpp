@@ -21,15 +21,17 @@ struct ScenarioProgress {
   u64 paths = 0;
   std::vector<ProfitAndLoss> totals;  // of the finished waves' scenarios
   std::vector<ProfitAndLoss> trades;  // [scenario][trade]
+  std::vector<char> is_simulated;     // the same cells
   std::string next_wave;              // see WaveCheckpoints; may be empty
 
-  std::string packed() const { return pack(paths, totals, trades, next_wave); }
+  std::string packed() const { return pack(paths, totals, trades, is_simulated, next_wave); }
 };
 
 ScenarioProgress progress_from(std::string packed, u64 paths) {
   ScenarioProgress progress;
   if (!packed.empty())
-    ByteReader(std::move(packed)).read(progress.paths, progress.totals, progress.trades, progress.next_wave);
+    ByteReader(std::move(packed))
+        .read(progress.paths, progress.totals, progress.trades, progress.is_simulated, progress.next_wave);
   if (progress.paths != paths && !progress.totals.empty()) progress = {};
   progress.paths = paths;
   return progress;
@@ -98,6 +100,7 @@ class ScenarioRun {
       run_wave(first, std::min(first + plan_.wave_size(), count_));
     }
     if (count_ > plan_.wave_size() && context_.keeper.is_keeping()) update();
+    if (prices_ != nullptr) doubt_rare_trades();
     return std::move(progress_);
   }
 
@@ -114,6 +117,7 @@ class ScenarioRun {
 
     progress_.totals.resize(end);
     progress_.trades.resize(end * trades_);
+    progress_.is_simulated.resize(end * trades_);
     if (rows) add_rows(wave, *rows, first);
     add_lattice(wave, lattice);
   }
@@ -140,21 +144,30 @@ class ScenarioRun {
       const NettingSetResult& total = rows.netting_sets[i];
       progress_.totals[first + i] = {total.value.mean, total.value.std_error, total.doubtful};
     }
-    std::vector<int> shifted = prices_->accumulators.tuning.shifted_trades;
-    std::ranges::sort(shifted);
     for (std::size_t i = 0; i < wave.row_cases.size(); ++i) {
       const auto [trade, scenario] = wave.row_cases[i];
       const TradeResult& row = rows.trades[i];
-      // The pilots of the price have looked for rare paths, which the rows' plain ones may miss.
-      const std::vector<double>& needed = prices_->accumulators.tuning.paths_needed;
+      const std::size_t cell = scenario * trades_ + trade;
+      progress_.trades[cell] = {row.quantity * row.price.mean + 0.0, std::abs(row.quantity) * row.price.std_error,
+                                row.doubtful != 0 ? 1 : 0};
+      progress_.is_simulated[cell] = 1;
+    }
+  }
+
+  // No checkpoint holds these doubts, since more paths for the prices may lift them.
+  void doubt_rare_trades() {
+    std::vector<int> shifted = prices_->accumulators.tuning.shifted_trades;
+    std::ranges::sort(shifted);
+    // The pilots of the price have looked for rare paths, which the rows' plain ones may miss.
+    const std::vector<double>& needed = prices_->accumulators.tuning.paths_needed;
+    for (std::size_t trade = 0; trade < trades_; ++trade) {
       // A script's rare payment may hide behind its usual ones, where the row's own moments cannot show it.
       const bool has_hidden_tail =
           prices_->trades[trade].type == "script" && std::ranges::binary_search(shifted, static_cast<int>(trade));
       const bool is_rare = has_hidden_tail || prices_->trades[trade].doubtful != 0 ||
                            (trade < needed.size() && static_cast<double>(progress_.paths) < needed[trade]);
-      progress_.trades[scenario * trades_ + trade] = {row.quantity * row.price.mean + 0.0,
-                                                      std::abs(row.quantity) * row.price.std_error,
-                                                      row.doubtful != 0 || is_rare ? 1 : 0};
+      for (std::size_t cell = trade; is_rare && cell < progress_.trades.size(); cell += trades_)
+        progress_.trades[cell].doubtful |= progress_.is_simulated[cell];
     }
   }
 
