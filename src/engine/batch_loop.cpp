@@ -8,6 +8,7 @@
 
 #include "core/bytes.hpp"
 #include "core/stopwatch.hpp"
+#include "core/threads.hpp"
 #include "engine/rank_reports.hpp"
 
 namespace pathfold {
@@ -32,6 +33,14 @@ struct Outcome {
   BatchSums sums;
   double seconds = 0;
 };
+
+// Runs `work` on a new thread, which obeys this one's limit on threads.
+auto start_beside(auto work) {
+  return std::async(std::launch::async, [work = std::move(work), most = default_thread_count()]() mutable {
+    const ThreadLimit limit(most);
+    return work();
+  });
+}
 
 // The caller's thread works through the orders. An exchange, which reduces one batch and brings back new orders, runs
 // beside it whenever another order is waiting. So a rank may be a batch ahead of the slowest, and waits for no message.
@@ -64,7 +73,8 @@ class BatchLoop {
       if (orders.empty()) {
         receive(exchange(std::move(outcome)));
       } else {
-        exchanging = std::async(std::launch::async, &BatchLoop::exchange, this, std::move(outcome));
+        exchanging =
+            start_beside([this, outcome = std::move(outcome)]() mutable { return exchange(std::move(outcome)); });
       }
     }
     if (saving_.valid()) saving_.get();
@@ -160,7 +170,7 @@ class BatchLoop {
     ledger_.add(std::move(outcome.sums));
     if (!outcome.order.is_saved) return;
     is_save_ordered_ = false;
-    saving_ = std::async(std::launch::async, [this, results = ledger_.snapshot(reports_)] {
+    saving_ = start_beside([this, results = ledger_.snapshot(reports_)] {
       const Stopwatch saving;
       course_.checkpoints->save(results());
       return saving.seconds();

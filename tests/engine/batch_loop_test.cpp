@@ -12,6 +12,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/threads.hpp"
 #include "cpu/cpu_backend.hpp"
 
 namespace pathfold {
@@ -143,6 +144,7 @@ struct Team {
     for (int rank = 0; rank < size; ++rank) {
       threads.emplace_back([&, rank] {
         ThreadRank ranks(meeting, rank);
+        const ThreadLimit limit(1);
         RankReport mine;
         run_batches(work[rank], ledger, {0, sizer, true, &checkpoints[rank]}, ranks, mine);
       });
@@ -190,6 +192,14 @@ TEST(BatchLoop, TheNextBatchRunsDuringAReductionAndACheckpoint) {
   CheckingLedger ledger(kLoopPaths, kLoopPaths);
   ledger.after_add = [&, added = 0]() mutable { EXPECT_TRUE(++added != 2 || reaches(3)); };
   team.checkpoints[0].while_saving = [&] { EXPECT_TRUE(reaches(4)); };
+  team.run(ledger);
+  EXPECT_FALSE(team.checkpoints[0].saved.empty());
+}
+
+TEST(BatchLoop, ReductionsAndCheckpointsObeyTheLimitOnThreads) {
+  Team team(2);
+  CheckingLedger ledger(kLoopPaths, kLoopPaths);
+  ledger.after_add = team.checkpoints[0].while_saving = [] { EXPECT_EQ(default_thread_count(), 1); };
   team.run(ledger);
   EXPECT_FALSE(team.checkpoints[0].saved.empty());
 }
