@@ -23,7 +23,7 @@ if (($# < 2 || count < 2 || SLURM_ARRAY_TASK_MIN != 1 || SLURM_ARRAY_TASK_MAX !=
   echo "error: expected sbatch --array=1-N array.sbatch RESULTS.h5 JOB.toml [OPTIONS], with N of 2 or more" >&2
   exit 2
 fi
-launch=${PATHFOLD_SBATCH:-slurm/pathfold.sbatch}
+preemptible=$(dirname -- "${PATHFOLD_SBATCH:-slurm/pathfold.sbatch}")/preemptible.sbatch
 results=$1
 parts=${results%.h5}.parts
 finished=$parts/finished-$SLURM_ARRAY_JOB_ID
@@ -31,9 +31,8 @@ mkdir -p -- "$finished" || exit
 
 # That script requeues this task before its time limit, and comes back only if the part is done.
 # shellcheck source=slurm/preemptible.sbatch
-source "$(dirname -- "$launch")/preemptible.sbatch" "${@:2}" --part "$SLURM_ARRAY_TASK_ID/$count" \
-  --output="$parts/$SLURM_ARRAY_TASK_ID-of-$count.h5"
-trap : USR1 TERM
+source "$preemptible" "${@:2}" --part "$SLURM_ARRAY_TASK_ID/$count" --output="$parts/$SLURM_ARRAY_TASK_ID-of-$count.h5"
+trap 'warned=1' USR1
 
 touch -- "$finished/$SLURM_ARRAY_TASK_ID" || exit
 files=()
@@ -44,4 +43,12 @@ done
 # If two tasks finish together, only one can make this folder. A task that is requeued while merging finds its own.
 mkdir -- "$finished/merging" 2>/dev/null && touch -- "$finished/merging/$SLURM_ARRAY_TASK_ID"
 [[ -e $finished/merging/$SLURM_ARRAY_TASK_ID ]] || exit 0
-PATHFOLD_COMMAND=merge bash "$launch" --output="$results" -- "${files[@]}" && rm -r -- "$finished"
+# The merge runs any scenarios, which may take long. Slurm warns only once, so after a warning it needs a new allocation.
+if ((warned)); then
+  requeue
+  exit 75
+fi
+export PATHFOLD_COMMAND=merge
+# shellcheck source=slurm/preemptible.sbatch
+source "$preemptible" --output="$results" -- "${files[@]}"
+rm -r -- "$finished"

@@ -16,6 +16,9 @@
 #SBATCH --output=%x-%j.out
 set -uo pipefail
 
+# One task of an array has the array's own id, which would requeue them all.
+requeue() { scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"; }
+
 # That script loads the site's modules and becomes srun or mpirun, and both pass USR1 on to the ranks.
 bash "${PATHFOLD_SBATCH:-slurm/pathfold.sbatch}" "$@" &
 launcher=$!
@@ -31,8 +34,6 @@ while ((interrupted)); do
   wait "$launcher"
   status=$?
 done
-# One task of an array has the array's own id, which would requeue them all.
-job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
-if ((status == 75 && warned)); then scontrol requeue "$job"; fi
+if ((status == 75 && warned)); then requeue; fi
 # array.sbatch goes on from here.
 ((status == 0)) || exit "$status"

@@ -83,7 +83,8 @@ std::optional<std::string> difference(const Fingerprint& earlier, const Fingerpr
   if (earlier.job != now.job) return "holds another job";
   if (earlier.build != now.build) return "comes from another build of pathfold";
   if (earlier.devices != now.devices) return fmt::format("comes from {}, not {}", earlier.devices, now.devices);
-  if (earlier.plan != now.plan) return "comes from a run that chose another time grid or other pilot values";
+  if (earlier.plan != now.plan)
+    return "comes from a run that chose another time grid, other pilot values or another way to take its Greeks";
   return std::nullopt;
 }
 

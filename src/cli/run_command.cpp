@@ -118,8 +118,7 @@ void price_and_save(const Options& options, const std::function<LoadedJob()>& lo
 
   RunRecord record{std::move(loaded.input), {}, build_version(), build_commit()};
   record.left_out = std::move(loaded.omissions.rows);
-  RunFile file(options, std::move(output), std::move(record), loaded.job.simulation.checkpoint_seconds,
-               backend->device(), ranks, started);
+  RunFile file(options, std::move(output), std::move(record), loaded.job.simulation, backend->device(), ranks, started);
   std::optional<Results> results = simulate_with_progress(options, loaded.job, plan, *backend, ranks, file);
   const DeferredTermination while_saving;
   on_root(ranks, [&] { file.save_and_print(std::move(results.value())); });

@@ -38,12 +38,12 @@ void refuse_part(const std::string& name, const std::optional<std::string>& obst
 
 }  // namespace
 
-RunFile::RunFile(const Options& options, std::optional<OutputFile> output, RunRecord record, double checkpoint_seconds,
+RunFile::RunFile(const Options& options, std::optional<OutputFile> output, RunRecord record, const Simulation& settings,
                  const DeviceInfo& device, Communicator& ranks, std::chrono::steady_clock::time_point started)
     : options_(options),
       output_(std::move(output)),
       record_(std::move(record)),
-      checkpoint_seconds_(checkpoint_seconds),
+      settings_(settings),
       ranks_(ranks),
       started_(started) {
   ByteReader(ranks.broadcast(pack(output_ && output_->is_discarded()))).read(is_discarded_);
@@ -64,14 +64,11 @@ void RunFile::begin(const std::string& plan_fingerprint, const TakeUp& take_up) 
   require(!std::exchange(has_begun_, true), "two loops share one checkpoint");
   deferred_.emplace();
   record_.fingerprint.plan = plan_fingerprint;
-  std::error_code unknown;
   if (!options_.parts_to_merge.empty()) {
-    on_root(ranks_, [&] { take_up_parts(take_up); });
-  } else if (ranks_.is_root() && !options_.fresh && std::filesystem::exists(output_->path(), unknown)) {
+    on_root(ranks_, [&] { resumes_merge(take_up) ? note_continuing() : take_up_parts(take_up); });
+  } else if (ranks_.is_root() && has_earlier_file()) {
     const std::optional<std::string> obstacle = obstacle_to_resuming(take_up);
-    note(obstacle
-             ? "Starting from the first path: " + *obstacle
-             : fmt::format("Continuing from the {} in {}", counted(record_.resumed_paths, "path"), options_.output));
+    obstacle ? note("Starting from the first path: " + *obstacle) : note_continuing();
   }
   since_saving_ = {};
 }
@@ -82,10 +79,27 @@ void RunFile::abandon() {
   record_.resumed_paths = 0;
 }
 
+bool RunFile::has_earlier_file() const {
+  std::error_code unknown;
+  return !options_.fresh && !is_discarded_ && std::filesystem::exists(output_->path(), unknown);
+}
+
+// An earlier merge may have stopped within the scenarios or the distribution.
+bool RunFile::resumes_merge(const TakeUp& take_up) {
+  return has_earlier_file() && !obstacle_to_resuming([&](Results& earlier) {
+           return earlier.paths == settings_.paths ? take_up(earlier) : "lacks paths that the parts have";
+         });
+}
+
 void RunFile::take_up_parts(const TakeUp& take_up) {
   for (const std::string& name : options_.parts_to_merge) {
     RunRecord part = read_results(name, ResultsPart::everything);
     refuse_part(name, difference(part.fingerprint, record_.fingerprint));
+    if (!have_same_study_paths(part.input, record_.input)) {
+      throw InputError({name},
+                       fmt::format("does not match {}: it has other `paths` under [scenarios] or [distribution]",
+                                   options_.parts_to_merge.front()));
+    }
     refuse_part(name, take_up(part.results));
     record_.resumed_paths += part.results.paths;
   }
@@ -107,12 +121,17 @@ std::optional<std::string> RunFile::obstacle_to_resuming(const TakeUp& take_up) 
   if (!obstacle) obstacle = take_up(earlier.results);
   if (obstacle) return options_.output + " " + *obstacle;
   record_.resumed_paths = earlier.results.paths;
-  output_->supersede(identity);
+  // With other paths for its studies, the file may hold work that this run will not have.
+  if (have_same_study_paths(earlier.input, record_.input)) output_->supersede(identity);
   return std::nullopt;
 }
 
+void RunFile::note_continuing() const {
+  note(fmt::format("Continuing from the {} in {}", counted(record_.resumed_paths, "path"), options_.output));
+}
+
 bool RunFile::is_due_within(double seconds) {
-  if (since_saving_.seconds() + seconds < checkpoint_seconds_) return false;
+  if (since_saving_.seconds() + seconds < interval()) return false;
   since_saving_ = {};
   return true;
 }
@@ -121,6 +140,9 @@ void RunFile::save(Results partial) {
   const u64 paths = partial.paths;
   try {
     write_partial(std::move(partial));
+    // The run may be killed before its last word.
+    if (!kept_.empty()) note("Wrote a checkpoint in " + options_.output + kept_files_text());
+    kept_.clear();
   } catch (const RunError& error) {
     // The disk may have room again by the end, and the last checkpoint is still there.
     print_message(fmt::format("warning: no checkpoint after {}: {}", counted(paths, "path"), error.what()));

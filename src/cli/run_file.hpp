@@ -9,6 +9,7 @@
 #include "cli/stop_signals.hpp"
 #include "core/stopwatch.hpp"
 #include "engine/checkpoints.hpp"
+#include "engine/job.hpp"
 #include "exec/communicator.hpp"
 #include "io/output_file.hpp"
 
@@ -18,7 +19,7 @@ namespace pathfold {
 class RunFile final : public Checkpoints {
  public:
   // Every rank calls it. Only the root has an `output`. `record` lacks only its results.
-  RunFile(const Options& options, std::optional<OutputFile> output, RunRecord record, double checkpoint_seconds,
+  RunFile(const Options& options, std::optional<OutputFile> output, RunRecord record, const Simulation& settings,
           const DeviceInfo& device, Communicator& ranks, std::chrono::steady_clock::time_point started);
 
   // Null if there is no file to read or to write.
@@ -31,13 +32,16 @@ class RunFile final : public Checkpoints {
   void abandon() override;
   bool is_asked_to_stop() const override { return is_stop_requested(); }
   void save_and_stop(std::optional<Results> partial) override;
-  double interval() const override { return checkpoint_seconds_; }
+  double interval() const override { return settings_.checkpoint_seconds; }
   bool is_due_within(double seconds) override;
   void save(Results partial) override;
 
  private:
+  bool has_earlier_file() const;
   std::optional<std::string> obstacle_to_resuming(const TakeUp& take_up);
+  bool resumes_merge(const TakeUp& take_up);
   void take_up_parts(const TakeUp& take_up);
+  void note_continuing() const;
   void write_partial(Results partial);
   void write();
   std::string kept_files_text() const;
@@ -46,7 +50,7 @@ class RunFile final : public Checkpoints {
   const Options& options_;
   std::optional<OutputFile> output_;
   RunRecord record_;
-  double checkpoint_seconds_;
+  const Simulation& settings_;
   Communicator& ranks_;
   std::chrono::steady_clock::time_point started_;
   bool is_discarded_ = false;

@@ -32,19 +32,44 @@ void pack_node(std::string& bytes, const InputNode& node) {
   }
 }
 
-}  // namespace
-
-std::string job_fingerprint(const JobInput& input) {
+InputNode values_of(const JobInput& input) {
   InputNode root = parse_toml(input.text);
   for (const std::string& setting : input.settings) apply_setting(root, setting);
+  return root;
+}
+
+bool is_study(const std::string& table) { return table == "scenarios" || table == "distribution"; }
+
+std::string study_paths(const JobInput& input) {
+  InputNode root = values_of(input);
+  std::string bytes;
+  for (const auto& [name, table] : *root.as<InputNode::Table>()) {
+    if (!is_study(name)) continue;
+    for (const auto& [key, member] : *table.as<InputNode::Table>()) {
+      if (key != "paths") continue;
+      pack_into(bytes, name);
+      pack_node(bytes, member);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+bool have_same_study_paths(const JobInput& one, const JobInput& other) {
+  return (one.text == other.text && one.settings == other.settings) || study_paths(one) == study_paths(other);
+}
+
+std::string job_fingerprint(const JobInput& input) {
+  InputNode root = values_of(input);
   for (auto& [name, table] : *root.as<InputNode::Table>()) {
-    if (name != "simulation") continue;
+    if (name != "simulation" && !is_study(name)) continue;
     auto& members = *table.as<InputNode::Table>();
     std::erase_if(members, [](const InputNode::Member& member) {
       return member.key == "paths" || member.key == "target_error" || member.key == "checkpoint_seconds";
     });
     // Elsewhere order may matter, as it does for assets.
-    std::ranges::sort(members, {}, &InputNode::Member::key);
+    if (name == "simulation") std::ranges::sort(members, {}, &InputNode::Member::key);
   }
   std::string bytes;
   pack_node(bytes, root);

@@ -60,6 +60,24 @@ TEST_P(Merge, PartsContinueTheirOwnFilesAndNeedNotBeEqual) {
   expect_whole_run(parts, more, 1 << 17);
 }
 
+TEST_P(Merge, AStoppedMergeContinuesItsOwnFile) {
+  settings_ = {"--set", "distribution.paths=1e12"};
+  const Words merge =
+      Words{program(), "merge"} + Words{run_part(1, 2, set("checkpoint_seconds", 0.001)), run_part(2, 2)};
+  // A file that lacks some paths is of no use, and is kept.
+  json_of(start(run(set("paths", 5000) + Words{"--set", "distribution.paths=1"})));
+  for (const char* beginning : {"Merging the 50,021 paths", "Continuing from the 50,021 paths in job.h5"}) {
+    const Finished stopped = interfere("kill -TERM $run", merge);
+    EXPECT_EQ(stopped.status, 75);
+    EXPECT_THAT(stopped.err, testing::HasSubstr(beginning));
+  }
+  EXPECT_EQ(folder_.names(), (Words{"job.1-of-2.h5", "job.1.h5", "job.2-of-2.h5", "job.h5", "job.toml"}));
+
+  std::filesystem::remove(folder_ / "job.h5");
+  run_part(2, 2, {"--set", "distribution.paths=1"});
+  expect_refusal({merge.begin() + 1, merge.end()}, "it has other `paths` under");
+}
+
 TEST_P(Merge, GapsOverlapsAndMismatchesAreRefused) {
   const std::string first = run_part(1, 3);
   const std::string second = run_part(2, 3);

@@ -51,7 +51,9 @@ class RestartTest : public ProgramTest, public testing::WithParamInterface<std::
     const std::vector<std::pair<std::string, Words>> kinds{
         {"Sobol", sobol + set("antithetic", true) + set("control_variate", true) + set("precision", "single")},
         {"regression", {"--set", "trade.call.option=put", "--set", "trade.call.exercise=4"}},
-        {"Greeks", set("greeks", "['delta', 'gamma', 'vega', 'rho']")},
+        {"bumped Greeks", set("greeks", "['delta', 'gamma', 'vega', 'rho']") + set("greek_method", "bump")},
+        {"tangent Greeks", set("greeks", "['delta', 'gamma']") + set("greek_method", "tangent")},
+        {"adjoint Greeks", set("greeks", "all") + set("greek_method", "adjoint")},
         {"book", {}},
         {"Sobol book", sobol},
         {"book's Greeks", set("greeks", "['delta', 'vega']")},
@@ -67,14 +69,18 @@ class RestartTest : public ProgramTest, public testing::WithParamInterface<std::
 
   // Starts the endless run, and once it has written a checkpoint runs a shell command, in which it is $run.
   Finished interfere(const std::string& command, int ranks) const {
+    return interfere(command, launcher(ranks) + endless_run());
+  }
+
+  Finished interfere(const std::string& command, const Words& endless) const {
     const std::string script = R"(stamp() { stat -c '%i %y' job.h5 2>&1; }
       before=$(stamp)
       "$@" &
       run=$!
-      while [[ $(stamp) == "$before" && -n $(jobs -r) ]]; do sleep 0.01; done
+      while [[ ($(stamp) == "$before" || ! -e job.h5) && -n $(jobs -r) ]]; do sleep 0.01; done
       eval "$0"
       wait $run)";
-    return start(Words{"bash", "-c", script, command} + launcher(ranks) + endless_run());
+    return start(Words{"bash", "-c", script, command} + endless);
   }
 
   // Returns the paths that the run saved.
@@ -98,8 +104,7 @@ class RestartTest : public ProgramTest, public testing::WithParamInterface<std::
     EXPECT_EQ(continued.at("run").at("resumed_paths"), resumed_paths) << finished.err;
     EXPECT_EQ(continued.at("run").at("partial"), false);
     EXPECT_EQ(continued.at("run").at("paths"), unbroken.at("run").at("paths"));
-    EXPECT_EQ(continued.at("trades"), unbroken.at("trades"));
-    EXPECT_EQ(continued.at("portfolio"), unbroken.at("portfolio"));
+    EXPECT_EQ(figures_of(continued), figures_of(unbroken));
     const Results results = stored().results;
     const Results expected = stored("unbroken.h5").results;
     EXPECT_TRUE(results.accumulators.sums == expected.accumulators.sums);
@@ -109,6 +114,14 @@ class RestartTest : public ProgramTest, public testing::WithParamInterface<std::
     EXPECT_EQ(convergence_of(results), convergence_of(expected));
     std::filesystem::remove(folder_ / "unbroken.h5");
     return finished.err;
+  }
+
+  static nlohmann::json figures_of(nlohmann::json report) {
+    report.erase("run");
+    for (const char* study : {"scenarios", "distribution"}) {
+      if (report.contains(study)) report[study].erase("seconds");
+    }
+    return report;
   }
 
   static std::vector<std::tuple<u64, double, double, std::vector<double>>> convergence_of(const Results& results) {

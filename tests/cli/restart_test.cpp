@@ -102,6 +102,9 @@ TEST_P(Restart, MorePathsExtendAFinishedRun) {
   expect_extension(1'100'000, 1'300'000, 1);
   settings_ = {"--set", "trade.call.option=put", "--set", "trade.call.exercise=4"};
   expect_extension(50021, 70001, 1);
+  // An adjoint's errors come from whole chunks, and the first run ends within one.
+  settings_ = set("greeks", "all") + set("greek_method", "adjoint");
+  expect_extension(50021, 70001, 1);
 }
 
 TEST_P(Restart, MorePathsExtendAFinishedBook) {
@@ -110,7 +113,7 @@ TEST_P(Restart, MorePathsExtendAFinishedBook) {
   settings_ = set("sampler", "sobol");
   expect_extension(140'000, 150'000, 1);
   // Threads trace this one in an order that differs from run to run.
-  settings_ = {};
+  settings_ = set("steps_per_year", 4);
   folder_.write("book.csv", mixed_book(300, "AH"));
   expect_extension(4097, 4200, 2);
 }
@@ -155,6 +158,39 @@ TEST_P(Restart, NothingElseIsContinued) {
   expect_new_start(set("paths", 5000), "holds another job");
   folder_.write("book.csv", mixed_book(13, "A"));
   expect_new_start(set("paths", 5000), "holds another job");
+}
+
+TEST_P(Restart, ARunThatIsKilledHasSaidWhereTheEarlierFileWent) {
+  json_of(start(run(set("seed", 12))));
+  const Finished killed = interfere(R"(
+      for _ in {1..3000}; do grep -q 'earlier file' /proc/$run/fd/2 && break; sleep 0.01; done
+      kill -KILL $run)",
+                                    1);
+  EXPECT_EQ(occurrences(killed.err, "the earlier file is now job.1.h5"), 1) << killed.err;
+}
+
+TEST_P(Restart, OtherPathsForAStudyContinueThePricesAndKeepTheFile) {
+  folder_.write("job.toml", std::string(kJob) + "[distribution]\n[[scenarios.ladder]]\nspot = [0.1]\n");
+  json_of(start(run({})));
+  for (const int paths : {70'000, 20'000}) {
+    const std::string earlier = read_file(folder_ / "job.h5");
+    const std::string count = std::to_string(paths);
+    expect_unbroken_bits({"--set", "scenarios.paths=" + count, "--set", "distribution.paths=" + count}, 1, 50021);
+    EXPECT_TRUE(read_file(folder_ / fmt::format("job.{}.h5", ++kept_)) == earlier);
+  }
+}
+
+// So many scenarios make two waves, which more paths for the prices do not run again.
+TEST_P(Restart, MorePathsLiftTheDoubtsThatScenariosTookFromThePrices) {
+  std::string moves;
+  for (int i = 1; i <= 1100; ++i) moves += fmt::format("{},", 0.2 + 1e-4 * i);
+  folder_.write("job.toml",
+                fmt::format("{}[scenarios]\npaths = 1024\n[[scenarios.ladder]]\nspot = [{}]\n", kJob, moves));
+  settings_ = set("importance_sampling", false) + Words{"--set", "trade.call.strike=140"};
+  json_of(start(run(set("paths", 100))));
+  ASSERT_TRUE(stored().results.trades.at(0).doubtful);
+  expect_unbroken_bits({}, 1, 100);
+  EXPECT_FALSE(stored().results.trades.at(0).doubtful);
 }
 
 TEST_P(Restart, SteppedModelsContinue) {

@@ -82,10 +82,12 @@ TEST_P(SameBits, ForABookOnAnyRanks) {
   folder_.write("job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n");
   folder_.write("book.csv", mixed_book(300, "AH"));
   ranks_share_paths_ = false;
-  expect_same_bits({"--set", "simulation.paths=1500"}, {{2, 2}, {7, 1}});
+  expect_same_bits({"--set", "simulation.paths=1500", "--set", "simulation.steps_per_year=4"}, {{2, 2}, {7, 1}});
   folder_.write("book.csv", mixed_book(30, "AH"));
   ranks_share_paths_ = true;
-  expect_same_bits({"--set", "simulation.paths=400001", "--set", "simulation.precision=single"}, {{3, 1}});
+  expect_same_bits({"--set", "simulation.paths=400001", "--set", "simulation.steps_per_year=4", "--set",
+                    "simulation.precision=single"},
+                   {{3, 1}});
 }
 
 // The Heston rows go through a fused group, and with it the ranks always share out the paths.

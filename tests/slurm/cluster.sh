@@ -48,12 +48,12 @@ SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 GresTypes=gpu
-NodeName=$host,second NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001-17002 CPUs=32 Gres=gpu:8
+NodeName=$host,second NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001-17002 CPUs=64 Gres=gpu:16
 PartitionName=all Nodes=ALL Default=YES
 EOF
 # Slurm only counts these stand-ins for GPUs.
-echo "Name=gpu File=$cluster/gpu[0-7]" >"$cluster/gres.conf"
-touch "$cluster"/gpu{0..7}
+echo "Name=gpu File=$cluster/gpu[0-15]" >"$cluster/gres.conf"
+touch "$cluster"/gpu{0..15}
 
 start_daemons() {
   # Without a second address, Slurm cannot resolve localhost.
