@@ -20,7 +20,7 @@ template <class Real>
 class CpuExecutable final : public Executable {
  public:
   CpuExecutable(const Kernel& kernel, const TileLoops<Real>& loops, int threads)
-      : loaded_(kernel, loops), outputs_(kernel.outputs), threads_(threads) {}
+      : loaded_(kernel, loops, place_in_tiles(with_settled_regions(kernel))), outputs_(kernel.outputs), threads_(threads) {}
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                         std::span<const Centring> centring) override {
@@ -59,7 +59,11 @@ class CpuExecutable final : public Executable {
       u64 done = 0;
       Interpreter<Real> interpreter(loaded_, stream, [&](int output, const Real* tile) {
         const int count = static_cast<int>(std::min<u64>(kTilePaths, range.size() - done));
-        for (int path = 0; path < count; ++path) values[output * range.size() + done + path] = tile[lane_of(path)];
+        double* to = &values[output * range.size() + done];
+        for (int first = 0; first < kPathsPerCall; ++first) {
+          const Real* lane = tile + lane_of(first);
+          for (int path = first; path < count; path += kPathsPerCall) to[path] = *lane++;
+        }
       });
       while ((done = kTilePaths * next_tile++) < range.size()) interpreter.run_tile(range.first + done);
     });

@@ -30,10 +30,11 @@ struct TileData {
 // What all threads share.
 template <class Real>
 struct LoadedKernel {
-  LoadedKernel(const Kernel& source, const TileLoops<Real>& target)
+  LoadedKernel(const Kernel& source, const TileLoops<Real>& target) : LoadedKernel(source, target, place_in_tiles(source)) {}
+  LoadedKernel(const Kernel& source, const TileLoops<Real>& target, TileProgram placed)
       : kernel(source),
         loops(target),
-        program(place_in_tiles(source)),
+        program(std::move(placed)),
         literals(program.literals.begin(), program.literals.end()),
         constants(source.constants.begin(), source.constants.end()),
         table(source.table.begin(), source.table.end()) {}
@@ -113,7 +114,7 @@ class Interpreter {
   void run(const TileProgram::Code& code) {
     for (std::size_t next = 0; next < code.size();) {
       const TileInstruction& instruction = code[next++];
-      if (is_elementwise(instruction.op)) {
+      if (is_elementwise(instruction.op) && instruction.detail == 0) {
         for (int i = 0; i < instruction.out.width; ++i) map(instruction.op, instruction, i);
       } else if (instruction.op != Op::enter) {
         for (int i = 0; i < instruction.out.width; ++i) run_structural(instruction, i);
@@ -135,6 +136,7 @@ class Interpreter {
     switch (instruction.op) {
       case Op::normal:
         return draw_normal(instruction.detail + i, {*read(a, i), *read(b, i), c.is_tile() ? read(c, i) : nullptr}, out);
+      case Op::multiply_add: return loops_.polynomial(out, read(a, i), read(b), instruction.detail);
       case Op::uniform: return draw_uniform(instruction.detail + i, out);
       case Op::sobol:
         return loops_.sobol(out, counter(0), loaded_.kernel.sobol_table.data(), static_cast<int>(*read(a)) + i);

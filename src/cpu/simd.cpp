@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include "cpu/simd_draws-inl.hpp"
+#include "cpu/simd_lookup-inl.hpp"
 #include "cpu/simd_ops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -99,16 +100,20 @@ struct Loops {
     }
   }
 
-  static void lookup(Real* out, const Real* table, int size, const Real* index) {
-    for (int i = 0; i < kTilePaths; i += kLanes) {
-      const V at = hn::Load(D(), index + i);
-      const V clamped = hn::Min(hn::IfThenElseZero(hn::Gt(at, Ops::all(0)), at), Ops::all(static_cast<Real>(size - 1)));
-      if constexpr (Ops::Math::kSingle) {
-        hn::Store(hn::GatherIndex(D(), table, hn::ConvertTo(hn::RebindToSigned<D>(), clamped)), D(), out + i);
-      } else {
-        const auto wide = hn::PromoteTo(hn::RebindToSigned<D>(), hn::DemoteTo(hn::Rebind<std::int32_t, D>(), clamped));
-        hn::Store(hn::GatherIndex(D(), table, wide), D(), out + i);
+  static void polynomial(Real* out, const Real* x, const Real* coefficients, int degree) {
+    constexpr int kVectors = 8;
+    for (int first = 0; first < kTilePaths; first += kVectors * kLanes) {
+      V sums[kVectors];  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 8
+      for (V& sum : sums) sum = Ops::all(coefficients[0]);
+      for (int j = 1; j <= degree; ++j) {
+#pragma GCC unroll 8
+        for (int k = 0; k < kVectors; ++k) {
+          sums[k] = hn::MulAdd(sums[k], hn::Load(D(), &x[first + k * kLanes]), Ops::all(coefficients[j]));
+        }
       }
+#pragma GCC unroll 8
+      for (int k = 0; k < kVectors; ++k) hn::Store(sums[k], D(), &out[first + k * kLanes]);
     }
   }
 
@@ -151,7 +156,8 @@ struct Loops {
             .any = any,
             .combine = combine,
             .add_scaled = add_scaled,
-            .lookup = lookup,
+            .polynomial = polynomial,
+            .lookup = VectorLookup<Real>::lookup,
             .add_powers = add_powers};
 #undef PATHFOLD_MAPS
     loops.map[static_cast<int>(Op::exp)][0b010] = exp_in_line<0b010>;

@@ -49,6 +49,8 @@ struct TileLoops {
   void (*combine)(Real* out, const Real* weights, const Real* tiles, int count) = nullptr;
   // Adds values times weight to sums, which need no alignment.
   void (*add_scaled)(Real* sums, const Real* values, Real weight) = nullptr;
+  // The coefficients come highest first.
+  void (*polynomial)(Real* out, const Real* x, const Real* coefficients, int degree) = nullptr;
   void (*lookup)(Real* out, const Real* table, int size, const Real* index) = nullptr;
   // Adds the sums of the powers of (value - shift) * scale to the kMoments totals.
   void (*add_powers)(double* totals, const Real* values, Real shift, Real scale) = nullptr;

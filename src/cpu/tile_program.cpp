@@ -64,6 +64,28 @@ class TilePlacer {
     return at(Location::Space::literals, program_.literals.size() - 1, 1);
   }
 
+  // Horner's rule with literal coefficients becomes one pass over the tile.
+  bool extend_polynomial(TileInstruction& first, const TileInstruction& reader) {
+    const auto is_literal = [](const Location& at) { return at.space == Location::Space::literals; };
+    const auto is_term = [&](const TileInstruction& term) { return term.op == Op::multiply_add && is_literal(term.in[2]); };
+    if (!is_term(first) || !is_term(reader) || first.out.width != reader.out.width) return false;
+    const Location x = reader.in[reader.in[0] == first.out ? 1 : 0];
+    const Location highest = first.in[first.in[0] == x ? 1 : 0];
+    if (x == first.out || !x.is_tile() || (first.in[0] != x && first.in[1] != x) || !is_literal(highest)) return false;
+
+    std::vector<double>& literals = program_.literals;
+    constexpr int kHighestDegree = 32;  // each longer polynomial gets a copy of the coefficients
+    if (first.detail == kHighestDegree) return false;
+    std::vector<double> coefficients(&literals[highest.offset], &literals[highest.offset] + first.detail + 1);
+    if (first.detail == 0) coefficients.push_back(literals[first.in[2].offset]);
+    coefficients.push_back(literals[reader.in[2].offset]);
+    first.in = {x, at(Location::Space::literals, literals.size(), 1), reader.in[2]};
+    first.detail = static_cast<int>(coefficients.size()) - 1;
+    first.out = reader.out;
+    literals.insert(literals.end(), coefficients.begin(), coefficients.end());
+    return true;
+  }
+
   std::optional<Location> leaf(const Node& node) {
     switch (node.op) {
       case Op::literal: return literal(node.literal);
@@ -136,7 +158,7 @@ class TilePlacer {
       }
       release_dead_operands();
 
-      TileInstruction instruction{.op = node.op, .detail = node.detail, .out = locations[i]};
+      TileInstruction instruction{.op = node.op, .detail = is_elementwise(node.op) ? 0 : node.detail, .out = locations[i]};
       for (int k = 0; k < operand_count(node.op); ++k) {
         instruction.in[k] = locations[node.args[k]];
         instruction.single_mask |= instruction.in[k].is_tile() ? 0 : 1 << k;
@@ -150,7 +172,9 @@ class TilePlacer {
       }
       if (node.op == Op::store && instruction.in[0] == instruction.out) continue;
       const bool is_sole_reader = std::ranges::count(node.operands(), last_placed) > 0 && readers[last_placed] == 1;
-      if (!is_sole_reader || !absorb(placed.back(), instruction)) placed.push_back(instruction);
+      const bool is_absorbed =
+          is_sole_reader && (absorb(placed.back(), instruction) || extend_polynomial(placed.back(), instruction));
+      if (!is_absorbed) placed.push_back(instruction);
       last_placed = i;
     }
     return placed;

@@ -26,6 +26,7 @@ struct TileInstruction {
   int single_mask = 0;  // bit i is set if operand i is not a tile
   Location out;
   // A `normal` gives a z + b, plus c if that is a tile. An `exp` with a mask gives exp(a) b + c.
+  // A `multiply_add` with a detail gives the polynomial in a of that degree. Its coefficients, highest first, are b.
   std::array<Location, 3> in;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 #include <utility>
 
 namespace pathfold {
@@ -92,35 +91,6 @@ std::vector<int> reader_counts(const Kernel::Code& code) {
     for (const int operand : node.operands()) ++readers[operand];
   }
   return readers;
-}
-
-Kernel with_settled_regions(const Kernel& kernel) {
-  const auto is_always = [&](const Node& leaf, double value) {
-    const bool is_column = leaf.op == Op::column;
-    if (!is_column && leaf.op != Op::parameter) return false;
-    const std::span data(is_column ? kernel.table : kernel.constants);
-    for (std::size_t first = leaf.detail; first < data.size(); first += is_column ? kernel.row_size : data.size()) {
-      if (std::ranges::count(data.subspan(first, leaf.width), value) < leaf.width) return false;
-    }
-    return true;
-  };
-  Kernel result = kernel;
-  for (Kernel::Code* code : {&result.step, &result.finish, &result.back}) {
-    std::set<int> conditions;
-    for (const Node& node : *code) {
-      if (node.op == Op::enter) conditions.insert(node.args[0]);
-    }
-    for (const Node& node : *code) {
-      if (node.op == Op::lookup || node.op == Op::triangular) conditions.erase(node.args[0]);  // it needs an address
-    }
-    for (const int position : conditions) {
-      Node& condition = (*code)[position];
-      for (const double value : {0, 1}) {
-        if (is_always(condition, value)) condition = {.op = Op::literal, .width = condition.width, .literal = value};
-      }
-    }
-  }
-  return result;
 }
 
 std::vector<LineOfDraw> lines_of_draws(const Kernel::Code& code) {

@@ -40,7 +40,8 @@ std::vector<int> last_uses(const Kernel::Code& code);
 // For each instruction, how many operands of others it is.
 std::vector<int> reader_counts(const Kernel::Code& code);
 
-// With a literal for each region's condition that the kernel's own data never meets, or always does.
+// Without the regions that the kernel's own data never enters, and with those that it always enters as plain code.
+// Where one must stay, its condition is a literal.
 Kernel with_settled_regions(const Kernel& kernel);
 
 // An instruction slope z + offset, where nothing else reads the normal draw z and no path changes the other two. Back

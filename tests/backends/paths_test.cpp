@@ -40,7 +40,7 @@ TEST(InstructionSets, AllAreRightAndAgreeToRounding) {
       // The bounds need fused multiply-adds.
       if (target != HWY_SSSE3) expect_each_operation_like_its_meaning(*cpu, precision);
     }
-    for (unsigned seed = 0; seed < 8; ++seed) expect_paths_like_reference(*cpu, random_program(seed));
+    for (unsigned seed = 0; seed < 24; ++seed) expect_paths_like_reference(*cpu, random_program(seed));
   }
 }
 

@@ -21,8 +21,8 @@ extern "C" void launch(const pathfold::Arguments& arguments, unsigned blocks) {
 template <class Real>
 class HostExecutable final : public Executable {
  public:
-  HostExecutable(const Kernel& kernel, Precision precision, int lanes) : kernel_(kernel) {
-    folder_.write("kernel.cpp", emit_cuda(kernel, precision, KernelUse::sample).append(kHostLauncher));
+  HostExecutable(const Kernel& kernel, Precision precision, int lanes) : kernel_(with_settled_regions(kernel)) {
+    folder_.write("kernel.cpp", emit_cuda(kernel_, precision, KernelUse::sample).append(kHostLauncher));
     const Finished compiled =
         run_process({"c++", "-std=c++20", "-shared", "-fPIC", "-fno-gnu-unique",
                      "-DPATHFOLD_LANES=" + std::to_string(lanes), "-Itests/cuda/host", "-I.", "-Isrc", "-isystem",
@@ -52,7 +52,7 @@ class HostExecutable final : public Executable {
   }
 
  private:
-  const Kernel& kernel_;
+  Kernel kernel_;  // as a summing kernel has it
   ScratchFolder folder_;
   void (*launch_)(const LaunchArguments<Real>&, unsigned) = nullptr;
 };

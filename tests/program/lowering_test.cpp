@@ -88,10 +88,9 @@ TEST(Lowering, SettlesOnlyTheRegionsThatEveryStepTreatsAlike) {
   for (const std::vector<double>& flags : {std::vector{0.0, 0.0, 0.0}, {1, 1, 1}, {0, 0, 1}, {1, 1, 0}}) {
     const Kernel kernel = with_settled_regions(
         walk(3, [&](Builder& builder, Value x) { return guard(builder.column(flags), exp(x), x) + builder.normal(); }));
-    const Node& condition = kernel.step[std::ranges::find(kernel.step, Op::enter, &Node::op)->args[0]];
     const bool is_settled = flags.front() == flags.back();
-    EXPECT_EQ(condition.op, is_settled ? Op::literal : Op::column);
-    EXPECT_EQ(condition.literal, is_settled ? flags.front() : 0);
+    for (const Op op : {Op::enter, Op::leave, Op::guard}) EXPECT_EQ(count_of(kernel.step, op), is_settled ? 0 : 1);
+    EXPECT_EQ(count_of(kernel.step, Op::exp), std::ranges::max(flags));
   }
 }
 

@@ -61,13 +61,23 @@ class ProgramMaker {
     return gather(array, indices);
   }
 
+  Value always_or_never(int width) {
+    return builder_.column(std::vector<double>(static_cast<std::size_t>(builder_.steps()) * width, below(2)), width);
+  }
+
+  Value polynomial_in(Value x) {
+    Value sum = 0.5;
+    for (const double coefficient : numbers(1 + below(40))) sum = sum * x + 0.05 * coefficient;
+    return sum;
+  }
+
   Value expression(int width, int depth) {
     if (depth == 0) return known(width);
     const Value a = expression(width, depth - 1);
     const Value b = expression(below(3) == 0 ? 1 : width, depth - 1);
     const Value other = known(any_width());
     const Value level = builder_.parameter(numbers(1));
-    switch (below(11)) {
+    switch (below(15)) {
       case 0: return 0.5 * a + 0.5 * b;
       case 1: return max(min(a * b, 1), -1);
       case 2: return select(a < level || !(b <= level), a, b);
@@ -78,6 +88,10 @@ class ProgramMaker {
       case 7: return picked(other, width);
       case 8: return picked(concat(std::array{a, other}), width);
       case 9: return 0.3 * triangular_product(builder_.parameter(numbers(width * width)), a);
+      case 10: return guard(always_or_never(below(2) == 0 ? 1 : width), a, below(4) == 0 ? level : b);
+      case 11: return guard(always_or_never(1), below(4) == 0 ? level : b, a);
+      case 12: return polynomial_in(max(min(a, 1), -1));
+      case 13: return lookup(builder_.parameter(numbers(1 + below(600))), floor((2 << below(8)) * a + below(300)));
       default: return lookup(builder_.column(numbers(builder_.steps() * 5), 5), floor(3 * a + 2 + level));
     }
   }
