@@ -1,108 +1,104 @@
 #include "cpu/host_path_store.hpp"
 
-#include <algorithm>
-#include <array>
-#include <atomic>
-#include <cmath>
-#include <mutex>
+#include <hwy/aligned_allocator.h>
 
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <new>
+
+#include "cpu/column_simd.hpp"
 #include "cpu/workers.hpp"
 
 namespace pathfold {
 namespace {
 
-// One number for each path of a round. Loops of this fixed length are vectorised.
-using RoundColumn = std::array<double, kRoundPaths>;
+using AlignedNumbers = hwy::AlignedFreeUniquePtr<double[]>;  // NOLINT(modernize-avoid-c-arrays)
 
-void multiply_columns(RoundColumn& __restrict out, const RoundColumn& a, const RoundColumn& b) {
-  for (u64 path = 0; path < kRoundPaths; ++path) out[path] = a[path] * b[path];
+// A rank may have no rounds, and Highway refuses an empty array.
+AlignedNumbers allocate_numbers(std::size_t count) {
+  AlignedNumbers numbers = hwy::AllocateAligned<double>(std::max<std::size_t>(count, 1));
+  if (!numbers) throw std::bad_alloc();
+  return numbers;
 }
 
-void add_multiple(RoundColumn& __restrict out, double factor, const RoundColumn& a) {
-  for (u64 path = 0; path < kRoundPaths; ++path) out[path] += factor * a[path];
-}
-
-// Its order of adding is fixed here, whatever the width of the processor's vectors.
-double dot_product(const RoundColumn& a, const RoundColumn& b) {
-  constexpr u64 kParts = 16;
-  std::array<double, kParts> parts{};
-  for (u64 first = 0; first < kRoundPaths; first += kParts) {
-#pragma GCC unroll 16
-    for (u64 part = 0; part < kParts; ++part) parts[part] += a[first + part] * b[first + part];
-  }
-  double total = 0;
-  for (const double part : parts) total += part;
-  return total;
-}
-
-// A round's recorded outputs, as [output][path], and its paths' values.
+// A column for each recorded output, and one of the paths' values.
 struct StoredRound {
-  std::vector<double> outputs;
-  RoundColumn values;
+  double* outputs = nullptr;
+  double* values = nullptr;
+
+  const double* input(const StoredDate& date, int index) const { return outputs + date.outputs[index] * kRoundPaths; }
 };
 
 class RoundSweeper {
  public:
-  explicit RoundSweeper(const Design& design) : design_(design), inputs_(design.inputs), row_(design.row_size()) {
-    ones_.fill(1);
+  RoundSweeper(const Design& design, const ColumnLoops& loops)
+      : design_(design),
+        loops_(loops),
+        size_(design.row_size()),
+        columns_(allocate_numbers(static_cast<std::size_t>(size_ + 3) * kStride)),
+        products_(static_cast<std::size_t>(size_) * size_) {
+    std::fill_n(ones(), kRoundPaths, 1.0);
   }
 
-  void settle(StoredRound& round, const StoredDate& date) {
-    read_inputs(round, date);
-    make_terms(ones_);
-    RoundColumn gain{};
-    RoundColumn rest{};
+  void settle(const StoredRound& round, const StoredDate& date) {
+    make_terms(round, date, ones(), std::ssize(design_.terms));
+    double* gain = cleared_spare(0);
+    double* rest = cleared_spare(1);
     for (int term = 0; term < std::ssize(design_.terms); ++term) {
-      add_multiple(term < design_.deciding_terms ? gain : rest, date.coefficients[term], row_[term]);
+      loops_.add_multiple(term < design_.deciding_terms ? gain : rest, date.coefficients[term], column(term));
     }
-    for (u64 path = 0; path < kRoundPaths; ++path) {
-      const double held = round.values[path] - rest[path];
-      const double stopped = inputs_[Design::kStopValue][path];
-      round.values[path] = gain[path] > 0 ? stopped : held;
-    }
+    loops_.settle(round.values, gain, round.input(date, Design::kStopValue), rest);
   }
 
   void add_moments(const StoredRound& round, const StoredDate& date, Sums& sums) {
-    read_inputs(round, date);
-    const RoundColumn weights = focused_weights(date);
-    make_terms(weights);
-    RoundColumn excess = round.values;
-    add_multiple(excess, -1, inputs_[Design::kStopValue]);
-    multiply_columns(row_.back(), weights, excess);
+    const double* weights = focused_weights(round, date);
+    make_terms(round, date, weights, std::ssize(design_.terms));
+    double* excess = column(size_ - 1);
+    std::copy_n(round.values, kRoundPaths, excess);
+    loops_.add_multiple(excess, -1, round.input(date, Design::kStopValue));
+    loops_.multiply(excess, weights, excess);
+    loops_.dot_products(products_.data(), column(0), size_, kStride);
     const auto add = [&](int moment, double term) { sums.add(moment / kMoments, moment % kMoments + 1, term); };
-    add(design_.count_moment(), static_cast<double>(kRoundPaths - std::ranges::count(row_[0], 0.0)));
-    for (int i = 0; i < design_.row_size(); ++i) {
-      for (int j = 0; j <= i; ++j) add(Design::moment_of(i, j), dot_product(row_[i], row_[j]));
+    add(design_.count_moment(), static_cast<double>(kRoundPaths - loops_.count_zeros(column(0))));
+    for (int i = 0; i < size_; ++i) {
+      for (int j = 0; j <= i; ++j) add(Design::moment_of(i, j), products_[i * size_ + j]);
     }
   }
 
  private:
-  void read_inputs(const StoredRound& round, const StoredDate& date) {
-    for (int input = 0; input < design_.inputs; ++input) {
-      std::copy_n(&round.outputs[date.outputs[input] * kRoundPaths], kRoundPaths, inputs_[input].begin());
-    }
+  // One cache line more than a column, or all of them would compete for the same few sets of the cache.
+  static constexpr int kStride = kRoundPaths + 8;
+
+  // A row of the design comes first, then the ones and two spare columns.
+  double* column(int index) const { return columns_.get() + static_cast<std::ptrdiff_t>(index) * kStride; }
+  double* ones() const { return column(size_); }
+  double* cleared_spare(int index) const {
+    std::fill_n(column(size_ + 1 + index), kRoundPaths, 0.0);
+    return column(size_ + 1 + index);
   }
 
-  RoundColumn focused_weights(const StoredDate& date) {
-    RoundColumn weights = inputs_[Design::kWeight];
-    make_terms(weights);
-    RoundColumn distance{};
-    for (int term = 0; term < design_.deciding_terms; ++term) add_multiple(distance, date.focus[term], row_[term]);
-    for (u64 path = 0; path < kRoundPaths; ++path) weights[path] /= 1 + std::abs(distance[path]);
-    return weights;
+  const double* focused_weights(const StoredRound& round, const StoredDate& date) {
+    const double* weights = round.input(date, Design::kWeight);
+    make_terms(round, date, weights, design_.deciding_terms);
+    double* distance = cleared_spare(0);
+    for (int term = 0; term < design_.deciding_terms; ++term) loops_.add_multiple(distance, date.focus[term], column(term));
+    loops_.focus(distance, weights);
+    return distance;
   }
 
-  void make_terms(const RoundColumn& root) {
-    for (std::size_t term = 0; term < design_.terms.size(); ++term) {
+  void make_terms(const StoredRound& round, const StoredDate& date, const double* root, std::ptrdiff_t count) {
+    for (int term = 0; term < count; ++term) {
       const auto [parent, input] = design_.terms[term];
-      multiply_columns(row_[term], parent < 0 ? root : row_[parent], inputs_[input]);
+      loops_.multiply(column(term), parent < 0 ? root : column(parent), round.input(date, input));
     }
   }
 
   const Design& design_;
-  RoundColumn ones_{};
-  std::vector<RoundColumn> inputs_;
-  std::vector<RoundColumn> row_;
+  const ColumnLoops& loops_;
+  int size_;
+  AlignedNumbers columns_;
+  std::vector<double> products_;
 };
 
 class HostPathStore final : public PathStore {
@@ -112,26 +108,32 @@ class HostPathStore final : public PathStore {
   void load(const Kernel& kernel, Precision precision, const Design& design) override {
     executable_ = backend_.load(kernel, precision);
     design_ = &design;
+    outputs_ = kernel.outputs;
   }
 
   void record(Stream stream, PathRange range, int value) override {
     require(range.size() % kRoundPaths == 0, "training paths come in whole rounds");
     rounds_.resize(range.size() / kRoundPaths);
+    const std::size_t round_size = (outputs_ + 1) * kRoundPaths;
+    numbers_.reset();
+    numbers_ = allocate_numbers(rounds_.size() * round_size);
     // Several rounds at a time keep every thread busy, without a second copy of them all.
     const std::size_t at_once = threads_;
     for (std::size_t first = 0; first < rounds_.size(); first += at_once) {
       const u64 count = std::min(at_once, rounds_.size() - first);
       const u64 start = range.first + first * kRoundPaths;
       const std::vector<double> sample = executable_->sample(stream, {start, start + count * kRoundPaths});
-      for (u64 i = 0; i < count; ++i) {
-        StoredRound& round = rounds_[first + i];
-        round.outputs.clear();
-        round.outputs.reserve(sample.size() / count);
-        for (u64 at = i * kRoundPaths; at < sample.size(); at += count * kRoundPaths) {
-          round.outputs.insert(round.outputs.end(), &sample[at], &sample[at] + kRoundPaths);
+      std::atomic<u64> next = 0;
+      run_path_workers(static_cast<int>(count), [&] {
+        for (u64 i = next++; i < count; i = next++) {
+          double* to = numbers_.get() + (first + i) * round_size;
+          rounds_[first + i] = {to, to + outputs_ * kRoundPaths};
+          for (u64 output = 0; output <= outputs_; ++output) {
+            const u64 from = output < outputs_ ? output : value;
+            to = std::copy_n(&sample[(from * count + i) * kRoundPaths], kRoundPaths, to);
+          }
         }
-        std::copy_n(&round.outputs[value * kRoundPaths], kRoundPaths, round.values.begin());
-      }
+      });
     }
   }
 
@@ -141,7 +143,7 @@ class HostPathStore final : public PathStore {
     std::mutex total_lock;
     std::atomic<std::size_t> next = 0;
     run_path_workers(std::clamp(static_cast<int>(rounds_.size() / kRoundsWorthAThread), 1, threads_), [&] {
-      RoundSweeper sweeper(*design_);
+      RoundSweeper sweeper(*design_, loops_);
       Sums mine = no_moments(*design_);
       for (std::size_t round = next++; round < rounds_.size(); round = next++) {
         if (later != nullptr) sweeper.settle(rounds_[round], *later);
@@ -158,6 +160,9 @@ class HostPathStore final : public PathStore {
   int threads_;
   std::unique_ptr<Executable> executable_;
   const Design* design_ = nullptr;
+  ColumnLoops loops_ = choose_column_loops();
+  std::size_t outputs_ = 0;
+  AlignedNumbers numbers_;
   std::vector<StoredRound> rounds_;
 };
 
