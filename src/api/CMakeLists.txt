@@ -19,3 +19,7 @@ target_include_directories(pathfold_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CUR
 target_link_libraries(pathfold_library PRIVATE hdf5::hdf5_hl hdf5::hdf5 hwy::hwy tomlplusplus::tomlplusplus
   pathfold::csv fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 pathfold_compile_options(pathfold_library)
+
+# For tools/benchmark, which times the library beside the program.
+add_executable(pathfold_api_price EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/benchmark/peers/api_price.cpp)
+target_link_libraries(pathfold_api_price PRIVATE pathfold::pathfold)

@@ -19,8 +19,11 @@ import book_greeks
 import books
 import cluster
 import exercise
+import floor
 import greeks
 import overheads
+import sizes
+import sweep
 
 import accuracy
 import lattice
@@ -56,6 +59,8 @@ class Bench:
     mkl: Path | None
     runs: int
     seconds: float
+    budget: float
+    words: list[str]
 
     def run(self, job: Path, precision: str, paths: float, options: Sequence[str], cache: bool = True) -> Json:
         with tempfile.TemporaryDirectory() as folder:
@@ -298,6 +303,26 @@ def loop_costs(bench: Bench) -> None:
         print_row(*row)
 
 
+def wide_sweep(bench: Bench) -> None:
+    hardware = floor.first_gpu() if bench.has_gpu() else floor.one_core(output_of([bench.program, "devices"]))
+    found = list(sweep.measure(bench.program, hardware, bench.seconds / 8, bench.budget, bench.words))
+    timings = [timing for timing in found if isinstance(timing, sweep.Timing)]
+    print_table(f"{len(timings)} cases on one {'GPU' if hardware.is_gpu else 'core'}, worst first", sweep.HEADER)
+    for row in sweep.ranked(timings):
+        print_row(*row)
+    print_table("The same cases, by trait", sweep.SUMMARY_HEADER)
+    for row in sweep.summary(timings):
+        print_row(*row)
+    print("", *(line for line in found if isinstance(line, str)), sep="\n")
+
+
+def sizes_and_interfaces(bench: Bench) -> None:
+    has_gpu = bench.has_gpu()
+    print_table(f"Whole commands, in {'seconds on the GPU' if has_gpu else 'processor seconds'}", sizes.HEADER)
+    for row in sizes.rows(bench.program, has_gpu, bench.budget):
+        print_row(*row)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "curand": against_curand,
     "frameworks": against_frameworks,
@@ -307,6 +332,8 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "baskets": wide_baskets,
     "books": whole_books,
     "overheads": around_kernels,
+    "sweep": wide_sweep,
+    "sizes": sizes_and_interfaces,
     "lattice": lattices,
     "exercise": early_exercise,
     "greeks": greek_costs,
@@ -329,8 +356,18 @@ def main() -> None:
     parser.add_argument("--mkl", type=Path, default=os.environ.get("MKLROOT"), help="MKL's folder; $MKLROOT by default")
     parser.add_argument("--runs", type=int, default=3, help="runs of Pathfold for each figure")
     parser.add_argument("--seconds", type=float, default=0.4, help="the length of each")
+    parser.add_argument("--budget", type=float, default=600, help="the seconds that `sweep` and `sizes` may each take")
+    parser.add_argument("--case", action="append", default=[], help="a model, product, method or precision for `sweep`")
     arguments = parser.parse_args()
-    bench = Bench(arguments.program, arguments.peers, arguments.mkl, arguments.runs, arguments.seconds)
+    bench = Bench(
+        arguments.program,
+        arguments.peers,
+        arguments.mkl,
+        arguments.runs,
+        arguments.seconds,
+        arguments.budget,
+        arguments.case,
+    )
     print(output_of([bench.program, "devices"]), end="")
     for name in arguments.only or SECTIONS:
         SECTIONS[name](bench)
