@@ -19,6 +19,8 @@ TREE_BIAS_MARGIN = 3
 ROUNDING = {"double": 1e-12, "single": 1e-5}
 # The slopes of curves and surfaces come from differences.
 GREEK_ROUNDING = 1e-5
+# Their rounding also spills this share of a trade's largest Greek into those that should be zero.
+GREEK_SPILL = 1e-9
 # With fewer paths than this for each unit of kurtosis, a handful of paths carry the mean and its error.
 ENOUGH_PATHS_PER_KURTOSIS = 100
 MOST_ROWS_SHOWN = 20
@@ -174,9 +176,11 @@ def compare(first: Results | StrPath, second: Results | StrPath, *, false_alarm:
     error = np.hypot(_trusted_error(a, paths[0], b, paths[1]), _trusted_error(b, paths[1], a, paths[0]))
     error = np.hypot(error, np.hypot(a["bias_error"].fillna(0), b["bias_error"].fillna(0)))
     threshold = _threshold(int((error > 0).sum()), false_alarm, runs)
-    share = max(ROUNDING[run.info["precision"]] for run in runs)
-    is_greek = index.get_level_values("kind").isin(["greek", "portfolio greek"])
-    rounding = np.where(is_greek, GREEK_ROUNDING, share) * np.maximum(a["value"].abs(), b["value"].abs())
+    sizes = np.maximum(a["value"].abs(), b["value"].abs())
+    rounding = max(ROUNDING[run.info["precision"]] for run in runs) * sizes
+    greeks = sizes[index.get_level_values("kind").isin(["greek", "portfolio greek"])]
+    largest = greeks.groupby(level=["kind", "name"]).transform("max")
+    rounding[index.isin(greeks.index)] = (GREEK_ROUNDING * greeks + GREEK_SPILL * largest).to_numpy()
     rounding[index.get_level_values("figure") == "quantity"] = 0
     allowed = threshold * error + a["bias"].fillna(0) + b["bias"].fillna(0) + rounding
     difference = b["value"] - a["value"]
