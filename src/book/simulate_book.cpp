@@ -67,6 +67,7 @@ class BookPricing final : public PathPricing {
     return held;
   }
 
+  bool has_errors_by_chunk() const override { return has_groups(); }
   bool divides_itself() const override { return shares_rows_; }
   std::size_t running_outputs() const override { return program_.totals; }
   bool has_failed(const Accumulators& running) const override { return !is_summable(running.sums, 0, sampling_); }

@@ -152,8 +152,9 @@ Plan make_plan(const Job& job) {
     plan.without_greeks = std::make_shared<Plan>(make_plan(job_without_greeks(job)));
   plan.kernel = lower_as_sampled(job, plan.subject->program, plan);
   const Sampling& sampling = job.simulation.variance.sampling;
-  // Each scramble is a sample of its own, so Sobol points need no number of chunks.
-  const u64 samples = sampling.is_sobol() ? kMaxPaths : job.simulation.paths / sampling.unit();
+  // Each scramble is a sample of its own, so Sobol points need no number of chunks. A target may end a run early.
+  const u64 fewest_paths = job.simulation.variance.target.is_set() ? 0 : job.simulation.paths;
+  const u64 samples = sampling.is_sobol() ? kMaxPaths : fewest_paths / sampling.unit();
   plan.chunk_paths = sampling.unit() * (plan.kernel.projection ? adjoint_chunk_paths_for(plan.kernel, samples)
                                                                : chunk_paths_for(plan.for_prices().kernel));
   if (job.simulation.sample_paths > 0) plan.spots = trace_spots(job, plan.assets, {plan.times, plan.exact});

@@ -15,6 +15,8 @@
 namespace pathfold {
 namespace {
 
+constexpr u64 kFewestChunksToStop = 32;
+
 // Calls pair(in_all, in_running) with the items that each scramble has in both.
 template <class A, class B>
 void pair_running(std::span<A> all, std::span<B> running, int scrambles, auto pair) {
@@ -49,7 +51,8 @@ class RunLedger final : public Ledger {
         chunk_paths_(results_.accumulators.chunk_paths),
         range_(range_of(hooks.part, settings, chunk_paths_)),
         done_(range_.first),
-        stopping_(settings.variance, chunk_paths_, results_.accumulators.tuning.paths_needed) {
+        stopping_(settings.variance, chunk_paths_, results_.accumulators.tuning.paths_needed,
+                  pricing.has_errors_by_chunk() && scrambles_ == 1 ? kFewestChunksToStop : 0) {
     if (hooks.part.count > 1) results_.part = {range_.first, range_.end, settings.paths};
     const std::size_t outputs = pricing.running_outputs() * scrambles_;
     running_ = {chunk_paths_, std::vector<Centring>(outputs), Sums(outputs), results_.accumulators.tuning};

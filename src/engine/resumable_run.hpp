@@ -25,6 +25,8 @@ class PathPricing : public PathWork {
   virtual Estimate portfolio(const Accumulators& running, u64 paths) const = 0;
   virtual ConvergencePoint convergence_point(const Accumulators& running, u64 paths) const = 0;
 
+  // True if some errors come from the scatter of chunks. A target error then waits for enough of those.
+  virtual bool has_errors_by_chunk() const { return false; }
   // Those that must meet the target error.
   virtual std::vector<Estimate> prices(const Accumulators& all, u64 paths) const = 0;
   // Adds the estimates to the results of a run or of a checkpoint, which have their paths, sums and ranks.

@@ -69,6 +69,7 @@ class FusedPricing final : public PathPricing {
   }
 
   std::size_t running_outputs() const override { return plan_.kernel.outputs; }
+  bool has_errors_by_chunk() const override { return plan_.kernel.projection != nullptr; }
   std::string fingerprint() const override { return kernel_fingerprint(plan_.kernel, plan_.chunk_paths, centring_); }
 
   Estimate portfolio(const Accumulators& running, u64 paths) const override {

@@ -38,10 +38,12 @@ double allowed_error(const Estimate& price, ErrorTarget target) {
   return std::max(target.absolute, target.relative * std::abs(price.mean));
 }
 
-StoppingRule::StoppingRule(const VarianceSettings& settings, u64 chunk_paths, std::span<const double> paths_needed)
+StoppingRule::StoppingRule(const VarianceSettings& settings, u64 chunk_paths, std::span<const double> paths_needed,
+                           u64 fewest_chunks)
     : settings_(settings),
       chunk_paths_(chunk_paths),
-      fewest_paths_(paths_needed.empty() ? 0 : std::ranges::max(paths_needed)),
+      fewest_paths_(std::max(static_cast<double>(fewest_chunks * chunk_paths),
+                             paths_needed.empty() ? 0 : std::ranges::max(paths_needed))),
       next_look_(settings.target.is_set() ? std::max(kFirstLook, chunk_paths) : std::numeric_limits<u64>::max()),
       enough_paths_(kNeverEnough) {}
 

@@ -19,7 +19,8 @@ double allowed_error(const Estimate& price, ErrorTarget target);
 class StoppingRule {
  public:
   // `paths_needed` is as in Tuning.
-  StoppingRule(const VarianceSettings& settings, u64 chunk_paths, std::span<const double> paths_needed);
+  StoppingRule(const VarianceSettings& settings, u64 chunk_paths, std::span<const double> paths_needed,
+               u64 fewest_chunks = 0);
 
   // Past any run's end if there is no target.
   u64 next_look() const { return next_look_; }

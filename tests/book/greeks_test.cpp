@@ -29,7 +29,8 @@ TEST_P(BookGreeksTest, RowsWithTheirOwnMarketsMatchTheFormulas) {
     SCOPED_TRACE(setting);
     const Results results =
         price(risk_book(csv, {std::string("simulation.") + setting}, "[simulation]\npaths = 65536\n"), this_backend());
-    for (std::size_t row = 0; row < inputs.size(); ++row) expect_greeks(results.trades[row], formulas[row], inputs[row]);
+    for (std::size_t row = 0; row < inputs.size(); ++row)
+      expect_greeks(results.trades[row], formulas[row], inputs[row]);
     // Each input moves by the same amount in every row.
     const auto portfolio = [&](Inputs moved) {
       double value = 0;
@@ -100,6 +101,16 @@ TEST_P(BookGreeksTest, ARareRowsGreeksTakeItsShift) {
   const Results results = price(risk_book("type,asset,option,strike,maturity\nvanilla,A,call,300,1\n"), this_backend());
   expect_greeks(results.trades[0], [](Inputs in) { return call_at(in, 300); }, {.rate = 0.03});
   EXPECT_GT(results.portfolio_greeks.at(0).value.mean, 10 * results.portfolio_greeks.at(0).value.std_error);
+}
+
+TEST_P(BookGreeksTest, ATargetErrorWaitsForEnoughChunksToJudgeAnAdjoint) {
+  const Settings loose{"simulation.paths=1e9", "simulation.target_error=1", "simulation.greek_method=adjoint"};
+  const Job book = risk_book("type,asset,option,strike,maturity\nvanilla,A,call,100,1\n", loose);
+  for (const Job& job : {book, SoloJob(book).of(0)}) {
+    const Results results = price(job, this_backend());
+    EXPECT_EQ(results.paths, 32 * kRoundPaths);
+    expect_greeks(results.trades[0], call_value, {.rate = 0.03});
+  }
 }
 
 TEST(BookGreekPlans, ManyEuropeansOfOneDateShareLoopsAndNeedNoGroup) {

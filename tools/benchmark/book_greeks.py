@@ -1,5 +1,6 @@
 """The benchmark's books with delta, gamma, vega and rho, against their prices alone."""
 
+import os
 import random
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +9,7 @@ from typing import Any
 
 from books import write_book
 
-HEADER = ["Book", "Back end", "Prices, s", "With Greeks, s", "Ratio", "Command to file, s", "With Greeks, s"]
+HEADER = ["Book", "Back end", "Simulating, s", "With Greeks", "Ratio", "Command, CPU s", "With Greeks", "Ratio"]
 GREEKS = "simulation.greeks=['delta','gamma','vega','rho']"
 HESTON = (
     'steps_per_year = 64\n[market]\nrate = 0.03\n[asset.H]\nmodel = "heston"\n'
@@ -27,6 +28,15 @@ COLUMNS = "type,fixings,knock,barrier,monitoring,option,strike,maturity,spot,vol
 Run = Callable[[Path, str, float, Sequence[str]], dict[str, Any]]
 
 
+def seconds_of(run: Run, job: Path, paths: float, options: Sequence[str]) -> tuple[float, float]:
+    """Those of the simulation, and the processor's for the whole command. The first run fills the kernel cache."""
+    run(job, "double", paths, options)
+    before = os.times()
+    simulating = run(job, "double", paths, options)["run"]["simulate_seconds"]
+    after = os.times()
+    return simulating, after.children_user + after.children_system - before.children_user - before.children_system
+
+
 def rows(run: Run, options: Sequence[str]) -> Iterator[list[str | float]]:
     paths = 2**18 if "cuda" in options else 2**16
     for name, (count, kind) in BOOKS.items():
@@ -39,17 +49,6 @@ def rows(run: Run, options: Sequence[str]) -> Iterator[list[str | float]]:
         ]
         with tempfile.TemporaryDirectory() as folder:
             job = write_book(Path(folder), HESTON if is_shared else "", COLUMNS, cells)
-            # The first run of each fills the kernel cache.
-            plain, full = (
-                [run(job, "double", paths, [*options, *more]) for _ in range(2)][1]["run"]
-                for more in ([], ["--set", GREEKS])
-            )
-        seconds = [plain["simulate_seconds"], full["simulate_seconds"]]
-        yield [
-            f"{count:,} {name}",
-            plain["backend"],
-            *seconds,
-            seconds[1] / seconds[0],
-            plain["total_seconds"],
-            full["total_seconds"],
-        ]
+            plain, full = (seconds_of(run, job, paths, [*options, *more]) for more in ([], ["--set", GREEKS]))
+        backend = "cuda" if "cuda" in options else "cpu"
+        yield [f"{count:,} {name}", backend, *(x for a, b in zip(plain, full, strict=True) for x in (a, b, b / a))]
