@@ -37,20 +37,31 @@ class VectorLookup {
 
  public:
   static void lookup(Real* out, const Real* table, int size, const Real* index) {
-    HWY_ALIGN std::array<Index, kTilePaths> places;
     const V last = hn::Set(D(), static_cast<Real>(size - 1));
+    const auto clamped_at = [&](int i) PATHFOLD_VECTOR_LAMBDA {
+      const V at = hn::Load(D(), index + i);
+      return hn::Min(hn::IfThenElseZero(hn::Gt(at, hn::Zero(D())), at), last);
+    };
+    if (size <= 2 * kShuffled) {
+      return shuffle<kShuffled>(out, table, size, size,
+                                [&](int i) PATHFOLD_VECTOR_LAMBDA { return whole(clamped_at(i)); });
+    }
+    HWY_ALIGN std::array<Index, kTilePaths> places;
     V lowest = last;
     V highest = hn::Zero(D());
     for (int i = 0; i < kTilePaths; i += kLanes) {
-      const V at = hn::Load(D(), index + i);
-      const V clamped = hn::Min(hn::IfThenElseZero(hn::Gt(at, hn::Zero(D())), at), last);
+      const V clamped = clamped_at(i);
       lowest = hn::Min(lowest, clamped);
       highest = hn::Max(highest, clamped);
       hn::Store(whole(clamped), IndexTag(), &places[i]);
     }
     const int first = static_cast<int>(hn::GetLane(hn::MinOfLanes(D(), lowest)));
     const int length = static_cast<int>(hn::GetLane(hn::MaxOfLanes(D(), highest))) - first + 1;
-    if (length <= kLongestStretch) return shuffle<kShuffled>(out, table, size, places.data(), first, length);
+    if (length <= kLongestStretch) {
+      return shuffle<kShuffled>(out, table + first, size - first, length, [&, first](int i) PATHFOLD_VECTOR_LAMBDA {
+        return hn::Sub(hn::Load(IndexTag(), &places[i]), hn::Set(IndexTag(), first));
+      });
+    }
     for (int i = 0; i < kTilePaths; i += kLanes) {
       hn::Store(hn::GatherIndex(D(), table, hn::Load(IndexTag(), &places[i])), D(), out + i);
     }
@@ -65,21 +76,22 @@ class VectorLookup {
     }
   }
 
-  template <int room>
-  static void shuffle(Real* HWY_RESTRICT out, const Real* table, int size, const Index* places, int first, int length) {
+  // Every place is below `length`.
+  template <int room, class PlacesAt>
+  static HWY_INLINE void shuffle(Real* out, const Real* table, int size, int length, PlacesAt places_at) {
     if constexpr (room < kLongestStretch) {
-      if (length > room) return shuffle<2 * room>(out, table, size, places, first, length);
+      if (length > room) return shuffle<2 * room>(out, table, size, length, places_at);
     }
     HWY_ALIGN std::array<Real, room> stretch;
-    if (room <= size - first) {
-      for (int i = 0; i < room; i += kLanes) hn::Store(hn::LoadU(D(), table + first + i), D(), &stretch[i]);
-    } else {
-      stretch.fill(0);
-      std::copy(table + first, table + size, stretch.begin());
+    for (int i = 0; i < room; i += kLanes) {
+      if (i + kLanes <= size) {
+        hn::Store(hn::LoadU(D(), table + i), D(), &stretch[i]);
+      } else {
+        hn::Store(hn::Zero(D()), D(), &stretch[i]);
+        if (i < size) hn::SafeCopyN(size - i, D(), table + i, &stretch[i]);
+      }
     }
-    for (int i = 0; i < kTilePaths; i += kLanes) {
-      hn::Store(pick<room>(stretch.data(), hn::Sub(hn::Load(IndexTag(), places + i), hn::Set(IndexTag(), first))), D(), out + i);
-    }
+    for (int i = 0; i < kTilePaths; i += kLanes) hn::Store(pick<room>(stretch.data(), places_at(i)), D(), out + i);
   }
 
   // By the low bits of the places.
