@@ -22,6 +22,7 @@ HEADER = ["Model", "Product", "Method", "Precision", "ns a path", "Over the floo
 SUMMARY_HEADER = ["Cases with", "Cases", "Median over the floor", "Worst", "Worst with regions", "Median fixed, ms"]
 FEWEST_PATHS = 8192  # with fewer, Greeks are not taken by the method of a long run
 LONGEST_RUN = 10  # seconds
+COMPILING_SHARE = 0.25
 
 HESTON = "v0 = 0.04\ntheta = 0.04\nkappa = 1.5\nxi = 0.6\nrho = -0.7\n"
 JUMPS = "jump_intensity = 1\njump_mean = -0.1\njump_vol = 0.15\n"
@@ -160,6 +161,15 @@ class Sweep:
             return error
         return floor
 
+    def prepare_some(self, left: list[Case]) -> dict[Case, Floor | LeftOutError]:
+        """A GPU's cases compile on all cores, for a share of the time that is left. Then they are timed in turn."""
+        if not self.hardware.is_gpu:
+            return {left[0]: self.prepare(left[0])}
+        last_start = time.monotonic() + COMPILING_SHARE * (self.deadline - time.monotonic())
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            found = pool.map(lambda case: self.prepare(case) if time.monotonic() < last_start else None, left)
+            return {case: floor for case, floor in zip(left, found, strict=True) if floor is not None}
+
     def time(self, case: Case, floor: Floor) -> Timing:
         if self.hardware.is_gpu:
             run = self.run(case, self.paths_for(floor, self.seconds))[0]
@@ -174,15 +184,15 @@ class Sweep:
 def measure(
     program: Path, hardware: Hardware, seconds: float, budget: float, words: list[str]
 ) -> Iterator[Timing | str]:
-    """Timings, and a line for each case left out. A wave of cases compiles side by side, and is timed in turn."""
+    """Timings, and a line for each case left out."""
     deadline = time.monotonic() + budget
-    wave = len(os.sched_getaffinity(0)) if hardware.is_gpu else 1
     left = cases(words)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(wave) as pool:
+    with tempfile.TemporaryDirectory() as folder:
         sweep = Sweep(program, hardware, seconds, deadline, Path(folder))
         while left and time.monotonic() < deadline:
-            now, left = left[:wave], left[wave:]
-            for case, floor in zip(now, list(pool.map(sweep.prepare, now)), strict=True):
+            prepared = sweep.prepare_some(left)
+            left = [case for case in left if case not in prepared]
+            for case, floor in prepared.items():
                 try:
                     if isinstance(floor, LeftOutError):
                         raise floor
