@@ -14,6 +14,17 @@ constexpr int kMostStateWords = 12;
 // A product with so long a vector waits on memory, and needs less of it with fewer, larger threads.
 constexpr int kLongVector = 32;
 
+// Four paths of longer code outgrow the registers and the instruction cache, and take twice as long to compile.
+constexpr std::ptrdiff_t kLongestForSeveralPaths = 1600;
+
+std::ptrdiff_t instructions_of(const Kernel& kernel) {
+  std::ptrdiff_t count = 0;
+  for (const Kernel::Code* code : {&kernel.step, &kernel.finish, &kernel.back}) {
+    count += std::ranges::count_if(*code, [](const Node& node) { return !is_read_in_place(node.op); });
+  }
+  return count;
+}
+
 bool has_long_product(const Kernel::Code& code) {
   return std::ranges::any_of(code,
                              [](const Node& node) { return node.op == Op::triangular && node.width >= kLongVector; });
@@ -22,6 +33,7 @@ bool has_long_product(const Kernel::Code& code) {
 }  // namespace
 
 ThreadShape shape_for_sums(const Kernel& kernel, Precision precision) {
+  if (instructions_of(kernel) > kLongestForSeveralPaths) return {.lanes = 1};
   const bool is_single = precision == Precision::single;
   const KernelCost cost = cost_of(kernel);
   // A step's values all live on through its way back, so an adjoint sweep spills much sooner.

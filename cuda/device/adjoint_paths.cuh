@@ -8,12 +8,14 @@
 
 namespace pathfold {
 
+using TapePiece = Piece<kLanes == 1 ? 1 : kWidestPiece>;
+
 class AdjointSink : public SumSink<0> {
  public:
   PATHFOLD_INLINE AdjointSink(const AdjointArguments<Real>& arguments, int paths)
       : SumSink<0>(arguments.paths, 0),
-        tape_(reinterpret_cast<Piece*>(arguments.tape +
-                                       static_cast<i64>(blockIdx.x) * arguments.paths.steps * kTapeWidth * kRound) +
+        tape_(reinterpret_cast<TapePiece*>(arguments.tape +
+                                           static_cast<i64>(blockIdx.x) * arguments.paths.steps * kTapeWidth * kRound) +
               threadIdx.x),
         slots_(arguments.slots + static_cast<i64>(blockIdx.x) * arguments.slot_count),
         paths_(paths) {
@@ -22,7 +24,8 @@ class AdjointSink : public SumSink<0> {
 
   PATHFOLD_INLINE void record(int step, int position, const Lanes& values) const {
 #pragma unroll
-    for (int i = 0; i < kPieces; ++i) at(step, position)[i * kPathThreads] = reinterpret_cast<const Piece*>(&values)[i];
+    for (int i = 0; i < kPieces; ++i)
+      at(step, position)[i * kPathThreads] = reinterpret_cast<const TapePiece*>(&values)[i];
   }
 
   PATHFOLD_INLINE Lanes recall(int step, int position) const {
@@ -30,7 +33,7 @@ class AdjointSink : public SumSink<0> {
 #pragma unroll
     for (int i = 0; i < kPieces; ++i) {
       if (step > 0) hardware::prefetch(at(step - 1, position) + i * kPathThreads);
-      reinterpret_cast<Piece*>(&values)[i] = at(step, position)[i * kPathThreads];
+      reinterpret_cast<TapePiece*>(&values)[i] = at(step, position)[i * kPathThreads];
     }
     return values;
   }
@@ -49,13 +52,13 @@ class AdjointSink : public SumSink<0> {
 
  private:
   // Those of neighbouring threads lie side by side.
-  static constexpr int kPieces = sizeof(Lanes) / sizeof(Piece);
+  static constexpr int kPieces = sizeof(Lanes) / sizeof(TapePiece);
 
-  PATHFOLD_INLINE Piece* at(int step, int position) const {
+  PATHFOLD_INLINE TapePiece* at(int step, int position) const {
     return tape_ + (static_cast<i64>(step) * kTapeWidth + position) * (kPieces * kPathThreads);
   }
 
-  Piece* tape_;
+  TapePiece* tape_;
   Real* slots_;
   int paths_;
   SlotSums sums_;

@@ -18,8 +18,9 @@ struct PowerSums {
   Real of[kMoments] = {};
 
   PATHFOLD_INLINE void add(const Lanes& x) {
+    if constexpr (kLanes == 1) of[0] += x.on[0];
 #pragma unroll
-    for (int i = 0; i < kLanes; i += 4) of[0] += (x.on[i] + x.on[i + 1]) + (x.on[i + 2] + x.on[i + 3]);
+    for (int i = 0; i + 3 < kLanes; i += 4) of[0] += (x.on[i] + x.on[i + 1]) + (x.on[i + 2] + x.on[i + 3]);
 #pragma unroll
     for (int i = 0; i < kLanes; ++i) {
       const Real square = x.on[i] * x.on[i];

@@ -39,15 +39,22 @@ class Draws {
   // slope z + offset, which costs no more than z.
   PATHFOLD_INLINE Lanes normal(int step, int factor, Real slope = 1, Real offset = 0) const {
     const uint4 word = words(step, factor, of_eights_);
-    // A thread with four paths shares the call with its neighbour.
-    const bool is_second = kLanes < kNormalsPerCall && threadIdx.x % 2 != 0;
+    // A thread with fewer than eight paths shares the call with its neighbours.
+    const bool is_second = kLanes < kNormalsPerCall && (threadIdx.x & kPathsPerCall / kLanes) != 0;
     const u32 of_pairs[] = {is_second ? word.z : word.x, is_second ? word.w : word.y, word.z, word.w};
-    Lanes z;
+    if constexpr (kLanes == 1) {
+      const u32 mine = (threadIdx.x & 2) != 0 ? of_pairs[1] : of_pairs[0];
+      Real pair[2];
+      box_muller(mine, mine * kAngleMultiplier, slope, offset, pair);
+      return (threadIdx.x & 1) != 0 ? pair[1] : pair[0];
+    } else {
+      Lanes z;
 #pragma unroll
-    for (int i = 0; i < kLanes; i += 2) {
-      box_muller(of_pairs[i / 2], of_pairs[i / 2] * kAngleMultiplier, slope, offset, z.on + i);
+      for (int i = 0; i < kLanes; i += 2) {
+        box_muller(of_pairs[i / 2], of_pairs[i / 2] * kAngleMultiplier, slope, offset, z.on + i);
+      }
+      return z;
     }
-    return z;
   }
 
   PATHFOLD_INLINE Lanes sobol(int dimension) const {
@@ -79,11 +86,18 @@ class Draws {
 
   template <class Fill>
   PATHFOLD_INLINE Lanes by_fours(Fill fill) const {
-    Lanes lanes;
-    Call call = of_fours_;
+    if constexpr (kLanes == 1) {
+      Real four[kPathsPerCall];
+      fill(of_fours_, four);
+      const bool is_odd = (threadIdx.x & 1) != 0;
+      return (threadIdx.x & 2) != 0 ? (is_odd ? four[3] : four[2]) : (is_odd ? four[1] : four[0]);
+    } else {
+      Lanes lanes;
+      Call call = of_fours_;
 #pragma unroll
-    for (int i = 0; i < kLanes; i += kPathsPerCall, ++call.low) fill(call, lanes.on + i);
-    return lanes;
+      for (int i = 0; i < kLanes; i += kPathsPerCall, ++call.low) fill(call, lanes.on + i);
+      return lanes;
+    }
   }
 
   PATHFOLD_INLINE uint4 words(int step, int factor, Call call) const {

@@ -1,4 +1,4 @@
-// A value on the four or eight paths of one thread. They share each table read, branch and Philox call.
+// A value on the one, four or eight paths of a thread. They share each table read, branch and Philox call.
 #pragma once
 
 #include "cuda/device/hardware.cuh"
@@ -33,7 +33,7 @@ PATHFOLD_INLINE int paths_in_chunk(const Arguments& arguments, u64 first) {
   return static_cast<int>(arguments.end_path - first < whole ? arguments.end_path - first : whole);
 }
 
-struct alignas(16) Lanes {
+struct alignas(kLanes == 1 ? sizeof(Real) : 16) Lanes {
   Real on[kLanes];
 
   Lanes() = default;

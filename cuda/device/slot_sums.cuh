@@ -9,10 +9,11 @@ namespace pathfold {
 
 constexpr u32 kAllOfWarp = 0xffffffff;
 
-// What one instruction moves.
-constexpr int kPieceNumbers = 16 / sizeof(Real);
-struct alignas(16) Piece {
-  Real on[kPieceNumbers];
+// Numbers that one instruction moves.
+constexpr int kWidestPiece = 16 / sizeof(Real);
+template <int size>
+struct alignas(size * sizeof(Real)) Piece {
+  Real on[size];
 };
 
 // Collects a row of the threads' sums for each of several slots, and then adds up all rows at once. That takes half the
@@ -28,8 +29,10 @@ class SlotSums {
     Real sum = values.on[0];
 #pragma unroll
     for (int i = 1; i < kLanes; ++i) sum += values.on[i];
+#pragma unroll
+    for (int bit = 1; bit < kThreadsPerSum; bit *= 2) sum += __shfl_xor_sync(kAllOfWarp, sum, bit);
     Row& row = rows()[filled_++];
-    row.sums[threadIdx.x] = sum;
+    row.sums[threadIdx.x / kThreadsPerSum] = sum;
     row.slot[0] = slot;
   }
 
@@ -39,12 +42,14 @@ class SlotSums {
   }
 
  private:
-  static constexpr int kRows = PATHFOLD_SINGLE && kLanes == 4 ? 32 : 16;
-  static constexpr int kThreadsPerRow = kPathThreads / kRows;
+  static constexpr int kRowLength = kLanes == 1 ? kBlockThreads : kPathThreads;
+  static constexpr int kThreadsPerSum = kPathThreads / kRowLength;
+  static constexpr int kRows = PATHFOLD_SINGLE && kRowLength == kBlockThreads ? 32 : 16;
+  static constexpr int kThreadsPerRow = kRowLength / kRows;
 
   struct alignas(16) Row {
-    Real sums[kPathThreads];
-    Real slot[kThreadsPerRow * 16 / sizeof(Real)];  // the rest puts the next row in other banks
+    Real sums[kRowLength];
+    Real slot[kThreadsPerRow * kWidestPiece];  // the rest puts the next row in other banks
   };
 
   static PATHFOLD_INLINE Row* rows() {
@@ -57,13 +62,13 @@ class SlotSums {
     const int part = static_cast<int>(threadIdx.x) % kThreadsPerRow;
     __syncthreads();
     if (static_cast<int>(threadIdx.x) / kWarpThreads * (kWarpThreads / kThreadsPerRow) < filled) {
-      const Piece* mine = reinterpret_cast<const Piece*>(rows()[row].sums) + part;
+      const auto* mine = reinterpret_cast<const Piece<kWidestPiece>*>(rows()[row].sums) + part;
       Real sum = 0;
 #pragma unroll
-      for (int i = 0; i < kPathThreads / kPieceNumbers; i += kThreadsPerRow) {
-        const Piece piece = mine[i];
+      for (int i = 0; i < kRowLength / kWidestPiece; i += kThreadsPerRow) {
+        const auto piece = mine[i];
 #pragma unroll
-        for (int k = 0; k < kPieceNumbers; k += 2) sum += piece.on[k] + piece.on[k + 1];
+        for (int k = 0; k < kWidestPiece; k += 2) sum += piece.on[k] + piece.on[k + 1];
       }
 #pragma unroll
       for (int bit = 1; bit < kThreadsPerRow; bit *= 2) sum += __shfl_xor_sync(kAllOfWarp, sum, bit);

@@ -22,6 +22,7 @@ namespace {
 constexpr double kChunkCost = 4096;
 // Ten times what a weight of a projection costs, in operations.
 constexpr double kWeightCost = 1000;
+constexpr std::size_t kWeightsPerRow = 900;  // that cost as much as a row itself on a GPU
 constexpr double kMostAdjointRounds = 32;
 constexpr double kFewestAdjointChunks = 32;
 constexpr double kMaxSampledSpots = 1 << 25;
@@ -103,7 +104,8 @@ std::vector<Value> trace_trades(const Tracing& tracing, Plan& plan) {
 // An adjoint's chunk is also a sample of its Greeks. So it is small, unless projecting it would then cost much.
 u64 adjoint_chunk_paths_for(const Kernel& kernel, u64 samples) {
   const Projection& projection = *kernel.projection;
-  const double cost = kWeightCost * static_cast<double>(projection.weights.size() + 32 * projection.outputs.size());
+  const double cost =
+      kWeightCost * static_cast<double>(projection.weights.size() + kWeightsPerRow * projection.outputs.size());
   const double rounds = std::min({cost / kRoundPaths / (cost_per_path(kernel) + 1), kMostAdjointRounds,
                                   static_cast<double>(samples) / kRoundPaths / kFewestAdjointChunks});
   return kRoundPaths * std::bit_floor(static_cast<u64>(std::max(rounds, 1.0)));
