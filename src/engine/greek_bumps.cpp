@@ -162,6 +162,11 @@ double TradeBumps::boundary_layer(const Deviations& deviations) const {
   return deviations.to_last_date * deviations.to_last_date / (2 * std::abs(carry) * level_of(deviations));
 }
 
+// Two of them must stay short of a kink. A running extreme varies by about 0.6 of the spot's deviation.
+double TradeBumps::widest_bump(const Deviations& deviations) const {
+  return deviations.to_first_date > 0 ? 0.15 * room_ * deviations.to_first_date : HUGE_VAL;
+}
+
 std::vector<double> TradeBumps::choices_today(const Bump& bump, int multiple) const {
   MovedJob moved{{job_.simulation, job_.clock, job_.rate, job_.correlation, job_.assets}, {{0}}};
   moved.job.simulation.cash_flows = false;
@@ -189,7 +194,7 @@ Bump TradeBumps::of_spot(const MarketInput& spot) {
     wanted = std::max(
         wanted, std::min(kSpotBumpInDeviations * mine.to_last_date, kExerciseBumpInDeviations * mine.to_first_date));
   }
-  wanted = std::min(wanted, kSpotBumpInDeviations * boundary_layer(mine));
+  wanted = std::min({wanted, kSpotBumpInDeviations * boundary_layer(mine), widest_bump(mine)});
   const Bump central{&spot, round_coarsely(std::clamp(wanted, least_share() * level, kLargestBumpShare * level))};
   Bump bump = central;
   for (int halvings = 0; halvings <= kMostBumpHalvings; ++halvings, bump.size /= 2) {
@@ -214,7 +219,8 @@ Bump TradeBumps::across_jump(const MarketInput& spot, bool has_five_points) {
   const double bend =
       std::min(mine.least_to_first_date * steadiness * std::sqrt(1 - closest * closest), boundary_layer(mine));
   const double wanted =
-      std::min(kJumpBumpInDeviations * bend, kLargestJumpBumpShare * level_of(mine)) / (has_five_points ? 1 : 3);
+      std::min({kJumpBumpInDeviations * bend, kLargestJumpBumpShare * level_of(mine), widest_bump(mine)}) /
+      (has_five_points ? 1 : 3);
   if (!(wanted > narrow.size)) return narrow;
   for (Bump bump{&spot, round_coarsely(wanted)}; bump.size > narrow.size; bump.size /= 2) {
     if (is_smooth_at(bump, {-2, -1, 1, 2})) return bump;
@@ -232,6 +238,8 @@ Bump TradeBumps::of_rate(const MarketInput& rate) {
   }
   double share = kLargestBumpShare / 3;
   for (const Deviations& one : deviations()) {
+    // Jumps alone spread the spot too.
+    if (one.to_last_date == 0 && job_.assets[one.asset].model->jump_intensity() > 0) continue;
     share = std::min(share, kForwardBumpInDeviations * one.to_last_date / level_of(one));
   }
   if (rate.index) horizon = std::max(horizon, rate.label.time);

@@ -15,7 +15,9 @@ bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGr
 // Each function throws InputError if the precision cannot resolve the bumps that the trade needs.
 class TradeBumps {
  public:
-  TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid) : job_(job), trade_(trade), grid_(grid) {}
+  // `room` is that of a JumpStudy.
+  TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid, double room = HUGE_VAL)
+      : job_(job), trade_(trade), grid_(grid), room_(room) {}
 
   Bump of(const MarketInput& input);
   // A wider bump of a spot, for a second difference of a price that jumps. Five points allow more than three.
@@ -36,6 +38,7 @@ class TradeBumps {
   double level_of(const Deviations& deviations) const;
   double least_share() const;
   double boundary_layer(const Deviations& deviations) const;
+  double widest_bump(const Deviations& deviations) const;
   std::vector<double> choices_today(const Bump& bump, int multiple) const;
   bool is_smooth_at(const Bump& bump, std::initializer_list<int> multiples) const;
   Bump of_spot(const MarketInput& spot);
@@ -44,6 +47,7 @@ class TradeBumps {
   const Job& job_;
   const Trade& trade_;
   const TimeGrid& grid_;
+  double room_;
   double last_date_ = 0;
   std::optional<std::vector<Deviations>> deviations_;
   std::map<const MarketInput*, Bump> known_;

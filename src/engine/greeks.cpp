@@ -9,6 +9,7 @@
 #include "core/threads.hpp"
 #include "engine/greek_bumps.hpp"
 #include "risk/derived_outputs.hpp"
+#include "risk/jump_windows.hpp"
 #include "risk/mode_choice.hpp"
 #include "risk/pilots.hpp"
 #include "risk/tangents.hpp"
@@ -47,11 +48,10 @@ struct Objective {
   Value value;
 };
 
-struct TradeJumps {
+struct TradeJumps : JumpStudy {
   JumpSites sites;
-  std::optional<JumpWindows> windows;
 
-  bool can_differentiate() const { return sites.empty() || windows; }
+  bool can_differentiate() const { return !jumps || windows; }
 };
 
 class GreekPlanner {
@@ -74,7 +74,7 @@ class GreekPlanner {
       if (slopes) all.push_back(&*slopes);
     }
     const NodeSet moves = moved_by(builder_.program(), all);
-    for (std::size_t trade = 0; trade < prices_.size(); ++trade) list_greeks(trade, moves);
+    for (std::size_t trade = 0; trade < prices_.size(); ++trade) list_greeks(trade, moves, all);
     trace_gamma_objectives();
     trace_price_objectives();
     differentiate();
@@ -101,16 +101,17 @@ class GreekPlanner {
   }
 
   // Adds no node to the program, which must stay as `retrace` gives it.
-  void list_greeks(std::size_t index, const NodeSet& moves) {
+  void list_greeks(std::size_t index, const NodeSet& moves, std::span<const DataSlopes* const> all) {
     const Trade& trade = job_.trades[index];
     TradeJumps& jumps = jumps_.emplace_back();
     if (trade.lattice) return;
     refuse_gamma_of_moving_terms(job_, trade, tracing_.grid);
-    if (!prices_[index].literal())
-      jumps.sites = find_jump_sites(builder_.program(), builder_.index_of(prices_[index]), moves);
-    if (!jumps.sites.empty() && !only_bumps()) jumps.windows = choose_jump_windows(builder_.program(), jumps.sites);
+    if (!prices_[index].literal()) {
+      JumpSites sites = find_jump_sites(builder_.program(), builder_.index_of(prices_[index]), moves);
+      jumps = {study_jumps(builder_.program(), sites, all), std::move(sites)};
+    }
 
-    TradeBumps bumps(job_, trade, tracing_.grid);
+    TradeBumps bumps(job_, trade, tracing_.grid, jumps.room);
     const std::size_t of_price = objectives_.size();
     objectives_.push_back({index});
     const auto add_first_order = [&](int input) {
@@ -133,7 +134,7 @@ class GreekPlanner {
   // Where the price is continuous, a gamma is a difference of deltas. Across a jump a wide difference of prices has
   // less noise.
   void list_gammas(std::size_t trade, const std::vector<int>& spots, TradeBumps& bumps) {
-    const bool jumps = !jumps_[trade].sites.empty();
+    const bool jumps = jumps_[trade].jumps;
     const bool differentiates =
         !jumps && !only_bumps() && std::ranges::all_of(spots, [&](int input) { return slopes_[input].has_value(); });
     std::map<int, std::size_t> objectives;

@@ -18,6 +18,9 @@ bool may_be_ruined(const Asset* asset) {
   });
 }
 
+// Ruin makes a later return jump. As an equality, it sends Greeks to bumps only if paths do reach it.
+Value is_ruined(Value position) { return equal(max(position, kRuinedLogGrowth), kRuinedLogGrowth); }
+
 Value after_dividends(Value position, bool is_logarithmic, AssetGroup& group, const TimeGrid& grid) {
   const std::size_t width = group.width();
   std::vector<double> kept(grid.steps() * width, 1);
@@ -110,8 +113,7 @@ void TracedMarket::trace_family(AssetGroup& group, const TimeGrid& grid) {
     const bool is_logarithmic = model.coordinate() == Coordinate::log_growth;
     step.state[0] = after_dividends(step.state[0] + step.jump, is_logarithmic, group, grid);
     family.may_be_ruined = is_logarithmic && std::ranges::any_of(group.assets(), may_be_ruined);
-    if (family.may_be_ruined)
-      step.state[0] = select(seam(current[0] <= kRuinedLogGrowth), kRuinedLogGrowth, step.state[0]);
+    if (family.may_be_ruined) step.state[0] = select(is_ruined(current[0]), kRuinedLogGrowth, step.state[0]);
     for (std::size_t i = 0; i < states.size(); ++i) builder_.advance(states[i], step.state[i]);
     family.state[Phase::step] = std::move(step.state);
   }
@@ -210,9 +212,7 @@ Value TracedMarket::log_likelihood(Assets assets) {
   if (chosen.empty()) return 0;
   const Value of_step = collect(std::vector(chosen.begin(), chosen.end()),
                                 [](const Members& m) { return m.of(m.family->log_likelihood); });
-  const Builder::State sum = builder_.carry(0);
-  builder_.advance(sum, builder_.current(sum) + reduce(Op::add, of_step));
-  return builder_.last(sum);
+  return builder_.sum_over_steps(reduce(Op::add, of_step));
 }
 
 Value TracedMarket::extreme_draw(int side, Assets assets) {

@@ -41,7 +41,7 @@ Contract read_cliquet(Fields& fields, std::span<const AssetName> assets) {
   if (!resets.empty()) {
     contract.on(std::move(resets), [=](Scene& scene) {
       // An asset that has fallen to zero returns nothing more.
-      const Value period_return = select(seam(equal(scene[previous], 0)), 0, scene.spot() / scene[previous] - 1);
+      const Value period_return = select(equal(scene[previous], 0), 0, scene.spot() / scene[previous] - 1);
       scene[sum] += local.hold(scene, period_return);
       scene[previous] = scene.spot();
     });

@@ -94,15 +94,13 @@ Value survive_step(Scene& scene, const Barriers& levels, Value survival) {
 std::function<Value(Scene&)> track_survival(Contract& contract, const Monitoring& monitoring,
                                             std::function<Value(Scene&)> lower) {
   const Variable survival = contract.variable(1.0);
-  const Variable clearance = contract.variable(HUGE_VAL);
-  const auto on_date = [=](Scene& scene) {
-    scene[clearance] = min(scene[clearance], reduce(Op::min, scene.position() - lower(scene)));
-  };
+  const Variable clearance = contract.variable(std::vector(contract.assets.size(), HUGE_VAL));
+  const auto on_date = [=](Scene& scene) { scene[clearance] = min(scene[clearance], scene.position() - lower(scene)); };
   const auto on_step = [=](Scene& scene) {
     scene[survival] = survive_step(scene, {.lower = lower(scene)}, scene[survival]);
   };
   watch(contract, monitoring, on_date, on_step);
-  return [=](Scene& scene) { return select(scene[clearance] <= 0, 0, scene[survival]); };
+  return [=](Scene& scene) { return select(reduce(Op::max, scene[clearance] <= 0), 0, scene[survival]); };
 }
 
 }  // namespace pathfold

@@ -41,7 +41,7 @@ Contract read_variance_swap(Fields& fields, std::span<const AssetName> assets) {
     contract.on(std::move(dates), [=](Scene& scene) {
       Value log_return = scene.log_spot() - scene[previous];
       // A fall to zero is an infinite variance, which a cap can pay as long as no NaN follows it.
-      if (is_capped) log_return = select(seam(equal(scene.log_spot(), scene[previous])), 0, log_return);
+      if (is_capped) log_return = select(equal(scene.log_spot(), scene[previous]), 0, log_return);
       scene[squares] += log_return * log_return;
       scene[previous] = scene.log_spot();
     });

@@ -67,6 +67,12 @@ Value Builder::last(State state) {
   return add({.op = Op::last_state, .varies = Varies::by_path, .width = width, .detail = state.index});
 }
 
+Value Builder::sum_over_steps(Value term) {
+  const State sum = carry(0);
+  advance(sum, current(sum) + term);
+  return last(sum);
+}
+
 int Builder::output(Value value) {
   program_.final_tallies.push_back(index_of(tally(1, value, program_.outputs)));
   return program_.outputs++;

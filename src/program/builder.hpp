@@ -61,6 +61,8 @@ class Builder {
   void advance(State state, Value next);
   // After the last step. Call it after `advance`.
   Value last(State state);
+  // Of a single number, after the last step.
+  Value sum_over_steps(Value term);
 
   // Sums a number that is known after the last step, and returns the index of that output.
   int output(Value value);

@@ -1,13 +1,11 @@
 #include "risk/jump_terms.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 namespace pathfold {
 namespace {
-
-// The twin also flips comparisons this far beyond the window, so that two spellings of one boundary flip together.
-constexpr double kFlippedWindows = 3;
 
 bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal || op == Op::equal; }
 
@@ -26,48 +24,147 @@ Value joined(Op op, Value a, Value b) {
   return a.is(neutral) || a.is(b) ? b : b.is(neutral) ? a : apply(op, a, b);
 }
 
-class Twin {
+// The comparisons of a step, or of the finish. Margins are in windows.
+class Boundaries {
  public:
-  Twin(Builder& builder, const JumpSites& sites, const std::map<int, Value>& inverse_windows) : builder_(builder) {
-    const NodeSet differs = between(builder.program(), sites);
+  void add(int site, const Margin& margin, Value inverse_window) {
+    const Value size = abs(margin.distance) * inverse_window;
+    margins_.emplace_back(size, margin.is_due);
+    inverse_windows_[site] = inverse_window;
+    nearest_ = guard(margin.is_due, min(nearest_, reduce(Op::min, select(seam(size < 1), size, 1))), nearest_);
+    is_due_ = joined(Op::either, is_due_, margin.is_due);
+  }
+
+  const std::map<int, Value>& inverse_windows() const { return inverse_windows_; }
+  // At most 1.
+  Value nearest() const { return nearest_; }
+  Value is_due() const { return is_due_; }
+
+  Value neighbours() const { return count_beyond_nearest(kFlippedMargins); }
+  Value near_ties() const { return select(nearest_ < 1, count_beyond_nearest(nearest_ + 1e-7), 0); }
+
+ private:
+  Value count_beyond_nearest(Value limit) const {
+    Value count = 0;
+    for (const auto& [size, is_due] : margins_) {
+      count += select(is_due, reduce(Op::add, size > nearest_ && size < limit), 0);
+    }
+    return count;
+  }
+
+  std::vector<std::pair<Value, Value>> margins_;
+  std::map<int, Value> inverse_windows_;
+  Value nearest_ = 1;
+  Value is_due_ = 0;
+};
+
+// The nodes that a comparison can change, computed again with those around the margin `nearest` flipped.
+class Flipped {
+ public:
+  // `state_of` gives the twin's value of a state, given the path's own.
+  Flipped(Builder& builder, const NodeSet& differs, const Boundaries& boundaries, Value nearest,
+          const std::function<Value(const Node&, Value)>& state_of)
+      : builder_(builder) {
+    const Value reach = select(nearest < 1, kFlippedMargins * nearest, -1);
     for (int i = 0; i < std::ssize(differs); ++i) {
       if (!differs[i]) continue;
       const Node node = builder.program().nodes[i];
-      Value& twin = values_[i] = reads_state(node) ? twin_of_state(node) : twin_of(node);
-      if (!inverse_windows.contains(i)) continue;
-      const Value margin = abs(at(node.args[1]) - at(node.args[0])) * inverse_windows.at(i);
-      twin = equal(twin, !(margin < kFlippedWindows));
-    }
-    for (const auto& [state, twin] : states_) {
-      const int next = builder.program().states[state].next;
-      builder.advance(twin, at(next));
-      has_parted_ = joined(Op::either, has_parted_, reduce(Op::max, !equal(at(next), builder.value_of(next))));
+      std::array<Value, 3> operands;
+      for (int k = 0; k < operand_count(node.op); ++k) operands[k] = at(node.args[k]);
+      Value& twin = values_[i] = reads_state(node) ? state_of(node, builder.value_of(i))
+                                                   : Builder::combine(node.op, node.width, operands, node.detail);
+      const auto window = boundaries.inverse_windows().find(i);
+      if (window == boundaries.inverse_windows().end()) continue;
+      twin = equal(twin, !(abs(operands[1] - operands[0]) * window->second <= reach));
     }
   }
 
-  Value at(int node) { return values_.contains(node) ? values_.at(node) : builder_.value_of(node); }
-  // At the end of the step.
-  Value has_parted() const { return has_parted_; }
+  Value at(int node) const { return values_.contains(node) ? values_.at(node) : builder_.value_of(node); }
 
  private:
-  Value twin_of(const Node& node) {
-    std::array<Value, 3> operands;
-    for (int i = 0; i < operand_count(node.op); ++i) operands[i] = at(node.args[i]);
-    return Builder::combine(node.op, node.width, operands, node.detail);
+  Builder& builder_;
+  std::map<int, Value> values_;
+};
+
+// On each step, and at the finish, the twin either carries on or starts anew at a nearer comparison. It does so only if
+// the flip changes something: one after a knock-out must not hide one before it.
+class Twin {
+ public:
+  Twin(Builder& builder, const JumpSites& sites)
+      : builder_(builder), price_(sites.price), differs_(between(builder.program(), sites)) {
+    for (std::size_t i = 0; i < differs_.size(); ++i) {
+      const Node node = builder.program().nodes[i];
+      if (!differs_[i] || !reads_state(node) || states_.contains(node.detail)) continue;
+      states_[node.detail] = builder.carry(builder.value_of(builder.program().states[node.detail].initial));
+    }
   }
 
-  Value twin_of_state(const Node& node) {
-    const CarriedState state = builder_.program().states[node.detail];
-    if (!states_.contains(node.detail)) states_[node.detail] = builder_.carry(builder_.value_of(state.initial));
-    if (node.op == Op::state) return builder_.current(states_[node.detail]);
-    builder_.advance(states_[node.detail], at(state.next));
-    return builder_.last(states_[node.detail]);
+  void run_steps(const Boundaries& boundaries) {
+    if (states_.empty()) return;
+    const Builder::State nearest = builder_.carry(1);
+    const Value before = builder_.current(nearest);
+    const Value here = boundaries.nearest();
+    const auto [kept, fresh] = both_courses(boundaries, before, Op::state);
+    Value matters = 0;
+    for (const auto& [state, twin] : states_) {
+      const int next = next_of(state);
+      matters = joined(Op::either, matters, reduce(Op::max, !equal(fresh.at(next), builder_.value_of(next))));
+    }
+    const auto if_it_matters = [&](Value is_near) { return guard(boundaries.is_due(), guard(is_near, matters, 0), 0); };
+    const Value is_new = detach(if_it_matters(here < before));
+    for (const auto& [state, twin] : states_) {
+      builder_.advance(twin, guard(is_new, fresh.at(next_of(state)), kept.at(next_of(state))));
+    }
+    builder_.advance(nearest, guard(boundaries.is_due(), select(is_new, here, before), before));
+    nearest_ = builder_.last(nearest);
+
+    // A margin that stays as it is from date to date is one visit.
+    const Builder::State latest = builder_.carry(1);
+    const Value is_visit = if_it_matters(here < 1 && !equal(here, builder_.current(latest)));
+    builder_.advance(latest, select(is_visit, here, builder_.current(latest)));
+    visits_ = builder_.sum_over_steps(is_visit);
+    neighbours_ = builder_.sum_over_steps(select(is_visit, boundaries.neighbours(), 0));
+    near_ties_ = builder_.sum_over_steps(boundaries.near_ties());
+  }
+
+  JumpTerm finish(const Boundaries& boundaries) {
+    const Value price = builder_.value_of(price_);
+    const Value here = boundaries.nearest();
+    const auto [kept, fresh] = both_courses(boundaries, nearest_, Op::last_state);
+    const Value is_visit = here < 1 && !equal(fresh.at(price_), price) && !equal(here, nearest_);
+    const Value is_new = is_visit && here < nearest_;
+    const Value nearest = select(is_new, here, nearest_);
+    const Value jump = price - select(is_new, fresh.at(price_), kept.at(price_));
+    // The weights 2 - 3 m extrapolate from each side to the boundary, so what lies beside it adds no bias of first
+    // order.
+    return {detach(select(nearest < 1, jump * (2 - 3 * nearest), 0)) * nearest, visits_ + is_visit,
+            neighbours_ + select(is_visit, boundaries.neighbours(), 0), near_ties_ + boundaries.near_ties()};
+  }
+
+ private:
+  int next_of(int state) const { return builder_.program().states[state].next; }
+
+  // The twin as it carries on, and as it would start anew. `reading` says which of the states' nodes are wanted.
+  std::pair<Flipped, Flipped> both_courses(const Boundaries& boundaries, Value before, Op reading) {
+    const auto carried = [&](const Node& node, Value own) {
+      if (node.op != reading) return own;
+      return reading == Op::state ? builder_.current(states_.at(node.detail)) : builder_.last(states_.at(node.detail));
+    };
+    const Value here = boundaries.nearest();
+    const Value stays_flipped = before < 1 && before <= kFlippedMargins * here;
+    const auto restarted = [&](const Node& node, Value own) { return select(stays_flipped, carried(node, own), own); };
+    return {Flipped(builder_, differs_, boundaries, before, carried),
+            Flipped(builder_, differs_, boundaries, here, restarted)};
   }
 
   Builder& builder_;
-  std::map<int, Value> values_;
-  std::map<int, Builder::State> states_;
-  Value has_parted_ = 0;
+  int price_;
+  NodeSet differs_;
+  std::map<int, Builder::State> states_;  // by the path's own
+  Value nearest_ = 1;
+  Value visits_ = 0;
+  Value neighbours_ = 0;
+  Value near_ties_ = 0;
 };
 
 }  // namespace
@@ -120,42 +217,21 @@ std::vector<Margin> margins_of(Builder& builder, const JumpSites& sites) {
 
 JumpTerm add_jump_term(Builder& builder, const JumpSites& sites, const JumpWindows& windows) {
   const std::vector<Margin> margins = margins_of(builder, sites);
-  std::map<int, Value> inverse_windows;
-  // In windows, and at most 1.
-  Value nearest_in_step = 1;
-  Value nearest_at_finish = 1;
-  Value is_any_due = 0;
+  Boundaries in_step;
+  Boundaries at_finish;
   for (std::size_t i = 0; i < margins.size(); ++i) {
-    if (builder.program().nodes[sites.comparisons[i]].op == Op::equal) continue;
-    const Value inverse = inverse_windows[sites.comparisons[i]] = builder.parameter(windows[i]);
-    const Value margin = abs(margins[i].distance) * inverse;
-    Value& nearest = margins[i].is_in_step ? nearest_in_step : nearest_at_finish;
-    nearest = guard(margins[i].is_due, min(nearest, reduce(Op::min, select(seam(margin < 1), margin, 1))), nearest);
-    if (margins[i].is_in_step) is_any_due = joined(Op::either, is_any_due, margins[i].is_due);
+    const int site = sites.comparisons[i];
+    const int width = margins[i].distance.width();
+    if (builder.program().nodes[site].op == Op::equal) continue;
+    const Value inverse =
+        std::ssize(windows[i]) == width ? builder.parameter(windows[i]) : builder.column(windows[i], width);
+    (margins[i].is_in_step ? in_step : at_finish).add(site, margins[i], inverse);
   }
-  Twin twin(builder, sites, inverse_windows);
-
-  Value nearest = nearest_at_finish;
-  Value visits = nearest_at_finish < 1;
-  if (!nearest_in_step.is(1)) {
-    // A comparison that left no trace, such as one after a knock-out, must not hide a later one.
-    const Value has_parted = detach(guard(is_any_due, twin.has_parted(), 0));
-    const Builder::State so_far = builder.carry(1);
-    const Value before = builder.current(so_far);
-    builder.advance(so_far, guard(is_any_due, select(has_parted, min(before, nearest_in_step), 1), before));
-    nearest = min(builder.last(so_far), nearest);
-
-    // A margin that stays as it is from date to date is one visit.
-    const Builder::State count = builder.carry(0);
-    const Builder::State latest = builder.carry(1);
-    const Value is_visit = has_parted && nearest_in_step < 1 && !equal(nearest_in_step, builder.current(latest));
-    builder.advance(count, builder.current(count) + is_visit);
-    builder.advance(latest, select(is_visit, nearest_in_step, builder.current(latest)));
-    visits += builder.last(count);
-  }
-  // The weights 2 - 3 m extrapolate from each side to the boundary, so a kink beside it adds no bias of first order.
-  const Value jump = builder.value_of(sites.price) - twin.at(sites.price);
-  return {detach(select(nearest < 1, jump * (2 - 3 * nearest), 0)) * nearest, visits};
+  JumpSites orders = sites;
+  std::erase_if(orders.comparisons, [&](int site) { return builder.program().nodes[site].op == Op::equal; });
+  Twin twin(builder, orders);
+  twin.run_steps(in_step);
+  return twin.finish(at_finish);
 }
 
 }  // namespace pathfold

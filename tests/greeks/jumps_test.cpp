@@ -31,6 +31,50 @@ TEST_P(JumpGreeks, TwoBoundariesMayBeClose) {
   expect_greeks(result(script_job("on maturity { if spot > 110 and spot < 114 { pay 1 } }"), kManySobolPoints), range);
 }
 
+TEST_P(JumpGreeks, TwoBoundariesMayBeVeryClose) {
+  const auto range = [](Inputs in) { return digital_at(in, 120) - digital_at(in, 122); };
+  expect_greeks(result(script_job("on maturity { if spot > 120 and spot < 122 { pay 1 } }"), kManySobolPoints), range);
+}
+
+TEST_P(JumpGreeks, BoundariesThatTieMayMoveApart) {
+  const TradeResult gap = result(script_job("on maturity { pay (spot > 100) - (spot > spot(today)) }"),
+                                 {"simulation.sampler=sobol", "simulation.greeks=['delta']"});
+  expect_greeks(gap, digital_value, {}, 1);
+}
+
+TEST_P(JumpGreeks, ANearDateHasAWindowOfItsOwn) {
+  const auto both = [](Inputs in) {
+    return digital_at(in, 102) + digital_at({in.spot, in.vol, in.rate, in.time - 0.996}, 102);
+  };
+  const std::string job = script_job("on dates { if spot > 102 { pay 1 } }", "schedules = {dates = [0.004, 1]}\n");
+  expect_greeks(result(job, kManySobolPoints), both);
+}
+
+TEST_P(JumpGreeks, TwoAssetsThatMoveAlmostTogether) {
+  const std::string job = script_job("on maturity { pay all(spot > 100) }", "assets = ['A', 'B']\n") +
+                          "[asset.B]\nmodel = 'black_scholes'\nspot = 100\nvol = 0.2\n";
+  for (const double correlation : {0.9, 0.99}) {
+    const TradeResult digital = result(job, {"simulation.greeks=['correlation']", "simulation.paths=1048576",
+                                             "market.correlation=" + std::to_string(correlation)});
+    const double density = std::exp(-0.05 - 0.15 * 0.15 / (1 + correlation)) /
+                           (2 * std::numbers::pi * std::sqrt(1 - correlation * correlation));
+    EXPECT_TRUE(agrees(digital.greeks.at(0).value, density, 0.01 * density));
+  }
+}
+
+TEST_P(JumpGreeks, ARunningMinimumEndsAtTheSpot) {
+  for (const double barrier : {90.0, 99.9}) {
+    const auto no_touch = [&](Inputs in) {
+      const Inputs mirrored{barrier * barrier / in.spot, in.vol, in.rate, in.time};
+      return digital_at(in, barrier) -
+             std::pow(barrier / in.spot, 2 * in.rate / (in.vol * in.vol) - 1) * digital_at(mirrored, barrier);
+    };
+    const std::string script = "low = 1000\nthroughout { low = min(low, lowest_spot) }\non maturity { pay low > " +
+                               std::to_string(barrier) + " }";
+    expect_greeks(result(script_job(script), {"simulation.paths=1048576"}), no_touch);
+  }
+}
+
 TEST_P(JumpGreeks, ARangeAccrualIsASumOfDigitals) {
   const auto accrual = [](Inputs in) {
     double sum = 0;
