@@ -90,14 +90,15 @@ TEST_P(InputGreeks, ThePortfoliosErrorKnowsThatTradesOffset) {
   const std::string put =
       "[[trade]]\nid = 'p'\noption = 'put'\nstrike = 100\nmaturity = 1\nquantity = -1\ntype = 'vanilla'\n";
   for (const std::string method : {"tangent", "adjoint", "bump"}) {
-    const Results results = price(call_job(kCall) + put, {"simulation.greek_method=" + method}, this_backend());
+    const Results results =
+        price(call_job(kCall) + put, {"simulation.paths=4194304", "simulation.greek_method=" + method}, this_backend());
     ASSERT_EQ(results.portfolio_greeks.size(), 5);
     for (std::size_t i = 0; i < 5; ++i) {
       const double net = results.trades[0].greeks[i].value.mean - results.trades[1].greeks[i].value.mean;
       EXPECT_NEAR(results.portfolio_greeks[i].value.mean, net, 1e-6 * (1 + std::abs(net))) << method;
     }
     // A forward's delta on a path is its discounted growth.
-    const double error = std::sqrt(std::expm1(0.04) / 131072);
+    const double error = std::sqrt(std::expm1(0.04) / 4194304);
     EXPECT_NEAR(results.portfolio_greeks[0].value.std_error, error, 0.15 * error) << method;
   }
 }

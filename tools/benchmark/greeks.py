@@ -92,5 +92,7 @@ def rows(run: Run, backends: Sequence[Sequence[str]], runs: int) -> Iterator[lis
 def risk_rows(run: Run, options: Sequence[str], runs: int) -> Iterator[list[str | float]]:
     for precision in ("single", "double"):
         results = [run(RISK_JOB, precision, 25_000, options) for _ in range(runs + 1)][1:]
-        simulating, whole = (statistics.median(r["run"][key] for r in results) for key in ("simulate_seconds", "total_seconds"))
+        simulating, whole = (
+            statistics.median(r["run"][key] for r in results) for key in ("simulate_seconds", "total_seconds")
+        )
         yield [precision, str(len(results[0]["trades"][0]["greeks"])), 1e3 * simulating, whole]
