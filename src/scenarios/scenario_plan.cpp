@@ -54,9 +54,27 @@ ScenarioPlan::ScenarioPlan(Job job, int threads) : job_(std::move(job)), threads
   RowCatalogue catalogue(survey_.program, set.place);
   markets_ = trace_rows(job_, threads, {}, catalogue, survey_);
   share_markets(markets_, catalogue.take_lists(), catalogue, survey_.program);
+  if (!is_book(job_)) adopt_joint_grid();
   survey_assets();
   wave_size_ = fitting_scenarios();
   survey_.program = {};
+}
+
+// The prices had one grid for all trades, and their bias and refinement are those of its steps.
+void ScenarioPlan::adopt_joint_grid() {
+  if (survey_.exact) return;
+  const TimeGrid joint = make_time_grid(job_);
+  for (std::size_t i = 0; i < job_.trades.size(); ++i) {
+    const Contract& contract = job_.trades[i].contract;
+    BookTrade& trade = survey_.trades[i];
+    if (!contract.exercise.parties.empty() || trade.typical_step <= typical_step(joint, contract) + kSameTime) continue;
+    int end = 0;
+    for (const Event& event : contract.events) {
+      if (!event.times.empty()) end = std::max(end, joint.point_of(event.times.back()));
+    }
+    trade.market = -1;
+    joint_grids_[i] = {{joint.times.begin(), joint.times.begin() + end + 1}, false};
+  }
 }
 
 void ScenarioPlan::survey_assets() {
@@ -80,13 +98,16 @@ void ScenarioPlan::survey_assets() {
 
 std::size_t ScenarioPlan::fitting_scenarios() const {
   const RowProgram& program = survey_.program;
+  constexpr std::size_t kNumbersOfAStep = 16;
+  std::size_t numbers = program.constants.size() + program.tables.size();
+  for (const auto& [trade, grid] : joint_grids_)
+    numbers += kNumbersOfAStep * grid.times.size() * job_.trades[trade].contract.assets.size();
   const auto room = [](double limit, auto each) { return each > 0 ? limit / static_cast<double>(each) : HUGE_VAL; };
   const double fitting = std::min({kWaveScenarios, static_cast<double>(job_.scenarios->scenarios.size()),
                                    room(kWaveSums, (trades().size() + 1) * job_.simulation.variance.sampling.scrambles),
                                    room(std::clamp(5.0 * program.slots, kWaveSlots, kMostWaveSlots), program.slots),
                                    room(kWaveKeys, markets_.empty() ? 0 : markets_.back()->end_key()),
-                                   room(kWaveNumbers, program.constants.size() + program.tables.size()),
-                                   room(kWaveTrainings, survey_.untrained.size())});
+                                   room(kWaveNumbers, numbers), room(kWaveTrainings, survey_.untrained.size())});
   return static_cast<std::size_t>(std::max(fitting, 1.0));
 }
 

@@ -1,6 +1,7 @@
 // How scenarios are simulated: a wave of them at a time, as a book with a row for each trade that a scenario moves.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -49,11 +50,13 @@ class ScenarioPlan {
  private:
   class WaveTracer;
 
+  void adopt_joint_grid();
   void survey_assets();
   std::size_t fitting_scenarios() const;
 
   Job job_;
   int threads_;
+  std::map<std::size_t, TimeGrid> joint_grids_;  // by trade, where finer than the survey's
   BookPlan survey_;
   std::vector<std::unique_ptr<SharedMarket>> markets_;
   std::vector<std::size_t> market_trades_;  // one that reads each

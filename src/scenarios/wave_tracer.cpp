@@ -196,7 +196,8 @@ class ScenarioPlan::WaveTracer {
       return trace_row({.builder = builder, .job = job, .grid = grid, .market = *market, .unshocked = &solo}, one);
     }
     // The shocked model might ask for other steps, and would then have other draws.
-    const TimeGrid grid = make_time_grid(solo);
+    const auto joint = plan_.joint_grids_.find(one.trade);
+    const TimeGrid grid = joint != plan_.joint_grids_.end() ? joint->second : make_time_grid(solo);
     Builder builder(grid.steps());
     TracedMarket market(builder, job, assets_in_use(job), grid);
     return trace_row({.builder = builder, .job = job, .grid = grid, .market = market, .unshocked = &solo}, one);

@@ -42,6 +42,21 @@ TEST_P(Scenarios, ALadderOfSpotsAndVolsFollowsBlackScholes) {
   }
 }
 
+TEST_P(Scenarios, HaveTheStepsThatOtherTradesGaveThePrice) {
+  const Results results = price(R"(
+simulation = {paths = 65536, steps_per_year = 1}
+market = {rate = 0.03}
+asset.A = {model = "heston", spot = 100, v0 = 0.04, kappa = 0.5, theta = 0.04, xi = 0.5, rho = -0.7}
+trade = [
+  {id = "out", type = "barrier", option = "call", strike = 100, maturity = 1, knock = "down_out", barrier = 90, monitoring = "continuous"},
+  {id = "weekly", type = "asian", option = "call", strike = 100, maturity = 2, fixings = 104}]
+scenarios.stress = [{name = "s", spot = -0.12}]
+)",
+                                {}, this_backend());
+  const Estimate& before = results.trades[0].price;
+  EXPECT_NEAR(profit(results, 0).value, -before.mean, 4 * std::hypot(before.std_error, profit(results, 0).std_error));
+}
+
 struct ModelCase {
   std::string name;
   std::string keys;
