@@ -11,6 +11,7 @@ constexpr double kMisfit = 0.03;
 constexpr double kMisfitPerHalving = 0.05;
 constexpr double kLeastRelativeError = 0.1;  // as all rungs miss the law in the same way
 constexpr double kChiSquareToRuleOut = 3;
+constexpr double kProof = 4;  // errors of sampling
 
 struct OrderFit {
   BiasFit fit;
@@ -21,6 +22,7 @@ OrderFit fit_with_order(std::span<const Halving> halvings, double step, double o
   double xx = 0;
   double xy = 0;
   double yy = 0;
+  double noise = 0;  // the variance of xy
   for (const Halving& halving : halvings) {
     const double ratio = halving.step / step;
     const double misfit = (kMisfit + kMisfitPerHalving * std::abs(std::log2(ratio))) * halving.change.value;
@@ -30,8 +32,9 @@ OrderFit fit_with_order(std::span<const Halving> halvings, double step, double o
     xx += x * x;
     xy += x * y;
     yy += y * y;
+    noise += std::pow(x * halving.change.error / error, 2);
   }
-  return {{{xy / xx, 1 / std::sqrt(xx)}, order}, std::max(yy - xy * xy / xx, 0.0)};
+  return {{{xy / xx, 1 / std::sqrt(xx)}, order, std::abs(xy) / std::sqrt(noise)}, std::max(yy - xy * xy / xx, 0.0)};
 }
 
 }  // namespace
@@ -54,9 +57,12 @@ BiasFit fit_bias(std::span<const Halving> measured, double step) {
                      return !(one.chi_square > best + kChiSquareToRuleOut);
                    })->fit;
   // Where no order fits, as when the bias changes its sign, the figure is less sure than the samples make it.
-  chosen.bias.error *= std::sqrt(std::max(best / static_cast<double>(halvings.size()), 1.0));
+  const double scatter = std::sqrt(std::max(best / static_cast<double>(halvings.size()), 1.0));
+  chosen.bias.error *= scatter;
+  chosen.significance /= scatter;
   chosen.bias.error = std::hypot(chosen.bias.error, kLeastRelativeError * chosen.bias.value);
-  chosen.bias = {std::ldexp(chosen.bias.value, exponent), std::ldexp(chosen.bias.error, exponent)};
+  chosen.bias = {std::ldexp(chosen.bias.value, exponent), std::ldexp(chosen.bias.error, exponent),
+                 chosen.significance > kProof};
   return chosen;
 }
 

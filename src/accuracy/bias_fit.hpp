@@ -6,14 +6,16 @@
 
 namespace pathfold {
 
+constexpr double kErrorsToBeReal = 2.5;
+
 // What steps or rounding add to a price, and the standard error of that figure.
 struct Offset {
   double value = 0;
   double error = 0;
-  double among = 1;  // it is one of so many figures, any of which might stand out by chance
+  bool is_proven = false;  // its error is mostly doubt about its size, not about whether it is there
 
   // True if it is no accident of the sample.
-  bool is_real() const { return std::abs(value) > std::sqrt(2.5 * 2.5 + 2 * std::log(among)) * error; }
+  bool is_real() const { return is_proven || std::abs(value) > kErrorsToBeReal * error; }
 };
 
 // The price with this step, less the price with half of it.
@@ -24,7 +26,8 @@ struct Halving {
 
 struct BiasFit {
   Offset bias;
-  double order = 1;  // the bias falls with this power of the step
+  double order = 1;         // the bias falls with this power of the step
+  double significance = 0;  // in errors of sampling alone, without the doubt about the power law
 };
 
 // Fits bias = c step^order. The order is 1, which is cautious for most schemes, unless the changes rule that out.

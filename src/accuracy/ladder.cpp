@@ -142,9 +142,7 @@ std::optional<BiasFit> Ladder::bias_of_step(std::size_t trade, double step) cons
     if (std::isfinite(error)) halvings.push_back({std::ldexp(seat.coarsest_step, -grid), {-change.mean, error}});
   }
   if (halvings.empty()) return std::nullopt;
-  BiasFit fit = fit_bias(halvings, step);
-  if (bundler_) fit.bias.among = static_cast<double>(trades());
-  return fit;
+  return fit_bias(halvings, step);
 }
 
 std::vector<LevelEntry> Ladder::table(int first_grid, bool with_plain) const {

@@ -25,6 +25,8 @@ constexpr int kLargestRefinementAtOnce = 4;
 constexpr double kUsualBias = 1.0 / 4000;
 // A bias that cannot be told from zero refines the grid if it is likely above this many standard errors.
 constexpr double kSuspectBias = 0.6;
+constexpr double kSignificanceOfAHint = 2;
+constexpr double kMostRowsAsIfAlone = 128;
 constexpr int kLargestPrecaution = 4;
 constexpr u64 kFewestPathsForPrecaution = 1 << 17;
 
@@ -84,6 +86,8 @@ class BiasSearch {
     for (int studied = 0; studied < parts;) {
       studied = parts;
       climb(parts, machine_.agreed(kShareOfRun * forecast().paths * cost_as_run(parts)));
+      if (parts == 1 && suspects_bias(reduces_variance))
+        climb(1, kUnnoticedOperations * std::min(rows, kMostRowsAsIfAlone));
       if (settings_.steps_per_year) break;
       if (!sees_bias() && settings_.paths < kFewestPathsForPrecaution) break;
       if (reduces_variance && !piloted) piloted = pilot_forecast();
@@ -134,13 +138,45 @@ class BiasSearch {
            (sampling.is_sobol() ? kOvercountOfABridge : 1);
   }
 
+  // Some rows of a large book look biased by chance. The more of them do, the less each has to stand out, much as in
+  // Benjamini and Hochberg's rule.
+  double least_significance(int parts) const {
+    if (!question_.bundler) return 0;
+    std::vector<double> found;
+    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
+      const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
+      if (fit && fit->bias.is_real()) found.push_back(fit->significance);
+    }
+    std::ranges::sort(found, std::greater());
+    for (std::size_t rank = found.size(); rank > 0; --rank) {
+      const double among = static_cast<double>(ladder_.trades()) / static_cast<double>(rank);
+      if (found[rank - 1] > std::sqrt(kErrorsToBeReal * kErrorsToBeReal + 2 * std::log(among))) return found[rank - 1];
+    }
+    return HUGE_VAL;
+  }
+
   bool sees_bias() const {
+    const double least = least_significance(1);
     bool is_seen = false;
     for (std::size_t i = 0; i < ladder_.trades(); ++i) {
       const std::optional<BiasFit> fit = ladder_.own_bias(i, 1);
-      is_seen = is_seen || (fit && fit->bias.is_real());
+      is_seen = is_seen || (fit && fit->bias.is_real() && fit->significance >= least);
     }
     return machine_.agreed(is_seen);
+  }
+
+  // A book's rows share the work that one trade would have to itself, which may leave a large bias just out of sight.
+  bool suspects_bias(bool reduces_variance) {
+    if (!question_.bundler) return false;
+    const double least = least_significance(1);
+    const Forecast plain = plain_forecast();
+    bool is_suspected = false;
+    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
+      const std::optional<BiasFit> fit = ladder_.own_bias(i, 1);
+      if (!fit || fit->significance < kSignificanceOfAHint || fit->significance >= least) continue;
+      is_suspected = is_suspected || reduces_variance || std::abs(fit->bias.value) > kSuspectBias * plain.std_errors[i];
+    }
+    return machine_.agreed(is_suspected);
   }
 
   Forecast plain_forecast() {
@@ -169,11 +205,12 @@ class BiasSearch {
   }
 
   int parts_needed(const Forecast& forecast, int parts) {
+    const double least = least_significance(parts);
     double needed = parts;
     for (std::size_t i = 0; i < ladder_.trades(); ++i) {
       const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
       if (!fit) continue;
-      if (fit->bias.is_real()) {
+      if (fit->bias.is_real() && fit->significance >= least) {
         const double errors = std::abs(fit->bias.value) / forecast.std_errors[i];
         if (errors > kTolerableBias) needed = std::max(needed, parts * std::pow(errors / kAimedBias, 1 / fit->order));
         continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -15,9 +16,14 @@ using Offsets = std::span<const std::optional<Offset>>;
 constexpr std::string_view kHowToSeeBias = "To see it, compare with a run that has a larger steps_per_year.";
 constexpr std::string_view kHowToSeeRounding = "To see it, compare with a run in double precision.";
 
+// Single precision always moves a price by some of its last digits, so a gap below this part of it needs no proof.
+constexpr double kOrdinaryRounding = 1e-5;
+
 // Returns true if the offset matters. With half a standard error, a 95% interval would still hold 92% of the time.
-bool widen(Estimate& estimate, Offset offset) {
-  if (!offset.is_real() || !(std::abs(offset.value) > 0.5 * estimate.std_error)) return false;
+bool widen(Estimate& estimate, Offset offset, double ordinary_share) {
+  const double likely = std::abs(offset.value) + (offset.is_real() ? 0 : offset.error);
+  const bool is_credible = offset.is_real() || likely < ordinary_share * std::abs(estimate.mean);
+  if (!is_credible || !(likely > 0.5 * estimate.std_error)) return false;
   const double margin =
       std::abs(offset.value) +
       std::hypot(std::max(estimate.high - estimate.mean, estimate.mean - estimate.low), 2 * offset.error);
@@ -43,14 +49,24 @@ struct OffsetTotals {
   }
 };
 
-void widen_and_warn(Results& results, Offsets offsets, std::string_view cause, std::string_view advice) {
+void widen_and_warn(Results& results, Offsets offsets, double ordinary_share, std::string_view cause,
+                    std::string_view advice) {
   std::vector<std::size_t> widened;
   for (std::size_t i = 0; i < offsets.size(); ++i) {
-    if (offsets[i] && widen(results.trades[i].price, *offsets[i])) widened.push_back(i);
+    if (offsets[i] && widen(results.trades[i].price, *offsets[i], ordinary_share)) widened.push_back(i);
   }
+  // The noise of the other trades' figures must not hide those that are real.
+  std::vector<std::optional<Offset>> real(offsets.begin(), offsets.end());
+  std::ranges::replace_if(
+      real, [](const auto& offset) { return offset && !offset->is_real(); }, std::optional<Offset>());
   OffsetTotals totals(results, offsets);
-  for (NettingSetResult& set : results.netting_sets) widen(set.value, totals.by_set[set.name]);
-  widen(results.portfolio, totals.portfolio);
+  OffsetTotals of_real(results, real);
+  const auto widen_total = [&](Estimate& total, Offset all, Offset surely) {
+    if (!widen(total, all, ordinary_share) && !all.is_real()) widen(total, surely, 0);
+  };
+  for (NettingSetResult& set : results.netting_sets)
+    widen_total(set.value, totals.by_set[set.name], of_real.by_set[set.name]);
+  widen_total(results.portfolio, totals.portfolio, of_real.portfolio);
   if (widened.empty()) return;
   const TradeResult& trade = results.trades[widened[0]];
   const double offset = offsets[widened[0]]->value;
@@ -105,7 +121,7 @@ void add_biases(Results& results, const Simulation& settings, const std::vector<
     trade.bias = std::abs(biases[i]->value);
     trade.bias_error = biases[i]->error;
   }
-  widen_and_warn(results, biases, "Step bias",
+  widen_and_warn(results, biases, 0, "Step bias",
                  settings.steps_per_year
                      ? "Raise steps_per_year, or leave it out."
                      : fmt::format("To remove it, set steps_per_year above the {:.0f} of this run.",
@@ -125,7 +141,7 @@ void add_rounding(Results& results, const std::vector<bool>& is_simulated, const
     trade.rounding = std::abs(study.gaps[i]->value);
     trade.relative_rounding = trade.rounding == 0 ? 0 : trade.rounding / std::abs(trade.price.mean);
   }
-  widen_and_warn(results, study.gaps, "Rounding", R"(Use precision = "double".)");
+  widen_and_warn(results, study.gaps, kOrdinaryRounding, "Rounding", R"(Use precision = "double".)");
   if (warn_of_unmeasured(results, is_simulated, study.gaps, "rounding", kHowToSeeRounding)) {
     results.checks.portfolio_rounding = std::abs(OffsetTotals(results, study.gaps).portfolio.value);
   }

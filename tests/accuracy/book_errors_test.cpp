@@ -107,6 +107,32 @@ TEST(BookBias, ALargeBookMeasuresItsLargestPositionsAndSaysSo) {
   EXPECT_THAT(results.warnings, testing::ElementsAre(HasSubstr("was not measured. A book measures")));
 }
 
+TEST(BookBias, IsNotHiddenByTheOtherRows) {
+  std::vector<CallRow> rows;
+  for (int i = 0; i < 200; ++i) rows.push_back({"E", 110 + 0.2 * i});
+  for (const char* grid : {"seed=1", "steps_per_year=8"}) {
+    const Results results = price_calls(rows, {"sampler=sobol", "paths=16384", grid});
+    int covered = 0;
+    double total = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      covered += static_cast<int>(covers(results.trades[i].price, far_call(rows[i].strike)));
+      total += far_call(rows[i].strike);
+    }
+    EXPECT_GE(covered, 180) << grid;
+    EXPECT_TRUE(covers(results.portfolio, total)) << grid;
+  }
+}
+
+TEST_P(BookErrors, IntervalsAllowForRoundingThatIsTooNoisyToProve) {
+  std::vector<CallRow> rows;
+  for (int i = 0; i < 40; ++i) rows.push_back({"A", 30.1 + i});
+  const Results results = price_calls(rows, {"precision=single", "control_variate=true"}, this_backend());
+  int covered = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    covered += static_cast<int>(covers(results.trades[i].price, far_call(rows[i].strike)));
+  EXPECT_GE(covered, 38);
+}
+
 TEST_P(BookErrors, EachRowHasItsRounding) {
   const Results harmless = price_calls({{"A"}, {"A", 90, "asian", ",1,12,"}}, {"precision=single"}, this_backend());
   for (const TradeResult& trade : harmless.trades)
