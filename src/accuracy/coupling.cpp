@@ -8,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "program/builder.hpp"
+#include "variance/segments.hpp"
 
 namespace pathfold {
 namespace {
@@ -97,26 +98,6 @@ std::map<int, Node> draws_of(const Program& program) {
     if (node.op == Op::normal || node.op == Op::uniform) draws[node.detail] = node;
   }
   return draws;
-}
-
-// A normal that is read where a uniform has decided on a rare event is the size of that event, not the increment of a
-// Brownian motion. Gives the uniform's factor for each such normal's.
-std::map<int, int> event_sizes(const Program& program) {
-  std::map<int, int> deciders;
-  for (const Node& node : program.nodes) {
-    if (node.op != Op::guard || program.nodes[node.args[0]].op != Op::less) continue;
-    const Node& decider = program.nodes[program.nodes[node.args[0]].args[0]];
-    if (decider.op != Op::uniform) continue;
-    std::vector<bool> is_read(node.args[1] + 1);
-    is_read.back() = true;
-    for (int i = node.args[1]; i >= 0; --i) {
-      if (!is_read[i]) continue;
-      const Node& read = program.nodes[i];
-      for (const int operand : read.operands()) is_read[operand] = true;
-      if (read.op == Op::normal && read.width == decider.width) deciders[read.detail] = decider.detail;
-    }
-  }
-  return deciders;
 }
 
 Value fresh_draw(Builder& builder, const Node& like) {

@@ -24,8 +24,6 @@ constexpr double kGroupCost = 2048;
 // The same for a row's rounds in a chunk, and the summing that follows them.
 constexpr double kRowChunkCost = 4096;
 constexpr double kMostChunkBytes = 1 << 28;
-// One kernel takes a few seconds to compile for so many trades.
-constexpr std::size_t kMostTunedTrades = 256;
 constexpr std::size_t kMostNettingSets = 200'000;
 
 enum Stage { draws_and_markets, loops, values, sums };
@@ -74,8 +72,7 @@ u64 row_chunk_paths(const StagedSets& staged, const RowProgram& program, Precisi
 }  // namespace
 
 bool is_book(const Job& job) {
-  const bool must_fuse = job.simulation.sample_paths > 0 ||
-                         (tunes_every_row(job.simulation.variance) && job.trades.size() <= kMostTunedTrades);
+  const bool must_fuse = job.simulation.sample_paths > 0;
   return job.book || (job.trades.size() > kMostFusedTrades && !must_fuse);
 }
 

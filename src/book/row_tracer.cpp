@@ -11,6 +11,7 @@
 #include "core/large_arrays.hpp"
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
+#include "engine/rare_paths.hpp"
 #include "engine/traced_trade.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/common_shape.hpp"
@@ -171,7 +172,7 @@ class RowTracer {
   }
 
   static Program finish_tuned(const Tracing& tracing, const Tuning& tuning, BookTrade& trade) {
-    if (!tuning.shifted_trades.empty()) trade.magnitude = std::abs(tuning.shifted_levels[0]) + tuning.shifted_sizes[0];
+    if (!tuning.shifted_trades.empty()) trade.magnitude = shifted_magnitude(tracing.job, tuning, 0, trade.magnitude);
     const Plan plan{.times = tracing.grid.times, .trades = {trade.outputs}};
     return tuned_program(finish_subject(tracing, plan), in_common_shape(tuning));
   }

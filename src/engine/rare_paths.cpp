@@ -1,6 +1,7 @@
 #include "engine/rare_paths.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "variance/shifts.hpp"
@@ -19,6 +20,29 @@ double paths_for_jumps(const Job& job, const Trade& trade) {
     if (jumps > 0) needed = std::max(needed, std::min(kCarryingPathsNeeded / jumps, 1e300));
   }
   return needed;
+}
+
+// The pilot may have missed the jumps that pay, and the sums must then still have room for a payment of plain size.
+double shifted_magnitude(const Job& job, const Tuning& tuning, std::size_t index, double plain_magnitude) {
+  constexpr double kLeastWithJumps = 0x1p-38;
+  const bool has_jumps = paths_for_jumps(job, job.trades[tuning.shifted_trades[index]]) > 0;
+  return std::max(std::abs(tuning.shifted_levels[index]) + tuning.shifted_sizes[index],
+                  has_jumps ? kLeastWithJumps * plain_magnitude : 0);
+}
+
+void allow_for_jumps(const Job& job, Tuning& tuning) {
+  // Below this, neither those sums nor the table of a step's jumps can settle a price.
+  constexpr double kLeastResolved = 0x1p-74;
+  for (std::size_t i = 0; i < job.trades.size(); ++i) {
+    double needed = paths_for_jumps(job, job.trades[i]);
+    if (needed == 0) continue;
+    const auto shifted = std::ranges::find(tuning.shifted_trades, static_cast<int>(i));
+    if (shifted != tuning.shifted_trades.end() && tuning.shifted_sizes[shifted - tuning.shifted_trades.begin()] <
+                                                      kLeastResolved * magnitude_of(job, job.trades[i]))
+      needed = 1e300;
+    tuning.paths_needed.resize(job.trades.size());
+    tuning.paths_needed[i] = std::max(tuning.paths_needed[i], needed);
+  }
 }
 
 bool rests_on_rare_paths(const Tuning& tuning, std::size_t trade) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/bytes.hpp"
 #include "core/threads.hpp"
@@ -93,6 +94,14 @@ Subject finish_subject(const Tracing& tracing, const Plan& plan) {
       if (name == tracing.job.trades[i].netting_set) subject.totals[output].push_back(i);
     }
   }
+  std::set<int> assets;
+  for (const Trade& trade : tracing.job.trades)
+    assets.insert(trade.contract.assets.begin(), trade.contract.assets.end());
+  for (const int asset : assets) {
+    const double intensity = tracing.job.assets[asset].model->jump_intensity();
+    subject.jumping_assets += static_cast<int>(intensity > 0);
+    subject.jump_intensity += intensity;
+  }
   subject.program = std::move(tracing.builder).finish();
   return subject;
 }
@@ -113,12 +122,7 @@ Tuning find_tuning(const Job& job, const Plan& plan, int threads) {
   if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
   // The search sees what the controls leave, which may be a rare event where the price is not.
   find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);
-  for (std::size_t i = 0; i < job.trades.size(); ++i) {
-    const double needed = paths_for_jumps(job, job.trades[i]);
-    if (needed == 0) continue;
-    tuning.paths_needed.resize(job.trades.size());
-    tuning.paths_needed[i] = std::max(tuning.paths_needed[i], needed);
-  }
+  allow_for_jumps(job, tuning);
   return tuning;
 }
 
@@ -166,7 +170,7 @@ std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning
   // A price of 1e-30 must not be summed on the scale of its spot.
   for (std::size_t i = 0; i < tuning.shifted_trades.size(); ++i) {
     const SubjectTrade& trade = subject.trades[tuning.shifted_trades[i]];
-    const double size = std::abs(tuning.shifted_levels[i]) + tuning.shifted_sizes[i];
+    const double size = shifted_magnitude(job, tuning, i, untuned.magnitudes[trade.price]);
     plan.magnitudes[trade.price] = size;
     for (const int output : trade.flows) plan.magnitudes[output] = size;
     for (const int output : trade.reports) plan.magnitudes[output] = std::max(size, 1e-6);

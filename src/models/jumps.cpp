@@ -15,14 +15,14 @@ namespace {
 // The expected jumps in one step. Longer steps are split, which keeps the table of a step within 128 counts.
 constexpr double kMostJumpsPerStep = 32;
 constexpr std::size_t kMostJumpTableSize = std::size_t{1} << 26;
-// No uniform draw is smaller, so counts that are less likely than this could never be drawn.
-constexpr double kSmallestUniform = 0x1p-33;
+// Counts that are less likely than this are never drawn. Only importance sampling goes below 2^-33.
+constexpr double kSmallestUniform = 0x1p-64;
 
 // P(count > n) for a Poisson count, from n = 0 to the first that no draw can fall below.
 std::vector<double> poisson_tails(double mean) {
   std::vector<double> tails;
   double chance = std::exp(-mean);
-  for (double n = 1; n <= mean + 1 || chance > 1e-20; ++n) tails.push_back(chance *= mean / n);
+  for (double n = 1; n <= mean + 1 || chance > 1e-30; ++n) tails.push_back(chance *= mean / n);
   // Summed from the far end, so that small tails keep their digits.
   for (std::size_t n = tails.size() - 1; n-- > 0;) tails[n] += tails[n + 1];
   while (tails.size() > 1 && tails[tails.size() - 2] < kSmallestUniform) tails.pop_back();

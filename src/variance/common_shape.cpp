@@ -45,9 +45,7 @@ void pad_controls(Tuning& tuning) {
   }
 }
 
-void pad_mixture(Tuning& tuning) {
-  std::vector<double>& shares = tuning.shift_shares;
-  std::vector<double>& drifts = tuning.shift_drifts;
+void pad_mixture(std::vector<double>& shares, std::vector<double>& drifts) {
   const std::vector first(drifts.begin(), drifts.begin() + std::ssize(drifts) / std::ssize(shares));
   std::size_t size = 3;
   while (size < shares.size()) size *= 3;
@@ -62,7 +60,8 @@ void pad_mixture(Tuning& tuning) {
 
 Tuning in_common_shape(Tuning tuning) {
   if (!tuning.control_trades.empty()) pad_controls(tuning);
-  if (!tuning.shifted_trades.empty()) pad_mixture(tuning);
+  if (!tuning.shifted_trades.empty()) pad_mixture(tuning.shift_shares, tuning.shift_drifts);
+  if (!tuning.jump_shares.empty()) pad_mixture(tuning.jump_shares, tuning.jump_tilts);
   return tuning;
 }
 

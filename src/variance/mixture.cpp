@@ -20,8 +20,8 @@ double squared_distance(const Component& a, const Component& b) {
   return sum;
 }
 
-// Raises the masses to the highest power, up to 1, that leaves enough points with a say. Otherwise the one heaviest
-// point of an early round would decide alone.
+}  // namespace
+
 std::vector<double> tempered(const std::vector<long double>& masses) {
   const long double largest = std::ranges::max(masses);
   std::vector<double> logs;
@@ -35,8 +35,6 @@ std::vector<double> tempered(const std::vector<long double>& masses) {
     if (!(total * total < squares * std::min(kEffectivePoints, 0.5 * with_mass))) return result;
   }
 }
-
-}  // namespace
 
 void blend(Mixture& into, Mixture part, double total_share) {
   double total = 0;

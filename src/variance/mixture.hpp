@@ -20,6 +20,10 @@ void blend(Mixture& into, Mixture part, double total_share);
 // Heaviest first, each component joins the nearest one if their noise cannot tell them apart, or if `most` are kept.
 Mixture merged(Mixture mixture, std::size_t most);
 
+// Raises the masses to the highest power, up to 1, that leaves enough points with a say. Otherwise the one heaviest
+// point of an early round would decide alone.
+std::vector<double> tempered(const std::vector<long double>& masses);
+
 // Points that were drawn from a mixture.
 class MixtureSample {
  public:

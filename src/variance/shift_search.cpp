@@ -22,8 +22,10 @@ constexpr int kMostRounds = 16;
 constexpr double kRebound = 1.4;
 constexpr u64 kFirstSearchPath = 1 << 20;  // past the other pilots
 constexpr double kProbeShare = 0.25;
+constexpr double kProbedTiltShare = 0.625;
 // A mode that seemed small in the pilot still gets paths.
 constexpr double kLeastModeShare = 0.01;
+constexpr double kLeastTiltShare = 0.002;
 constexpr std::size_t kMostModes = 40;
 constexpr std::size_t kMostComponents = 64;
 // Rarity is the mean square of a price's distance from its median over the squared mean distance: about one over the
@@ -59,8 +61,11 @@ std::vector<int> choose_knots(const Subject& subject, const std::vector<int>& en
 
 // One pilot run under a mixture.
 struct ShiftedSample {
-  PilotSample outputs;  // the prices, then the increments
+  PilotSample outputs;  // the prices, the increments, and the terms of the jump tilts
   MixtureSample points;
+  std::vector<std::span<const double>> jump_terms;
+  std::vector<long double> jump_weights;
+  std::vector<long double> weights;  // of drifts and tilts together
 
   static std::vector<std::span<const double>> from(const PilotSample& outputs, std::size_t first, std::size_t count) {
     std::vector<std::span<const double>> columns;
@@ -68,8 +73,32 @@ struct ShiftedSample {
     return columns;
   }
 
-  ShiftedSample(PilotSample sample, std::size_t trades, const Mixture& mixture)
-      : outputs(std::move(sample)), points(mixture, from(outputs, trades, mixture[0].drift.size())) {}
+  ShiftedSample(PilotSample sample, std::size_t trades, const Mixture& mixture, std::size_t tilts)
+      : outputs(std::move(sample)),
+        points(mixture, from(outputs, trades, mixture[0].drift.size())),
+        jump_terms(from(outputs, trades + mixture[0].drift.size(), tilts)),
+        weights(points.weights()) {
+    for (std::size_t i = 0; i < weights.size() && tilts > 0; ++i) {
+      long double density = 0;
+      for (const std::span<const double> terms : jump_terms) density += std::exp(terms[i]);
+      weights[i] *= jump_weights.emplace_back(1 / density);
+    }
+  }
+
+  // Each tilt's part in these masses.
+  std::vector<double> tilt_shares(const std::vector<long double>& raw_masses) const {
+    if (jump_terms.empty()) return {};
+    const std::vector<double> all = tempered(raw_masses);
+    const double total = std::accumulate(all.begin(), all.end(), 0.0);
+    std::vector<double> shares;
+    for (const std::span<const double> terms : jump_terms) {
+      double& share = shares.emplace_back();
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        if (all[i] > 0) share += all[i] / total * static_cast<double>(std::exp(terms[i]) * jump_weights[i]);
+      }
+    }
+    return shares;
+  }
 
   // The value that splits the plain law in half, and the chance of that very value.
   std::pair<double, double> median(int trade) const {
@@ -77,8 +106,8 @@ struct ShiftedSample {
     long double total = 0;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (!std::isfinite(outputs[trade][i])) continue;
-      chances[outputs[trade][i]] += points.weights()[i];
-      total += points.weights()[i];
+      chances[outputs[trade][i]] += weights[i];
+      total += weights[i];
     }
     long double below = 0;
     for (const auto& [value, chance] : chances) {
@@ -89,7 +118,7 @@ struct ShiftedSample {
 
   // Each path's part in the mean distance from the level. A model may break down far out; such paths count as none.
   std::vector<long double> masses(int trade, double level) const {
-    std::vector<long double> masses = points.weights();
+    std::vector<long double> masses = weights;
     for (std::size_t i = 0; i < masses.size(); ++i) {
       masses[i] *= std::isfinite(outputs[trade][i]) ? std::abs(outputs[trade][i] - level) : 0;
     }
@@ -106,8 +135,9 @@ struct ShiftedSample {
     const std::vector<long double> all = masses(trade, level);
     const long double total = std::accumulate(all.begin(), all.end(), 0.0L);
     long double squares = 0;
-    for (std::size_t i = 0; i < all.size(); ++i)
-      squares += all[i] * all[i] / (of_plain_paths ? points.weights()[i] : 1);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (all[i] > 0) squares += all[i] * all[i] / (of_plain_paths ? weights[i] : 1);
+    }
     return total > 0 ? static_cast<double>(std::min(all.size() * squares / (total * total), 1e300L)) : 0;
   }
 };
@@ -119,6 +149,7 @@ class ShiftSearch {
         ends_(std::move(ends)),
         factors_(factors),
         knots_(choose_knots(subject, ends_, factors)),
+        tilts_(candidate_tilts(subject, ends_)),
         seed_(seed),
         threads_(threads) {}
 
@@ -131,7 +162,7 @@ class ShiftSearch {
     if (targets_.empty()) return;
     const double settled = std::min(kRare, kSettledRarity * static_cast<double>(targets_.size()));
     for (int round = 0; round < kMostRounds; ++round) {
-      const ShiftedSample sample = draw(proposal(kProbeShare), kSearchPaths);
+      const ShiftedSample sample = draw(proposal(kProbeShare), tilts_with(kProbeShare), kSearchPaths);
       bool is_settled = true;
       for (Target& target : targets_) {
         if (round >= kFewestRounds && sample.rarity(target.trade, target.level, false) < settled) continue;
@@ -149,6 +180,7 @@ class ShiftSearch {
     double level = 0;
     double plain_rarity = 0;
     Mixture modes;
+    std::vector<double> tilt_shares;
   };
 
   Mixture plain() const { return {{1, std::vector<double>((knots_.size() - 1) * factors_)}}; }
@@ -204,7 +236,8 @@ class ShiftSearch {
     Mixture mixture;
     blend(mixture, plain(), 0.25);
     blend(mixture, probes, 0.75);
-    const ShiftedSample sample = draw(mixture, kProbePaths);
+    const ShiftedSample sample =
+        draw(mixture, tilts_with(kProbedTiltShare, false), tilts_.empty() ? kProbePaths : kSearchPaths);
     std::vector<int> unmoved;
     const std::size_t known = targets_.size();
     for (const int trade : trades) {
@@ -222,7 +255,27 @@ class ShiftSearch {
 
   void refit(Target& target, const ShiftedSample& sample) const {
     if (sample.rarity(target.trade, target.level, false) == 0) return;
-    target.modes = merged(sample.points.refit(sample.masses(target.trade, target.level)), kMostModes);
+    const std::vector<long double> masses = sample.masses(target.trade, target.level);
+    target.modes = merged(sample.points.refit(masses), kMostModes);
+    target.tilt_shares = sample.tilt_shares(masses);
+  }
+
+  // A tuning with only the jumps' mixture. All tilts get even parts of `probe_share`; without one, only those stay that
+  // some trade needs.
+  Tuning tilts_with(double probe_share, bool is_fitted = true) const {
+    const std::size_t count = tilts_.size() / kTiltFields;
+    const double of_target = is_fitted ? (1 - kPlainShare - probe_share) / static_cast<double>(targets_.size()) : 0;
+    Tuning tuning;
+    for (std::size_t i = 0; i < count; ++i) {
+      double share = probe_share / static_cast<double>(count);
+      for (const Target& target : targets_) share += of_target * target.tilt_shares[i];
+      if (i > 0 && probe_share == 0 && share < kLeastTiltShare * of_target) continue;
+      tuning.jump_shares.push_back(share);
+      std::copy_n(&tilts_[i * kTiltFields], kTiltFields, std::back_inserter(tuning.jump_tilts));
+    }
+    if (tuning.jump_shares.size() < 2) return {};
+    tuning.jump_shares[0] += 1 - std::accumulate(tuning.jump_shares.begin(), tuning.jump_shares.end(), 0.0);
+    return tuning;
   }
 
   // The search keeps its probes, which may yet find another mode.
@@ -240,8 +293,9 @@ class ShiftSearch {
   // A last run tries the mixture. A trade that it does not help, or that breaks down under it, keeps plain paths.
   void conclude(Tuning& tuning) {
     const Mixture mixture = proposal(0);
-    const ShiftedSample trial = draw(mixture, kSearchPaths);
-    for (const auto& [trade, level, plain_rarity, modes] : targets_) {
+    const Tuning tilts = tilts_with(0);
+    const ShiftedSample trial = draw(mixture, tilts, kSearchPaths);
+    for (const auto& [trade, level, plain_rarity, modes, tilt_shares] : targets_) {
       const double rarity = trial.rarity(trade, level, false);
       const bool is_finite = std::ranges::all_of(trial.outputs[trade], [](double x) { return std::isfinite(x); });
       if (!is_finite || rarity == 0 || rarity > std::max(plain_rarity, kRare)) continue;
@@ -253,34 +307,37 @@ class ShiftSearch {
       tuning.paths_needed[trade] = kCarryingPathsNeeded * rarity * doubt;
     }
     if (tuning.shifted_trades.empty()) return;
-    tuning.shift_knots = knots_;
+    tuning.jump_shares = tilts.jump_shares;
+    tuning.jump_tilts = tilts.jump_tilts;
     flatten(mixture, tuning);
   }
 
-  static void flatten(const Mixture& mixture, Tuning& tuning) {
+  void flatten(const Mixture& mixture, Tuning& tuning) const {
+    tuning.shift_knots = knots_;
     for (const Component& component : mixture) {
       tuning.shift_shares.push_back(component.share);
       tuning.shift_drifts.insert(tuning.shift_drifts.end(), component.drift.begin(), component.drift.end());
     }
   }
 
-  ShiftedSample draw(const Mixture& mixture, u64 paths) {
-    Tuning flat;
+  ShiftedSample draw(const Mixture& mixture, Tuning flat, u64 paths) {
     flatten(mixture, flat);
     Rewriter rewriter(subject_.program);
     rewriter.drop_outputs();
-    ShiftedCopy copy(rewriter, subject_, knots_, flat.shift_shares, flat.shift_drifts);
+    ShiftedCopy copy(rewriter, subject_, flat);
     for (const Value& price : prices_in(rewriter, copy.values(), subject_)) rewriter.builder().output(price);
     for (const Value& increment : copy.increments()) rewriter.builder().output(increment);
+    for (const Value& term : copy.jump_terms()) rewriter.builder().output(term);
     next_path_ += paths;
     return {PilotSample(lower(std::move(rewriter).finish()), seed_, {next_path_ - paths, next_path_}, threads_),
-            subject_.trades.size(), mixture};
+            subject_.trades.size(), mixture, flat.jump_shares.size()};
   }
 
   const Subject& subject_;
   std::vector<int> ends_;  // of the trades, as grid points
   int factors_;
   std::vector<int> knots_;
+  std::vector<double> tilts_;
   u64 seed_;
   int threads_;
   u64 next_path_ = kFirstSearchPath;

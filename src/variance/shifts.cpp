@@ -7,14 +7,14 @@
 
 namespace pathfold {
 
-ShiftedCopy::ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<const int> knots,
-                         std::span<const double> shares, std::span<const double> drifts)
+ShiftedCopy::ShiftedCopy(Rewriter& rewriter, const Subject& subject, const Tuning& tuning)
     : builder_(rewriter.builder()),
       times_(subject.times),
-      knots_(knots),
-      shares_(shares),
-      drifts_(drifts),
-      increment_count_(drifts.size() / shares.size()) {
+      knots_(tuning.shift_knots),
+      shares_(tuning.shift_shares),
+      drifts_(tuning.shift_drifts),
+      increment_count_(drifts_.size() / shares_.size()) {
+  const std::span<const int> knots = knots_;
   const NormalFactors normals(subject.program);
   require(increment_count_ == (knots.size() - 1) * normals.count, "the drifts are of another program");
   // A step's normal counts in its segment's increment, and takes of its drift, by the root of its share of the time.
@@ -30,12 +30,14 @@ ShiftedCopy::ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<c
     }
     step_weight += weights.emplace_back(builder_.column(std::move(by_step)));
   }
-  const Value table = builder_.parameter(std::vector(drifts.begin(), drifts.end()));
-  const Value row = draw_component() * builder_.parameter(static_cast<double>(increment_count_)) +
+  const Value table = builder_.parameter(tuning.shift_drifts);
+  const Value row = draw_component(builder_, shares_) * builder_.parameter(static_cast<double>(increment_count_)) +
                     builder_.column(std::move(first_drifts));
 
+  if (!tuning.jump_shares.empty()) jumps_.emplace(rewriter, subject, tuning.jump_shares, tuning.jump_tilts);
+  const auto tilted = [&](const Node& node, Value drawn) { return jumps_ ? jumps_->redraw(node, drawn) : drawn; };
   values_ = rewriter.copy([&](const Node& node, Value drawn) {
-    if (node.op != Op::normal) return drawn;
+    if (node.op != Op::normal) return tilted(node, drawn);
     const int offset = normals.offsets.at(node.detail);
     std::vector<double> factors(node.width);
     std::iota(factors.begin(), factors.end(), offset);
@@ -46,8 +48,9 @@ ShiftedCopy::ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<c
           {segment, segment * normals.count + offset, sum, weights[segment] * shifted + builder_.current(sum)});
       builder_.advance(sum, parts_.back().so_far);
     }
-    return shifted;
+    return tilted(node, shifted);
   });
+  if (jumps_) jumps_->finish();
 }
 
 std::vector<Value> ShiftedCopy::increments() {
@@ -75,18 +78,16 @@ Value ShiftedCopy::weight(bool is_in_step) {
       offset -= 0.5 * elapsed[part.segment] * (drift * drift);
     }
   }
-  return 1 / reduce(Op::add, exp(along + offset));
+  const Value of_drifts = 1 / reduce(Op::add, exp(along + offset));
+  return jumps_ ? of_drifts / reduce(Op::add, exp(jumps_->log_terms(is_in_step))) : of_drifts;
 }
 
-Value ShiftedCopy::draw_component() {
-  std::vector<double> ends(shares_.size());
-  std::partial_sum(shares_.begin(), shares_.end(), ends.begin());
-  ends.back() = 2;
-  const Builder::State chosen = builder_.carry(0);
-  const Value drawn = reduce(Op::add, builder_.parameter(std::move(ends)) < builder_.uniform());
-  const Value component = guard(builder_.on_steps(std::array{0}), drawn, builder_.current(chosen));
-  builder_.advance(chosen, component);
-  return component;
+std::vector<Value> ShiftedCopy::jump_terms() {
+  if (!jumps_) return {};
+  const Value all = jumps_->log_terms(false);
+  std::vector<Value> terms(all.width());
+  for (int i = 0; i < all.width(); ++i) terms[i] = element(all, i);
+  return terms;
 }
 
 // By step: the share of the segment that has passed at its end.
@@ -102,7 +103,7 @@ std::vector<double> ShiftedCopy::elapsed_in(std::size_t segment) const {
 Program with_shifts(const Subject& subject, const Tuning& tuning) {
   Rewriter rewriter(subject.program);
   const Rewriter::Copy plain = rewriter.copy();
-  ShiftedCopy shifted(rewriter, subject, tuning.shift_knots, tuning.shift_shares, tuning.shift_drifts);
+  ShiftedCopy shifted(rewriter, subject, tuning);
   const Value weight = shifted.weight(false);
   const Value weight_so_far = shifted.weight(true);
 

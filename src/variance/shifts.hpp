@@ -1,6 +1,7 @@
 // Importance sampling: each path takes a drift from a mixture, and its values a weight that undoes it.
 #pragma once
 
+#include "variance/jump_tilts.hpp"
 #include "variance/settings.hpp"
 #include "variance/subject.hpp"
 #include "variance/tuning.hpp"
@@ -12,15 +13,16 @@ constexpr double kCarryingPathsNeeded = 30;
 // Plain paths in the mixture bound the weights by the inverse of their share.
 constexpr double kPlainShare = 0.125;
 
-// A copy of a program on paths with drifts. The arguments are those of Tuning, and must outlive it.
+// A copy of a program on paths with drifts. The arguments must outlive it.
 class ShiftedCopy {
  public:
-  ShiftedCopy(Rewriter& rewriter, const Subject& subject, std::span<const int> knots, std::span<const double> shares,
-              std::span<const double> drifts);
+  ShiftedCopy(Rewriter& rewriter, const Subject& subject, const Tuning& tuning);
 
   const Rewriter::Copy& values() const { return values_; }
   // [segment][normal factor]: each segment's Brownian increment over its standard deviation.
   std::vector<Value> increments();
+  // By jump tilt, as TiltedJumps::log_terms.
+  std::vector<Value> jump_terms();
   // The plain density over the mixture's, for the whole path or up to the end of the current step.
   Value weight(bool is_in_step);
 
@@ -33,7 +35,6 @@ class ShiftedCopy {
     Value so_far;
   };
 
-  Value draw_component();
   std::vector<double> elapsed_in(std::size_t segment) const;
 
   Builder& builder_;
@@ -43,6 +44,7 @@ class ShiftedCopy {
   std::span<const double> drifts_;
   std::size_t increment_count_;
   std::vector<Part> parts_;
+  std::optional<TiltedJumps> jumps_;
   Rewriter::Copy values_;
 };
 

@@ -37,6 +37,8 @@ struct Subject {
   std::vector<double> times;
   std::vector<SubjectTrade> trades;
   std::map<int, std::vector<int>> totals;  // the trades of the portfolio and of each netting set, by output
+  int jumping_assets = 0;
+  double jump_intensity = 0;  // of them all together
 };
 
 // Each trade's price in a copy of the subject's program.

@@ -23,6 +23,9 @@ struct Tuning {
   std::vector<int> shift_knots;
   std::vector<double> shift_shares;
   std::vector<double> shift_drifts;
+  // Where jumps are rare, a second mixture that is drawn apart from the first; see jump_tilts.hpp.
+  std::vector<double> jump_shares;
+  std::vector<double> jump_tilts;
 
   // By trade, or empty: with fewer paths than this, a few of them carry the price.
   std::vector<double> paths_needed;
@@ -46,6 +49,8 @@ void tuning_fields(auto& tuning, auto&& field) {
   field("shift_knots", tuning.shift_knots);
   field("shift_shares", tuning.shift_shares);
   field("shift_drifts", tuning.shift_drifts);
+  field("jump_shares", tuning.jump_shares);
+  field("jump_tilts", tuning.jump_tilts);
   field("paths_needed", tuning.paths_needed);
   field("plain_fill", tuning.plain_fill);
 }

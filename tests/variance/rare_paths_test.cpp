@@ -77,6 +77,14 @@ TEST_P(RarePaths, OtherTradesKeepTheirPlainPaths) {
 
 PATHFOLD_ON_EACH_BACKEND(RarePaths);
 
+TEST(ManyRareTrades, GetAMixtureEachWhenAllAreShifted) {
+  std::vector<std::string> trades;
+  for (int i = 0; i < 35; ++i) trades.push_back(option("vanilla", 100 * std::pow(1.1, i)));
+  const Results results = price(job_text(kLognormal, trades, 4096), simulation({"importance_sampling=true"}));
+  EXPECT_THAT(results.warnings, testing::IsEmpty());
+  for (const TradeResult& trade : results.trades) EXPECT_LT(trade.price.std_error, 0.08 * trade.price.mean) << trade.id;
+}
+
 TEST(DoubtfulPrices, AreMarkedWithoutShifts) {
   for (const std::string& job :
        {job_text(kLognormal, {option("vanilla", 400)}), job_text(kWild, {script("abs(spot - 100)")})}) {
