@@ -12,6 +12,7 @@
 #include "cuda/gpu_trees.hpp"
 #include "cuda/sweep_source.hpp"
 #include "engine/exercise_basis.hpp"
+#include "engine/variance_plan.hpp"
 #include "process/process.hpp"
 #include "support/mixed_book.hpp"
 #include "support/pricing.hpp"
@@ -45,6 +46,19 @@ TEST(Compiler, BuildsEachKindOfRowKernel) {
   }
   for (const std::string& source : sources)
     EXPECT_THAT(compile_cuda(source, {90}, KernelCache()).cubin, testing::StartsWith("\177ELF"));
+}
+
+TEST(Compiler, BuildsAKernelWithTiltedJumps) {
+  const Job job = read_job({"job.toml", R"(
+simulation.paths = 1024
+market.rate = 0
+asset.A = {model = "merton", spot = 100, vol = 0.03, jump_intensity = 0.002, jump_mean = -0.1, jump_vol = 0.15}
+trade = [{id = "far", type = "asian", option = "call", strike = 120, maturity = 1, fixings = 4}])"});
+  const Plan plan = make_plan(job);
+  const Tuning tuning = find_tuning(job, plan, 1);
+  ASSERT_FALSE(tuning.jump_shares.empty());
+  const std::string source = cuda_source(tuned_plan(job, plan, tuning)->kernel, Precision::single);
+  EXPECT_THAT(compile_cuda(source, {90}, KernelCache()).cubin, testing::StartsWith("\177ELF"));
 }
 
 TEST(Compiler, BuildsEveryExample) {
