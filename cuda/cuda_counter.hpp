@@ -52,8 +52,10 @@ class CudaCounter final : public PathCounter {
 
   void launch(const CountArguments<Real>& arguments) {
     gpu_.fence();
-    gpu_.launch(function_, static_cast<u64>(arguments.value_count) * tasks_in(arguments.deal, arguments.rounds, kCountedBlockRounds),
-                arguments);
+    gpu_.launch(
+        function_,
+        static_cast<u64>(arguments.value_count) * tasks_in(arguments.deal, arguments.rounds, kCountedBlockRounds),
+        arguments);
   }
 
   template <class T>

@@ -35,6 +35,7 @@ __device__ T atomicAdd(T* address, T amount);
 namespace pathfold {
 
 constexpr int kHeldOutputs = 1;
+constexpr int kTapeWidth = 1;
 constexpr bool kReadsDraws = PATHFOLD_SINGLE;
 constexpr bool kIsBrief = PATHFOLD_SINGLE;
 
@@ -57,6 +58,12 @@ __device__ void simulate(const Data& /*arguments*/, const Source& draws, Sink& s
 #undef run_paths
 #define run_paths sum_rows
 #include "cuda/device/sum_rows.cuh"
+#undef run_paths
+#define run_paths adjoint_paths
+#include "cuda/device/adjoint_paths.cuh"
+#undef run_paths
+#define run_paths project_slots
+#include "cuda/device/project_slots.cuh"
 #undef run_paths
 #define run_paths sum_totals
 #include "cuda/device/sum_totals.cuh"

@@ -42,8 +42,9 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
     double some[kAtOnce];
 #pragma unroll
     for (int i = 0; i < kAtOnce; ++i) some[i] = value_on_path(arguments, value, unit, path_of(round, i));
-    count_values<kAtOnce>(some, edges, arguments.densities + index * kFineBins,
-                          [&](int word, u32 amount) { if (amount > 0) atomicAdd(words + word, amount); });
+    count_values<kAtOnce>(some, edges, arguments.densities + index * kFineBins, [&](int word, u32 amount) {
+      if (amount > 0) atomicAdd(words + word, amount);
+    });
   }
   __syncthreads();
   i64* totals = arguments.words + (task.section * arguments.value_count + index) * kHistogramWords;

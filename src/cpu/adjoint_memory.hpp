@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <vector>
 
 #include "core/statistics.hpp"
@@ -27,15 +26,7 @@ class AdjointMemory {
   }
   Real* tape(int step, int position) { return &tape_[(step * tape_width_ + position) * kTilePaths]; }
 
-  void accumulate(int slot, const Real* tile) {
-    // In columns, which a compiler turns into vectors without changing the order.
-    std::array<Real, 32> columns{};
-    for (std::size_t first = 0; first < kTilePaths; first += columns.size()) {
-#pragma GCC unroll 32
-      for (std::size_t i = 0; i < columns.size(); ++i) columns[i] += tile[first + i];
-    }
-    slots_[slot] += std::reduce(columns.begin(), columns.end());
-  }
+  void accumulate(int slot, Real total) { slots_[slot] += total; }
 
   void scatter(const Real* slots, const Real* first, const Real* second) {
     for (int lane = 0; lane < kTilePaths; ++lane) {
@@ -48,12 +39,8 @@ class AdjointMemory {
   // Ends a chunk of this many paths.
   void project_into(Sums& sums, std::span<const Centring> centring, u64 paths) {
     for (std::size_t row = 0; row < projection_.outputs.size(); ++row) {
-      double total = 0;
-      for (int i = projection_.row_starts[row]; i < projection_.row_starts[row + 1]; ++i) {
-        total += projection_.weights[i] * slots_[projection_.columns[i]];
-      }
       const int output = projection_.outputs[row];
-      total *= centring[output].scale;
+      const double total = row_total(row) * centring[output].scale;
       sums.add(output, 1, total);
       sums.add(output, 2, total * total / static_cast<double>(paths));
     }
@@ -61,6 +48,18 @@ class AdjointMemory {
   }
 
  private:
+  // In four sums, which need not wait for each other.
+  double row_total(std::size_t row) const {
+    const auto term = [&](int i) { return projection_.weights[i] * slots_[projection_.columns[i]]; };
+    std::array<double, 4> sums{};
+    int i = projection_.row_starts[row];
+    for (; i + 4 <= projection_.row_starts[row + 1]; i += 4) {
+      sums = {sums[0] + term(i), sums[1] + term(i + 1), sums[2] + term(i + 2), sums[3] + term(i + 3)};
+    }
+    for (; i < projection_.row_starts[row + 1]; ++i) sums[0] += term(i);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
   const Projection& projection_;
   std::size_t tape_width_;
   std::vector<Real> tape_;

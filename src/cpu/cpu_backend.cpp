@@ -20,7 +20,9 @@ template <class Real>
 class CpuExecutable final : public Executable {
  public:
   CpuExecutable(const Kernel& kernel, const TileLoops<Real>& loops, int threads)
-      : loaded_(kernel, loops, place_in_tiles(with_settled_regions(kernel))), outputs_(kernel.outputs), threads_(threads) {}
+      : loaded_(kernel, loops, place_in_tiles(with_settled_regions(kernel))),
+        outputs_(kernel.outputs),
+        threads_(threads) {}
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                         std::span<const Centring> centring) override {

@@ -82,7 +82,8 @@ class RoundSweeper {
     const double* weights = round.input(date, Design::kWeight);
     make_terms(round, date, weights, design_.deciding_terms);
     double* distance = cleared_spare(0);
-    for (int term = 0; term < design_.deciding_terms; ++term) loops_.add_multiple(distance, date.focus[term], column(term));
+    for (int term = 0; term < design_.deciding_terms; ++term)
+      loops_.add_multiple(distance, date.focus[term], column(term));
     loops_.focus(distance, weights);
     return distance;
   }

@@ -30,7 +30,8 @@ struct TileData {
 // What all threads share.
 template <class Real>
 struct LoadedKernel {
-  LoadedKernel(const Kernel& source, const TileLoops<Real>& target) : LoadedKernel(source, target, place_in_tiles(source)) {}
+  LoadedKernel(const Kernel& source, const TileLoops<Real>& target)
+      : LoadedKernel(source, target, place_in_tiles(source)) {}
   LoadedKernel(const Kernel& source, const TileLoops<Real>& target, TileProgram placed)
       : kernel(source),
         loops(target),
@@ -175,7 +176,8 @@ class Interpreter {
       case Op::recall:
         std::copy_n(adjoint_->tape(step_, instruction.detail + i), kTilePaths, write(instruction.out, i));
         return;
-      case Op::accumulate: return adjoint_->accumulate(static_cast<int>(*read(instruction.in[2])) + i, tile_of(1));
+      case Op::accumulate:
+        return adjoint_->accumulate(static_cast<int>(*read(instruction.in[2])) + i, loops_.total(tile_of(1)));
       case Op::scatter: return adjoint_->scatter(tile_of(0), tile_of(1), tile_of(2));
       default: throw std::logic_error("internal error: the interpreter lacks an operation");
     }

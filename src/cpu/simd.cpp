@@ -55,8 +55,10 @@ struct Loops {
     for (int first = 0; first < kTilePaths; first += Math::kBundleLanes) {
       const typename Math::Bundle power = Ops::exp(Math::load(a + first));
       Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-        return hn::MulAdd(power.of[i], slope, (single_mask & 4) != 0 ? one_c : hn::Load(D(), c + first + i * kLanes));
-      }), out + first);
+                    return hn::MulAdd(power.of[i], slope,
+                                      (single_mask & 4) != 0 ? one_c : hn::Load(D(), c + first + i * kLanes));
+                  }),
+                  out + first);
     }
   }
 
@@ -117,6 +119,14 @@ struct Loops {
     }
   }
 
+  static Real total(const Real* values) {
+    std::array sums{Ops::all(0), Ops::all(0), Ops::all(0), Ops::all(0)};
+    for (int i = 0; i < kTilePaths; i += 4 * kLanes) {
+      for (int k = 0; k < 4; ++k) sums[k] = hn::Add(sums[k], hn::Load(D(), values + i + k * kLanes));
+    }
+    return hn::GetLane(hn::SumOfLanes(D(), hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))));
+  }
+
   // Sums in the columns of the widest vector, whatever this one's width, so that the order is always the same.
   static void add_powers(double* totals, const Real* values, Real shift, Real scale) {
     constexpr int kColumns = 64 / sizeof(Real);
@@ -150,15 +160,16 @@ struct Loops {
 #define PATHFOLD_MAPS(name, operands, meaning) \
   maps<Ops::name, operands>(std::make_integer_sequence<int, (1 << (operands)) - 1>()),
     TileLoops<Real> loops{.map = {PATHFOLD_ELEMENTWISE_OPS(PATHFOLD_MAPS)},
-            .normal = VectorDraws<Real>::normal,
-            .uniform = VectorDraws<Real>::uniform,
-            .sobol = VectorDraws<Real>::sobol,
-            .any = any,
-            .combine = combine,
-            .add_scaled = add_scaled,
-            .polynomial = polynomial,
-            .lookup = VectorLookup<Real>::lookup,
-            .add_powers = add_powers};
+                          .normal = VectorDraws<Real>::normal,
+                          .uniform = VectorDraws<Real>::uniform,
+                          .sobol = VectorDraws<Real>::sobol,
+                          .any = any,
+                          .combine = combine,
+                          .add_scaled = add_scaled,
+                          .polynomial = polynomial,
+                          .lookup = VectorLookup<Real>::lookup,
+                          .add_powers = add_powers,
+                          .total = total};
 #undef PATHFOLD_MAPS
     loops.map[static_cast<int>(Op::exp)][0b010] = exp_in_line<0b010>;
     loops.map[static_cast<int>(Op::exp)][0b110] = exp_in_line<0b110>;

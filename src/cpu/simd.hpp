@@ -54,6 +54,7 @@ struct TileLoops {
   void (*lookup)(Real* out, const Real* table, int size, const Real* index) = nullptr;
   // Adds the sums of the powers of (value - shift) * scale to the kMoments totals.
   void (*add_powers)(double* totals, const Real* values, Real shift, Real scale) = nullptr;
+  Real (*total)(const Real* values) = nullptr;
 };
 
 struct SimdTarget {

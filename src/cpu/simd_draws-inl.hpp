@@ -191,15 +191,19 @@ struct VectorDraws {
       }
     };
     const auto convert = [&](int first, auto conversion) PATHFOLD_VECTOR_LAMBDA {
-      return Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return conversion(hn::Load(Narrow(), &words[first + i * kLanes])); });
+      return Math::each(
+          [&](int i) PATHFOLD_VECTOR_LAMBDA { return conversion(hn::Load(Narrow(), &words[first + i * kLanes])); });
     };
     const auto put = [out, base = line.base](int first, const Bundle& drawn) PATHFOLD_VECTOR_LAMBDA {
       if (base == nullptr) return Math::store(drawn, out + first);
       const Bundle before = Math::load(base + first);
-      Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Add(before.of[i], drawn.of[i]); }), out + first);
+      Math::store(Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Add(before.of[i], drawn.of[i]); }),
+                  out + first);
     };
 #if HWY_TARGET <= HWY_AVX3
-    for_each_pair([&](int i) PATHFOLD_VECTOR_LAMBDA { Math::store(TableMath<Real>::radius(convert(i, fraction<2>)), &radii[i]); });
+    for_each_pair([&](int i) PATHFOLD_VECTOR_LAMBDA {
+      Math::store(TableMath<Real>::radius(convert(i, fraction<2>)), &radii[i]);
+    });
     const typename TableMath<Real>::Turner turner(line.slope, line.offset);
 #else
     // The logarithms' divisions come first, which leaves the divider to the roots later on.
@@ -226,14 +230,14 @@ struct VectorDraws {
 
  private:
   // From the radii's split fractions, whose second parts lie kTileCalls on.
-  static HWY_INLINE std::array<Bundle, 2> box_muller(const Real* split, const Bundle& signed_word, const DrawLine<Real>& line) {
+  static HWY_INLINE std::array<Bundle, 2> box_muller(const Real* split, const Bundle& signed_word,
+                                                     const DrawLine<Real>& line) {
     const Bundle squared_radius = Math::template log_of<-2>(Math::load(split), Math::load(split + kTileCalls));
     const Bundle radius = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Sqrt(squared_radius.of[i]); });
     // As a signed number the word gives half the angle, t pi / 2 with |t| < 1. Doubling it costs less than any other
     // way to reach the whole turn, and its polynomials run while the divider works on the roots.
     const Bundle t = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      return hn::MulAdd(signed_word.of[i], Math::all(0x1p-31),
-                        Math::all(0x1p-32));
+      return hn::MulAdd(signed_word.of[i], Math::all(0x1p-31), Math::all(0x1p-32));
     });
     const Bundle square = Math::each([&](int i) PATHFOLD_VECTOR_LAMBDA { return hn::Mul(t.of[i], t.of[i]); });
     const Bundle twice_cosine = Math::template polynomial<kHalfTurnCosSingle, kHalfTurnCosDouble, 2>(square);

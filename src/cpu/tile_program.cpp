@@ -67,7 +67,9 @@ class TilePlacer {
   // Horner's rule with literal coefficients becomes one pass over the tile.
   bool extend_polynomial(TileInstruction& first, const TileInstruction& reader) {
     const auto is_literal = [](const Location& at) { return at.space == Location::Space::literals; };
-    const auto is_term = [&](const TileInstruction& term) { return term.op == Op::multiply_add && is_literal(term.in[2]); };
+    const auto is_term = [&](const TileInstruction& term) {
+      return term.op == Op::multiply_add && is_literal(term.in[2]);
+    };
     if (!is_term(first) || !is_term(reader) || first.out.width != reader.out.width) return false;
     const Location x = reader.in[reader.in[0] == first.out ? 1 : 0];
     const Location highest = first.in[first.in[0] == x ? 1 : 0];
@@ -158,7 +160,8 @@ class TilePlacer {
       }
       release_dead_operands();
 
-      TileInstruction instruction{.op = node.op, .detail = is_elementwise(node.op) ? 0 : node.detail, .out = locations[i]};
+      TileInstruction instruction{
+          .op = node.op, .detail = is_elementwise(node.op) ? 0 : node.detail, .out = locations[i]};
       for (int k = 0; k < operand_count(node.op); ++k) {
         instruction.in[k] = locations[node.args[k]];
         instruction.single_mask |= instruction.in[k].is_tile() ? 0 : 1 << k;

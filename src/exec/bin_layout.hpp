@@ -52,8 +52,7 @@ PATHFOLD_PORTABLE RoundDeal::Task task_at(RoundDeal deal, int end_round, int mos
 // Calls add(word, amount) for each word that these values change. The searches run side by side, as each waits on its
 // reads. `densities` are each bin's places per unit.
 template <int size, class Add>
-PATHFOLD_PORTABLE void count_values(const double* values, const double* edges, const double* densities,
-                                    Add add) {
+PATHFOLD_PORTABLE void count_values(const double* values, const double* edges, const double* densities, Add add) {
   int bins[size] = {};  // NOLINT(modernize-avoid-c-arrays): NVRTC has no std::array
   for (int half = kFineBins / 2; half > 0; half /= 2) {
 #ifndef __CUDACC__

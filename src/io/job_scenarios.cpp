@@ -54,7 +54,8 @@ std::vector<LadderAxis> read_ladder_axes(Fields& table, ScenarioList& list) {
     const auto kind = static_cast<ShiftKind>(i);
     if (axes.empty() && kind == ShiftKind::rate && !asset.empty())
       table.problem("asset", "all assets have one rate; expected a ladder of rates without `asset`");
-    if (axes.size() == kMostLadderAxes) table.problem(key, "is a third list of shifts; expected one, or two for a grid");
+    if (axes.size() == kMostLadderAxes)
+      table.problem(key, "is a third list of shifts; expected one, or two for a grid");
     axes.push_back({list.factor({kind, kind == ShiftKind::rate ? "" : asset, table.place("asset")}),
                     one_or_more_numbers(table, key)});
     for (const double size : axes.back().sizes) {
@@ -78,12 +79,14 @@ void read_ladder(Fields table, ScenarioList& list) {
   // The first axis changes fastest.
   const std::size_t width = axes[0].sizes.size();
   for (std::size_t rung = 0; rung < width * (axes.size() > 1 ? axes[1].sizes.size() : 1); ++rung) {
-    Scenario scenario{given_name.empty() ? "" : given_name + ": ", "ladder", given_name.empty() ? ladder : given_name, place};
+    Scenario scenario{given_name.empty() ? "" : given_name + ": ", "ladder", given_name.empty() ? ladder : given_name,
+                      place};
     ScenarioList::Shifts shifts{{axes[0].factor, axes[0].sizes[rung % width]}};
     if (axes.size() > 1) shifts.emplace_back(axes[1].factor, axes[1].sizes[rung / width]);
     for (const auto& [factor, size] : shifts)
       scenario.name += (factor == axes[0].factor ? "" : ", ") + rung_name(list.factor_at(factor), size);
-    if (std::optional<Problem> problem = list.add(std::move(scenario), std::move(shifts))) return table.problem(*problem);
+    if (std::optional<Problem> problem = list.add(std::move(scenario), std::move(shifts)))
+      return table.problem(*problem);
   }
 }
 
@@ -138,8 +141,10 @@ std::string complaint_about_shift(ShiftKind kind, double size) {
     return is_good ? "" : fmt::format("found {}; expected {}", size, expected);
   };
   switch (kind) {
-    case ShiftKind::spot: return unless(size > -1 && size <= 9, "a relative shift above -1 and up to 9, such as -0.2 for -20%");
-    case ShiftKind::vol_relative: return unless(size >= -1 && size <= 9, "a relative shift from -1 to 9, such as 0.5 for +50%");
+    case ShiftKind::spot:
+      return unless(size > -1 && size <= 9, "a relative shift above -1 and up to 9, such as -0.2 for -20%");
+    case ShiftKind::vol_relative:
+      return unless(size >= -1 && size <= 9, "a relative shift from -1 to 9, such as 0.5 for +50%");
     case ShiftKind::spot_absolute: return "";
     case ShiftKind::correlation: return unless(std::abs(size) <= 2, "a shift from -2 to 2");
     default: return unless(std::abs(size) <= 1, "a shift from -1 to 1, such as 0.01 for one point");
@@ -194,7 +199,8 @@ std::shared_ptr<const ScenarioSet> read_scenarios(Fields& top, const NamedFiles&
     table.problem("confidence", "is for the value at risk over historical scenarios; expected `history` too");
   }
   table.refuse_unknown_keys();
-  if (list.empty() && table.is_good()) top.problem("scenarios", "has no scenario; expected `ladder`, `stress` or `history`");
+  if (list.empty() && table.is_good())
+    top.problem("scenarios", "has no scenario; expected `ladder`, `stress` or `history`");
   if (table.is_good()) std::move(list).move_into(set);
   return std::make_shared<ScenarioSet>(std::move(set));
 }

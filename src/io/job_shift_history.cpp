@@ -18,8 +18,8 @@ constexpr std::size_t kRowsBeforeShiftHeader = 100;
 constexpr std::size_t kBytesBeforeShiftRows = 1 << 20;
 constexpr std::size_t kMostHistoryProblems = 20;
 constexpr std::array<std::string_view, 5> kNameTitles{"date", "scenario", "name", "day", "id"};
-constexpr std::array<std::string_view, 9> kSummaryNames{"total", "totals", "grand_total", "sum", "mean",
-                                                        "average", "min", "max", "stdev"};
+constexpr std::array<std::string_view, 9> kSummaryNames{"total",   "totals", "grand_total", "sum",  "mean",
+                                                        "average", "min",    "max",         "stdev"};
 
 struct HistorySettings {
   std::string file;
@@ -141,10 +141,11 @@ class HistoryReader {
         if (!name_column_) name_column_ = i;
       } else if (!factor) {
         if (!holds_numbers(i)) continue;
-        problem(header_.row, title(i),
-                fmt::format(R"(unknown column; expected "date", "rate", or a shift and its asset such as "spot:SPX" or )"
-                            R"("vol:SPX". To leave it out, set history = {{file = {}, ignore_columns = [{}]}})",
-                            in_quotes(settings_.file), in_quotes(title(i))));
+        problem(
+            header_.row, title(i),
+            fmt::format(R"(unknown column; expected "date", "rate", or a shift and its asset such as "spot:SPX" or )"
+                        R"("vol:SPX". To leave it out, set history = {{file = {}, ignore_columns = [{}]}})",
+                        in_quotes(settings_.file), in_quotes(title(i))));
       } else if (!seen.insert(lower_case(factor->name())).second) {
         problem(header_.row, title(i), "is the title of two columns; expected each once");
       } else {
@@ -189,19 +190,24 @@ class HistoryReader {
 
   void read_row(std::size_t row, std::size_t number) {
     if (is_too_wide(row)) {
-      return problem(row, "", fmt::format("has more cells than the header; expected quotes around each cell that holds "
-                                          "the delimiter {}", in_quotes({&header_.delimiter, 1})));
+      return problem(row, "",
+                     fmt::format("has more cells than the header; expected quotes around each cell that holds "
+                                 "the delimiter {}",
+                                 in_quotes({&header_.delimiter, 1})));
     }
     const std::string name = name_column_ ? cell_as_name(table_.cell(row, *name_column_)) : std::to_string(number);
     if (name.empty()) return problem(row, title(*name_column_), "is blank; expected the date or name of a scenario");
     if (!is_label(name)) return problem(row, title(*name_column_), fmt::format("expected a name of {}", kLabelRule));
     if (std::ranges::count(kSummaryNames, as_key(name)) > 0)
-      return problem(row, title(*name_column_), fmt::format("{} looks like a summary of the other rows; expected only scenarios", in_quotes(name)));
+      return problem(
+          row, title(*name_column_),
+          fmt::format("{} looks like a summary of the other rows; expected only scenarios", in_quotes(name)));
     ScenarioList::Shifts shifts;
     for (const Column& column : columns_) {
       if (const std::optional<double> size = read_shift(row, column)) shifts.emplace_back(column.factor, *size);
     }
-    if (std::optional<Problem> found = list_.add({name, std::string(kHistorical), "", place(row, "")}, std::move(shifts)))
+    if (std::optional<Problem> found =
+            list_.add({name, std::string(kHistorical), "", place(row, "")}, std::move(shifts)))
       problem(*std::move(found));
   }
 

@@ -40,7 +40,8 @@ std::string profit_table(const Results& results, const std::string& title, std::
   for (const std::size_t scenario : scenarios) {
     const ProfitAndLoss& total = found.scenarios[scenario].portfolio;
     const Rounding round = rounding_of(total.value, total.std_error);
-    std::vector<std::string> row{found.scenarios[scenario].name, round(total.value), round(total.std_error) + mark(total)};
+    std::vector<std::string> row{found.scenarios[scenario].name, round(total.value),
+                                 round(total.std_error) + mark(total)};
     for (const ProfitAndLoss& profit : std::span(found.trades).subspan(scenario * trades, shown))
       row.push_back(with_error(profit.value, profit.std_error) + mark(profit));
     table.add_row(row);
@@ -62,13 +63,18 @@ std::string scenario_tables(const Results& results) {
   const ScenarioResults& found = *results.scenarios;
   std::vector<std::size_t> named;
   std::vector<std::size_t> historical;
-  for (std::size_t i = 0; i < found.scenarios.size(); ++i) (found.scenarios[i].kind == kHistorical ? historical : named).push_back(i);
+  for (std::size_t i = 0; i < found.scenarios.size(); ++i)
+    (found.scenarios[i].kind == kHistorical ? historical : named).push_back(i);
   std::ranges::stable_sort(historical, {}, [&](std::size_t i) { return found.scenarios[i].portfolio.value; });
-  const auto first = [](std::span<const std::size_t> all, std::size_t most) { return all.first(std::min(all.size(), most)); };
+  const auto first = [](std::span<const std::size_t> all, std::size_t most) {
+    return all.first(std::min(all.size(), most));
+  };
   std::string text = profit_table(results, "scenario", first(named, kMostScenariosShown));
   if (named.size() > kMostScenariosShown)
-    text += fmt::format("These are the first {} of {}. `--json` lists them all.\n", kMostScenariosShown, grouped(named.size()));
-  text += profit_table(results, fmt::format("worst of {} historical", grouped(historical.size())), first(historical, kWorstShown));
+    text += fmt::format("These are the first {} of {}. `--json` lists them all.\n", kMostScenariosShown,
+                        grouped(named.size()));
+  text += profit_table(results, fmt::format("worst of {} historical", grouped(historical.size())),
+                       first(historical, kWorstShown));
   return text + risk_table(found) +
          fmt::format("{}{} in {}. Amounts include quantities{}.\n", counted(found.scenarios.size(), "scenario"),
                      found.paths > 0 ? " on " + counted(found.paths, "path") : "", duration_text(found.seconds),
@@ -77,11 +83,13 @@ std::string scenario_tables(const Results& results) {
 
 std::string mass_line(const DistributionResults& found, std::size_t subject) {
   std::vector<PointMass> masses;
-  std::ranges::copy_if(found.masses, std::back_inserter(masses), [&](const PointMass& mass) { return mass.subject == static_cast<i64>(subject); });
+  std::ranges::copy_if(found.masses, std::back_inserter(masses),
+                       [&](const PointMass& mass) { return mass.subject == static_cast<i64>(subject); });
   std::ranges::stable_sort(masses, std::greater(), &PointMass::probability);
   std::string text;
   for (const PointMass& mass : std::span(masses).first(std::min(masses.size(), kMostMassesShown)))
-    text += fmt::format("{}{:.6g} on {:.3g}%", text.empty() ? "Point masses: " : ", ", mass.value, 100 * mass.probability);
+    text +=
+        fmt::format("{}{:.6g} on {:.3g}%", text.empty() ? "Point masses: " : ", ", mass.value, 100 * mass.probability);
   return text.empty() ? "" : text + (masses.size() > kMostMassesShown ? " of paths, and others.\n" : " of paths.\n");
 }
 
@@ -90,13 +98,17 @@ std::string subject_table(const DistributionResults& found, std::size_t index) {
   TextTable table({{"level"}, {"quantile", kRight}, {"expected shortfall", kRight}, {"tail"}});
   for (std::size_t i = 0; i < found.levels.size(); ++i) {
     const QuantileEstimate& quantile = found.quantiles[index * found.levels.size() + i];
-    table.add_row({percent(found.levels[i]), with_error(quantile.value, quantile.std_error),
-                   with_error(quantile.shortfall, quantile.shortfall_error),
-                   std::string(found.levels[i] > 0.5 ? "upper" : "lower") + (quantile.doubtful != 0 ? ", doubtful" : "")});
+    table.add_row(
+        {percent(found.levels[i]), with_error(quantile.value, quantile.std_error),
+         with_error(quantile.shortfall, quantile.shortfall_error),
+         std::string(found.levels[i] > 0.5 ? "upper" : "lower") + (quantile.doubtful != 0 ? ", doubtful" : "")});
   }
-  const std::string whose = subject.kind == "portfolio" ? "the portfolio" : (subject.kind == "trade" ? "trade " : "netting set ") + printable(subject.name);
+  const std::string whose = subject.kind == "portfolio"
+                                ? "the portfolio"
+                                : (subject.kind == "trade" ? "trade " : "netting set ") + printable(subject.name);
   return fmt::format("\nDiscounted payoff of {}: mean {}, deviation {:.4g}\n{}{}", whose,
-                     with_error(subject.mean, subject.std_error), subject.std_dev, table.text(), mass_line(found, index));
+                     with_error(subject.mean, subject.std_error), subject.std_dev, table.text(),
+                     mass_line(found, index));
 }
 
 std::string distribution_tables(const Results& results) {
@@ -113,7 +125,8 @@ std::string distribution_tables(const Results& results) {
 }  // namespace
 
 std::string study_tables(const Results& results) {
-  return (results.scenarios ? scenario_tables(results) : "") + (results.distribution ? distribution_tables(results) : "");
+  return (results.scenarios ? scenario_tables(results) : "") +
+         (results.distribution ? distribution_tables(results) : "");
 }
 
 }  // namespace pathfold

@@ -99,10 +99,12 @@ void write_distribution(Hdf5File& file, const DistributionResults& found) {
   const Axis subjects = file.write_axis<std::string>("/distribution/subject", names);
   write_columns(file, "/distribution/", found.subjects, {subjects}, kSubject);
   write_columns(file, "/distribution/quantile_", found.quantiles,
-               {subjects, file.write_axis<double>("/distribution/level", found.levels)}, kQuantile);
-  write_columns(file, "/distribution/bin_", found.bins, {subjects, file.write_index("/distribution/bin", found.bins_each())}, kBin);
+                {subjects, file.write_axis<double>("/distribution/level", found.levels)}, kQuantile);
+  write_columns(file, "/distribution/bin_", found.bins,
+                {subjects, file.write_index("/distribution/bin", found.bins_each())}, kBin);
   if (!found.masses.empty())
-    write_columns(file, "/distribution/mass_", found.masses, {file.write_index("/distribution/mass", found.masses.size())}, kMass);
+    write_columns(file, "/distribution/mass_", found.masses,
+                  {file.write_index("/distribution/mass", found.masses.size())}, kMass);
 }
 
 ScenarioResults read_stored_scenarios(const Hdf5File& file, std::size_t trades) {
@@ -112,14 +114,17 @@ ScenarioResults read_stored_scenarios(const Hdf5File& file, std::size_t trades) 
                         .trades = read_columns<ProfitAndLoss>(file, "/scenarios/trade_", kProfit)};
   read_attributes(file, "/scenarios", found, kStudy);
   const std::size_t count = found.scenarios.size();
-  expect_stored(found.shifts.size() == count * found.factors.size() && found.trades.size() == count * trades, "/scenarios");
+  expect_stored(found.shifts.size() == count * found.factors.size() && found.trades.size() == count * trades,
+                "/scenarios");
   if (!file.has("/scenarios/confidence")) return found;
   found.confidence = file.read<double>("/scenarios/confidence");
   found.portfolio_risk = read_columns<TailRisk>(file, "/scenarios/", kTailRisk);
   found.trade_risk = read_columns<TailRisk>(file, "/scenarios/trade_", kTailRisk);
   const auto is_known = [&](const TailRisk& risk) { return risk.scenario >= 0 && std::cmp_less(risk.scenario, count); };
-  expect_stored(found.portfolio_risk.size() == found.confidence.size() && found.trade_risk.size() == trades * found.confidence.size() &&
-                    std::ranges::all_of(found.portfolio_risk, is_known) && std::ranges::all_of(found.trade_risk, is_known),
+  expect_stored(found.portfolio_risk.size() == found.confidence.size() &&
+                    found.trade_risk.size() == trades * found.confidence.size() &&
+                    std::ranges::all_of(found.portfolio_risk, is_known) &&
+                    std::ranges::all_of(found.trade_risk, is_known),
                 "/scenarios/value_at_risk");
   return found;
 }
@@ -132,7 +137,8 @@ DistributionResults read_stored_distribution(const Hdf5File& file) {
   read_attributes(file, "/distribution", found, kStudy);
   if (file.has("/distribution/mass")) found.masses = read_columns<PointMass>(file, "/distribution/mass_", kMass);
   const std::size_t count = found.subjects.size();
-  expect_stored(count > 0 && found.quantiles.size() == count * found.levels.size() && found.bins.size() % count == 0, "/distribution");
+  expect_stored(count > 0 && found.quantiles.size() == count * found.levels.size() && found.bins.size() % count == 0,
+                "/distribution");
   return found;
 }
 

@@ -158,7 +158,9 @@ std::shared_ptr<const Model> read_local_vol(Fields& fields, const Underlying& un
   return make_local_vol(std::move(surface));
 }
 
-std::shared_ptr<const Model> make_local_vol(VolSurface surface) { return std::make_shared<LocalVol>(std::move(surface)); }
+std::shared_ptr<const Model> make_local_vol(VolSurface surface) {
+  return std::make_shared<LocalVol>(std::move(surface));
+}
 
 const SurfaceQuotes* surface_quotes_of(const Model& model) {
   const auto* local = dynamic_cast<const LocalVol*>(&model);

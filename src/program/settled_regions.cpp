@@ -30,7 +30,8 @@ void settle_conditions(const Kernel& kernel, Kernel::Code& code) {
   for (const int position : conditions) {
     Node& condition = code[position];
     for (const double value : {0, 1}) {
-      if (is_always(kernel, condition, value)) condition = {.op = Op::literal, .width = condition.width, .literal = value};
+      if (is_always(kernel, condition, value))
+        condition = {.op = Op::literal, .width = condition.width, .literal = value};
     }
   }
 }

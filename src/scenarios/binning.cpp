@@ -45,7 +45,8 @@ std::vector<MassBin> find_masses(std::span<const double> sorted, double magnitud
   };
   std::vector<std::pair<std::ptrdiff_t, double>> clusters;  // each with its size and its median
   for (auto run = sorted.begin(); run != sorted.end();) {
-    const auto end = std::find_if(run, sorted.end(), [top = *run + rounding_at(*run)](double value) { return value > top; });
+    const auto end =
+        std::find_if(run, sorted.end(), [top = *run + rounding_at(*run)](double value) { return value > top; });
     if (end - run >= kFewestRepeats) clusters.emplace_back(end - run, run[(end - run) / 2] + 0.0);
     run = end;
   }

@@ -37,7 +37,7 @@ class CountingWork final : public PathWork {
         executable_(context.backend.load_rows(program_, settings.precision)),
         scaling_(agree_on_scaling(plan.rows, settings, *executable_, context.ranks)),
         counter_(executable_->make_counter()),
- at_once_(executable_->most_paths_at_once()) {
+        at_once_(executable_->most_paths_at_once()) {
     // So that a processor counts values that are still in its caches.
     if (const u64 threads = context.backend.device().threads) at_once_ = std::min(at_once_, threads * kPathsPerThread);
     executable_->set_scaling(scaling_);
@@ -56,7 +56,8 @@ class CountingWork final : public PathWork {
     std::vector<Binning> binnings;
     for (std::size_t i = 0; i < samples.size(); ++i) {
       const double magnitude = plan_.subjects[i].magnitude;
-      binnings.push_back(choose_binning(std::move(samples[i]), shown_bins, magnitude > 0 ? magnitude : 1, settings_.precision));
+      binnings.push_back(
+          choose_binning(std::move(samples[i]), shown_bins, magnitude > 0 ? magnitude : 1, settings_.precision));
     }
     return binnings;
   }
@@ -136,7 +137,8 @@ class CountLedger final : public PlainLedger {
   void add(BatchSums batch) override {
     if (!batch.ranges.empty()) done_ = batch.ranges.back().end;
     PlainLedger::add(std::move(batch));
-    for (std::size_t i = 0; i < running.sums.outputs(); ++i) has_failed_ = has_failed_ || running.sums.rejected(i, 1) > 0;
+    for (std::size_t i = 0; i < running.sums.outputs(); ++i)
+      has_failed_ = has_failed_ || running.sums.rejected(i, 1) > 0;
     context_.on_progress(done_ * kSections, PlainLedger::limit() * kSections, resumed_ * kSections);
   }
 
@@ -163,16 +165,18 @@ std::string described(const CountedSubject& subject) {
 }
 
 [[noreturn]] void refuse_uncounted(const std::string& what) {
-  throw RunError(fmt::format("the value of {} is not a number, infinite or too large on some of the paths of its "
-                             "distribution. Look for a division by zero, or a model that explodes",
-                             what));
+  throw RunError(
+      fmt::format("the value of {} is not a number, infinite or too large on some of the paths of its "
+                  "distribution. Look for a division by zero, or a model that explodes",
+                  what));
 }
 
 // The price may have had importance sampling. If its paths found what these plain ones did not, their tails are short.
 bool misses_rare_paths(const CountedSubject& subject, const DistributionSubject& found, const Results& results) {
   const auto is_rare = [&](std::size_t trade) { return rests_on_rare_paths(results.accumulators.tuning, trade); };
   bool has_rare_trade = false;
-  for (std::size_t i = 0; i < results.trades.size() && !has_rare_trade; ++i) has_rare_trade = subject.trade.value_or(i) == i && is_rare(i);
+  for (std::size_t i = 0; i < results.trades.size() && !has_rare_trade; ++i)
+    has_rare_trade = subject.trade.value_or(i) == i && is_rare(i);
   Estimate price = results.portfolio;
   int doubtful = results.checks.portfolio_doubtful;
   double quantity = 1;
@@ -187,8 +191,8 @@ bool misses_rare_paths(const CountedSubject& subject, const DistributionSubject&
   return doubtful != 0 || (has_rare_trade && std::abs(found.mean - quantity * price.mean) > 5 * error);
 }
 
-DistributionResults distributions_of(const JointPlan& plan, std::span<const Binning> binnings, std::span<const i64> counts,
-                                     const std::vector<double>& levels, Results& results) {
+DistributionResults distributions_of(const JointPlan& plan, std::span<const Binning> binnings,
+                                     std::span<const i64> counts, const std::vector<double>& levels, Results& results) {
   DistributionResults found{.levels = levels};
   std::vector<std::string> doubted;
   for (std::size_t i = 0; i < binnings.size(); ++i) {
@@ -204,14 +208,16 @@ DistributionResults distributions_of(const JointPlan& plan, std::span<const Binn
     moments.kind = subject.kind;
     const bool is_short = misses_rare_paths(subject, moments, results);
     if (is_short) doubted.push_back(described(subject));
-    for (const double level : levels) found.quantiles.emplace_back(histogram.quantile(level)).doubtful |= is_short ? 1 : 0;
+    for (const double level : levels)
+      found.quantiles.emplace_back(histogram.quantile(level)).doubtful |= is_short ? 1 : 0;
     std::ranges::copy(histogram.shown_bins(), std::back_inserter(found.bins));
     for (const PointMass& mass : histogram.masses()) found.masses.emplace_back(mass).subject = static_cast<i64>(i);
   }
   if (!doubted.empty()) {
-    results.warnings.push_back(fmt::format("The distribution of {}{} lacks the rare paths that carry its price, so its "
-                                           "tails may be too short. Raise `paths` under [distribution].",
-                                           doubted[0], doubted.size() > 1 ? fmt::format(" (and {} more)", doubted.size() - 1) : ""));
+    results.warnings.push_back(
+        fmt::format("The distribution of {}{} lacks the rare paths that carry its price, so its "
+                    "tails may be too short. Raise `paths` under [distribution].",
+                    doubted[0], doubted.size() > 1 ? fmt::format(" (and {} more)", doubted.size() - 1) : ""));
   }
   return found;
 }
@@ -225,7 +231,8 @@ void run_distribution(Job job, const StudyContext& context, Results* results) {
   const JointPlan plan = plan_joint_paths(job, context.threads, context.train);
   CountingWork work(plan, job.simulation, context);
   Communicator& ranks = context.ranks;
-  const std::vector<Binning> binnings = ranks.is_root() ? work.choose_binnings(job.distribution->bins) : std::vector<Binning>();
+  const std::vector<Binning> binnings =
+      ranks.is_root() ? work.choose_binnings(job.distribution->bins) : std::vector<Binning>();
   std::vector<double> edges;
   for (const Binning& binning : binnings) edges.insert(edges.end(), binning.edges.begin(), binning.edges.end());
 
@@ -239,8 +246,10 @@ void run_distribution(Job job, const StudyContext& context, Results* results) {
     const BatchSizer sizer(context.backend, ranks.size(), program.chunk_paths, kSections * plan.rows.cost_per_path,
                            kSections * static_cast<double>(program.sets.back().groups.size()));
     RankReport uncounted;
-    run_batches(work, ledger, {done / program.chunk_paths * program.chunk_paths, sizer, false,
-                 context.keeper.is_keeping() ? &context.keeper : nullptr}, ranks, uncounted);
+    run_batches(work, ledger,
+                {done / program.chunk_paths * program.chunk_paths, sizer, false,
+                 context.keeper.is_keeping() ? &context.keeper : nullptr},
+                ranks, uncounted);
   }
   if (results == nullptr) return;
 

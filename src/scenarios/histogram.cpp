@@ -47,8 +47,9 @@ double Histogram::sum_above(Words words, int bin, double origin) const {
 }
 
 double Histogram::mean_in(int bin) const {
-  const double mean = binning_.edges[bin] + width(bin) / kPlacesInBin * static_cast<double>(pooled_[kFirstPlaceWord + bin]) /
-                                   static_cast<double>(pooled_[bin]);
+  const double mean = binning_.edges[bin] + width(bin) / kPlacesInBin *
+                                                static_cast<double>(pooled_[kFirstPlaceWord + bin]) /
+                                                static_cast<double>(pooled_[bin]);
   // All that is left of a perfect hedge is its rounding.
   return is_mass(bin) && std::abs(mean) < width(bin) / 256 ? 0 : mean;
 }
@@ -152,7 +153,8 @@ void Histogram::add_shortfall(QuantileEstimate& estimate, double level, Cut cut)
   }
   // As for a price, the error cannot be trusted if a handful of paths carry the variance.
   constexpr double kFewestCarriers = 10;
-  estimate.doubtful = static_cast<int>(tail * paths_ < kFewestTailPaths || squares * squares < kFewestCarriers * fourths);
+  estimate.doubtful =
+      static_cast<int>(tail * paths_ < kFewestTailPaths || squares * squares < kFewestCarriers * fourths);
 }
 
 std::vector<HistogramBin> Histogram::shown_bins() const {

@@ -35,7 +35,8 @@ class Selected {
 
   void note(const std::string& name) {
     constexpr std::size_t kMostSuggestions = 10'000;
-    if (!names_.empty() && !name.empty() && (names_.contains(name) || seen_.size() < kMostSuggestions)) seen_.insert(name);
+    if (!names_.empty() && !name.empty() && (names_.contains(name) || seen_.size() < kMostSuggestions))
+      seen_.insert(name);
   }
 
   void refuse_unseen(std::string_view noun) const {
@@ -85,7 +86,8 @@ class JointSurvey {
     const std::size_t count = static_cast<std::size_t>(request_.has_portfolio) + market_.netting_sets.size() +
                               std::ranges::count(market_.trades, true, &JointTrade::is_shown);
     if (count == 0 || count > kMaxDistributions) {
-      throw InputError(request_.place, fmt::format("asks for {} distributions; expected 1 to {}", count, kMaxDistributions));
+      throw InputError(request_.place,
+                       fmt::format("asks for {} distributions; expected 1 to {}", count, kMaxDistributions));
     }
     seat_assets();
     add_dates();
@@ -120,9 +122,10 @@ class JointSurvey {
     sets_.note(trade.netting_set);
     if (!trade.is_shown && !trade.is_in_total) return;
     if (seen.is_on_lattice) {
-      throw InputError(seen.place, fmt::format("trade '{}' is priced on a lattice, which has no paths for a distribution; "
-                                               "expected method = \"monte_carlo\", or a [distribution] without it",
-                                               trade.id));
+      throw InputError(seen.place,
+                       fmt::format("trade '{}' is priced on a lattice, which has no paths for a distribution; "
+                                   "expected method = \"monte_carlo\", or a [distribution] without it",
+                                   trade.id));
     }
     if (sets_.has(trade.netting_set) && known_sets_.insert(trade.netting_set).second)
       market_.netting_sets.push_back(trade.netting_set);
@@ -141,24 +144,29 @@ class JointSurvey {
     SeenAsset& seen = assets_.try_emplace(name, SeenAsset{std::move(asset)}).first->second;
     if (in_job != in_job_.end()) seen.in_job = in_job->second;
     if (assets_.size() > kMaxAssets)
-      throw InputError(request_.place, fmt::format("its trades have too many underlyings; expected at most {}", kMaxAssets));
+      throw InputError(request_.place,
+                       fmt::format("its trades have too many underlyings; expected at most {}", kMaxAssets));
     if (!user.trade.is_in_total) return name;
     if (seen.in_job < 0 && name == kUnnamedAsset && seen.is_in_total && spot != seen.asset.underlying.spot) {
-      throw InputError(user.place, "rows without an asset have different spots, and the distribution of a total depends "
-                                   "on which of them share an underlying; expected its name in a column `asset`");
+      throw InputError(user.place,
+                       "rows without an asset have different spots, and the distribution of a total depends "
+                       "on which of them share an underlying; expected its name in a column `asset`");
     }
     if (!std::exchange(seen.is_in_total, true)) seen.asset.underlying.spot = spot;
     return name;
   }
 
   double correlation_between(const SeenAsset& one, const SeenAsset& other) const {
-    const auto is_given = [&](const SeenAsset& asset) { return asset.in_job >= 0 && request_.is_correlation_given[asset.in_job]; };
+    const auto is_given = [&](const SeenAsset& asset) {
+      return asset.in_job >= 0 && request_.is_correlation_given[asset.in_job];
+    };
     if (is_given(one) && is_given(other)) return job_.correlation(one.in_job, other.in_job);
     if (request_.correlation || !one.is_in_total || !other.is_in_total) return request_.correlation.value_or(0);
-    throw InputError(request_.place,
-                     fmt::format("the distribution of a total depends on how {} and {} move together; expected "
-                                 "`correlation` under [market] or [distribution], which may be 0 for independent assets",
-                                 in_quotes(one.asset.underlying.name), in_quotes(other.asset.underlying.name)));
+    throw InputError(
+        request_.place,
+        fmt::format("the distribution of a total depends on how {} and {} move together; expected "
+                    "`correlation` under [market] or [distribution], which may be 0 for independent assets",
+                    in_quotes(one.asset.underlying.name), in_quotes(other.asset.underlying.name)));
   }
 
   void seat_assets() {
@@ -179,9 +187,10 @@ class JointSurvey {
     joint.correlation = is_one_value ? Correlation::with_common_factor(size, entries[1]) : Correlation(size, entries);
     if (!request_.correlation || is_one_value || joint.correlation.is_identity()) return;
     if (const double eigenvalue = joint.correlation.smallest_eigenvalue(); eigenvalue < kLowestEigenvalue) {
-      throw InputError(request_.place, fmt::format("no assets can have this `correlation` together with those of [market]: "
-                                                   "the smallest eigenvalue is {:.6g}; expected one nearer to 0",
-                                                   eigenvalue));
+      throw InputError(request_.place,
+                       fmt::format("no assets can have this `correlation` together with those of [market]: "
+                                   "the smallest eigenvalue is {:.6g}; expected one nearer to 0",
+                                   eigenvalue));
     }
   }
 
@@ -189,7 +198,8 @@ class JointSurvey {
     for (auto& [trade, names] : dates_) {
       for (int& asset : trade.contract.assets) asset = market_.seats.at(names[asset]);
       for (Event& event : trade.contract.events) {
-        if (event.continuous && watchers_ > 1) event.steps_per_year = std::max(event.steps_per_year, kJointWatchStepsPerYear);
+        if (event.continuous && watchers_ > 1)
+          event.steps_per_year = std::max(event.steps_per_year, kJointWatchStepsPerYear);
       }
       market_.job.trades.push_back(std::move(trade));
     }
@@ -227,7 +237,8 @@ Contract with_market_dates(const Job& solo) {
   std::vector<double> times = make_time_grid(solo).times;
   const double end = times.back();
   for (const Asset& asset : solo.assets)
-    std::ranges::copy_if(asset.model->needs().knots, std::back_inserter(times), [&](double knot) { return knot < end; });
+    std::ranges::copy_if(asset.model->needs().knots, std::back_inserter(times),
+                         [&](double knot) { return knot < end; });
   std::ranges::sort(times);
   Contract contract = solo.trades[0].contract;
   contract.on(std::move(times), nullptr);

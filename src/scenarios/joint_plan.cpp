@@ -99,15 +99,18 @@ class JointTracer {
   std::vector<std::size_t> totals_of(const JointTrade& trade) const {
     std::vector<std::size_t> totals;
     if (job_.distribution->has_portfolio) totals.push_back(0);
-    if (const auto set = set_subjects_.find(trade.netting_set); set != set_subjects_.end()) totals.push_back(set->second);
+    if (const auto set = set_subjects_.find(trade.netting_set); set != set_subjects_.end())
+      totals.push_back(set->second);
     return totals;
   }
 
   // What corrects an American price for the gaps between its dates is no part of any path's payoff.
   Contract paying_contract(const Job& solo, const JointTrade& trade) const {
     Contract contract = solo.trades[0].contract;
-    for (const std::size_t event : contract.exercise.correcting_events) contract.events[event].body = [](Scene& /*scene*/) {};
-    if (const auto policy = policies_.find(trade.index); policy != policies_.end()) contract.exercise.policy = policy->second;
+    for (const std::size_t event : contract.exercise.correcting_events)
+      contract.events[event].body = [](Scene& /*scene*/) {};
+    if (const auto policy = policies_.find(trade.index); policy != policies_.end())
+      contract.exercise.policy = policy->second;
     return contract;
   }
 
@@ -141,8 +144,10 @@ class JointTracer {
     SoloJob alone(job_);
     for (const JointTrade& trade : market_.trades) {
       const Job& solo = alone.of(trade.index);
-      const Value value = !is_live(solo.trades[0].contract) ? 0
-                              : position_value({builder, market_.job, grid_, market}, seated(paying_contract(solo, trade), solo), solo);
+      const Value value =
+          !is_live(solo.trades[0].contract)
+              ? 0
+              : position_value({builder, market_.job, grid_, market}, seated(paying_contract(solo, trade), solo), solo);
       for (const std::size_t total : totals_of(trade)) values[total] += value;
       if (trade.is_shown) values[next_shown++] = value;
     }
@@ -161,7 +166,8 @@ class JointTracer {
       plan_.subjects[i].value = i < totals ? PathValue{first_total + i, 1} : PathValue{i - totals};
     rows.program.totals = first_total + totals;
     rows.program.slots = static_cast<int>(shown.size());
-    if (shared_.emplace_back(std::make_unique<SharedMarket>(market_.job, grid_, rows.program.slots))->end_key() > kMostJointKeys)
+    if (shared_.emplace_back(std::make_unique<SharedMarket>(market_.job, grid_, rows.program.slots))->end_key() >
+        kMostJointKeys)
       refuse_as_too_large();
 
     trace_rows_of(shown, [&](std::size_t i, const RowCatalogue::Lowered& row) {
@@ -214,16 +220,20 @@ class JointTracer {
     const auto read = [&](int quantity, std::span<const int> assets, int steps_back = 0) {
       std::vector<double> keys;
       for (int end = 1; end <= grid.steps(); ++end) {
-        for (const int asset : assets) keys.push_back(shared_[0]->key_of(seats[asset], quantity, points[std::max(end - steps_back, 1)]));
+        for (const int asset : assets)
+          keys.push_back(shared_[0]->key_of(seats[asset], quantity, points[std::max(end - steps_back, 1)]));
       }
       return builder.read(builder.column(std::move(keys), static_cast<int>(assets.size())));
     };
     builder.filter_draws([&](Value /*drawn*/, int /*factor*/) {
       std::vector<double> scales(grid.steps());
-      for (int step = 0; step < grid.steps(); ++step) scales[step] = 1 / std::sqrt(grid.times[step + 1] - grid.times[step]);
+      for (int step = 0; step < grid.steps(); ++step)
+        scales[step] = 1 / std::sqrt(grid.times[step + 1] - grid.times[step]);
       const Value normals = builder.column(scales) * read(SharedMarket::brownian, assets_in_use(solo));
       scales[0] = 0;
-      return grid.steps() == 1 ? normals : normals - builder.column(scales) * read(SharedMarket::brownian, assets_in_use(solo), 1);
+      return grid.steps() == 1
+                 ? normals
+                 : normals - builder.column(scales) * read(SharedMarket::brownian, assets_in_use(solo), 1);
     });
     solo.correlation = {solo.assets.size(), 0.0};  // the Brownian motions have it already
     DrivenMarket market(builder, solo, grid, read);
@@ -244,11 +254,12 @@ class JointTracer {
   }
 
   [[noreturn]] void refuse_as_too_large() const {
-    throw InputError(job_.distribution->place,
-                     fmt::format("the joint paths of {} underlyings over {} steps are too large; expected at most {} "
-                                 "observed values on a path, and about 5,000,000 underlyings times steps. Use a smaller "
-                                 "steps_per_year, or ask only for some netting sets or trades",
-                                 market_.job.assets.size(), grid_.steps(), kMostJointSlots));
+    throw InputError(
+        job_.distribution->place,
+        fmt::format("the joint paths of {} underlyings over {} steps are too large; expected at most {} "
+                    "observed values on a path, and about 5,000,000 underlyings times steps. Use a smaller "
+                    "steps_per_year, or ask only for some netting sets or trades",
+                    market_.job.assets.size(), grid_.steps(), kMostJointSlots));
   }
 
   const Job& job_;

@@ -24,9 +24,9 @@ Job ShockedAssets::shocked(const Job& solo, std::size_t scenario, bool has_own_m
   Job moved{solo.simulation, solo.clock, shocks_.rate(scenario, solo.rate), shocks_.correlation(scenario, solo)};
   moved.trades = solo.trades;
   for (const Asset& asset : solo.assets) {
-    moved.assets.push_back(has_own_market
-                               ? shocks_.asset(scenario, asset, solo.rate)
-                               : assets_[(scenario - first_scenario_) * seats_.size() + seats_.at(asset.underlying.name)]);
+    moved.assets.push_back(
+        has_own_market ? shocks_.asset(scenario, asset, solo.rate)
+                       : assets_[(scenario - first_scenario_) * seats_.size() + seats_.at(asset.underlying.name)]);
   }
   return moved;
 }

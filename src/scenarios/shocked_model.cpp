@@ -44,7 +44,8 @@ SharedModel with_shocked_parameters(const Asset& asset, const AssetShock& shock)
       model = model->with_input_shift(i, std::pow(shocked_vol(std::sqrt(value), shock), 2) - value);
     } else if (name == "alpha") {
       // A shift is of the lognormal volatility at the old spot. The scheme divides by alpha.
-      const double unit = std::pow(asset.underlying.spot, 1 - std::ranges::find(inputs, "beta", &ModelInput::name)->value);
+      const double unit =
+          std::pow(asset.underlying.spot, 1 - std::ranges::find(inputs, "beta", &ModelInput::name)->value);
       model = model->with_input_shift(i, std::max(shocked_vol(value, shock, unit), 1e-12 * value) - value);
     }
   }
@@ -64,9 +65,10 @@ SharedModel with_shocked_surface(SurfaceQuotes quotes, double strike_factor, con
   if (surface.faults().empty()) return make_local_vol(std::move(surface));
   const QuoteFault& fault = surface.faults().front();
   const bool could_follow_spot = strike_factor == 1 && (shock.spot != 0 || shock.spot_absolute != 0);
-  throw InputError({}, fmt::format("gives the surface of {} {} at time {:.6g} and strike {:.6g}; expected a smaller shift{}",
-                                   after.name, fault.kind, quotes.times[fault.time], quotes.strikes[fault.strike],
-                                   could_follow_spot ? R"(, or smile = "sticky_moneyness")" : ""));
+  throw InputError(
+      {}, fmt::format("gives the surface of {} {} at time {:.6g} and strike {:.6g}; expected a smaller shift{}",
+                      after.name, fault.kind, quotes.times[fault.time], quotes.strikes[fault.strike],
+                      could_follow_spot ? R"(, or smile = "sticky_moneyness")" : ""));
 }
 
 }  // namespace

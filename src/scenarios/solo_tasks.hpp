@@ -14,8 +14,8 @@ namespace pathfold {
 // The policies of so many jobs of one trade each.
 using Trainer = std::function<std::vector<ExercisePolicy>(std::size_t, const std::function<Job(std::size_t)>&)>;
 
-// Calls file(i, make(solo, i)) for each i below `count`, with `solo` at trade_of(i). `make` runs on any thread. Neighbours with the
-// same trade share its job, so a book's row is read once for them.
+// Calls file(i, make(solo, i)) for each i below `count`, with `solo` at trade_of(i). `make` runs on any thread.
+// Neighbours with the same trade share its job, so a book's row is read once for them.
 template <class TradeOf, class Make, class File>
 void for_each_solo(const Job& job, std::size_t count, int threads, TradeOf trade_of, Make make, File file) {
   constexpr std::size_t kBlock = 4096;

@@ -37,7 +37,8 @@ std::string check_studies(const Job& job, int threads) {
   }
   if (job.distribution) {
     const JointPlan plan = plan_joint_paths(plain_job(job, 0), threads, nullptr);
-    text += fmt::format("Distributions: {}, on joint paths of {} steps\n", plan.subjects.size(), plan.rows.times.size() - 1);
+    text += fmt::format("Distributions: {}, on joint paths of {} steps\n", plan.subjects.size(),
+                        plan.rows.times.size() - 1);
   }
   return text;
 }
@@ -63,10 +64,11 @@ std::optional<Results> price_and_study(const Job& job, const JobPlan& plan, Back
     if (hooks.on_progress && done > earlier) hooks.on_progress({done, all, clock.seconds(), {}, earlier, study});
   };
   const auto train = [&](std::size_t count, const std::function<Job(std::size_t)>& job_at) {
- return train_each(count, job_at, backend, ranks); };
+    return train_each(count, job_at, backend, ranks);
+  };
   const int own_threads = backend.device().threads;
   const StudyContext context{backend, ranks, own_threads > 0 ? own_threads : default_thread_count(ranks.local_size()),
-                             keeper, show, train};
+                             keeper,  show,  train};
   if (job.scenarios) run_scenarios(plain_job(refined, job.scenarios->paths.value_or(paths)), context, prices);
   clock = {};
   study = "distribution";

@@ -49,7 +49,8 @@ TEST(Api, GivesThePortfoliosGreeksWithTheirMethods) {
 }
 
 TEST(Api, GivesScenariosAndDistributions) {
-  const PricedJob priced = price_file("configs/scenarios.toml", {.settings = {"simulation.paths=2000", "distribution.bins=8"}});
+  const PricedJob priced =
+      price_file("configs/scenarios.toml", {.settings = {"simulation.paths=2000", "distribution.bins=8"}});
   for (const PricedScenario& scenario : priced.scenarios) {
     double total = 0;
     for (const Amount& pnl : scenario.trade_pnl) total += pnl.value;

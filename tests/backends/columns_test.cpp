@@ -30,7 +30,8 @@ TEST(ColumnLoops, DotProductsAreRightAndHaveTheSameBitsOnAllInstructionSets) {
     for (int i = 0; i < count; ++i) {
       for (int j = 0; j <= i; ++j) {
         double plain = 0;
-        for (u64 path = 0; path < kRoundPaths; ++path) plain += columns[i * kStride + path] * columns[j * kStride + path];
+        for (u64 path = 0; path < kRoundPaths; ++path)
+          plain += columns[i * kStride + path] * columns[j * kStride + path];
         EXPECT_NEAR(first.at(i * count + j), plain, 1e-11);
       }
     }

@@ -25,7 +25,9 @@ struct CallLaw {
   double strike = 100;
   double vol = 0.2;
 
-  double score_of(double payoff) const { return (std::log((strike + payoff / kDiscount) / 100) - 0.05) / vol + vol / 2; }
+  double score_of(double payoff) const {
+    return (std::log((strike + payoff / kDiscount) / 100) - 0.05) / vol + vol / 2;
+  }
   double quantile(double level) const {
     return kDiscount * std::max(100 * std::exp(0.05 + vol * (gaussian_quantile(level) - vol / 2)) - strike, 0.0);
   }
@@ -54,7 +56,8 @@ void expect_call_law(const Results& results, std::size_t subject, CallLaw law, d
     SCOPED_TRACE(found.levels[i]);
     const QuantileEstimate& quantile = quantile_of(results, subject, i);
     EXPECT_TRUE(agrees(as_estimate(quantile.value, quantile.std_error), law.quantile(found.levels[i]), rounding, 4.5));
-    EXPECT_TRUE(agrees(as_estimate(quantile.shortfall, quantile.shortfall_error), law.shortfall(found.levels[i]), rounding, 4.5));
+    EXPECT_TRUE(agrees(as_estimate(quantile.shortfall, quantile.shortfall_error), law.shortfall(found.levels[i]),
+                       rounding, 4.5));
   }
 }
 
@@ -63,7 +66,9 @@ TEST_P(Distributions, ACallHasItsMassAtZeroAndALognormalTailUnderEveryMethod) {
                                "control_variate = true; importance_sampling = true; antithetic = true"}) {
     SCOPED_TRACE(settings);
     const Results results =
-        StudyJob{.trades = option("call", "call", 100), .study = "[distribution]; paths = 300001", .simulation = settings}.run(this_backend());
+        StudyJob{
+            .trades = option("call", "call", 100), .study = "[distribution]; paths = 300001", .simulation = settings}
+            .run(this_backend());
     const DistributionResults& found = *results.distribution;
     expect_call_law(results, 1, {}, 1e-5);
     EXPECT_EQ(quantile_of(results, 1, 3).value, 0);
@@ -90,7 +95,8 @@ TEST_P(Distributions, AHeavyTailIsResolvedOrMarked) {
   for (std::size_t i = 0; i < 3; ++i) {
     const QuantileEstimate& quantile = quantile_of(results, 0, i);
     EXPECT_TRUE(agrees(as_estimate(quantile.value, quantile.std_error), law.quantile(results.distribution->levels[i])));
-    EXPECT_TRUE(agrees(as_estimate(quantile.shortfall, quantile.shortfall_error), law.shortfall(results.distribution->levels[i])));
+    EXPECT_TRUE(agrees(as_estimate(quantile.shortfall, quantile.shortfall_error),
+                       law.shortfall(results.distribution->levels[i])));
     EXPECT_LT(quantile.std_error, 0.06 * quantile.value);
   }
   EXPECT_EQ(quantile_of(results, 0, 3).doubtful, 1);
@@ -98,7 +104,8 @@ TEST_P(Distributions, AHeavyTailIsResolvedOrMarked) {
 
 TEST_P(Distributions, ARoundedCapIsOneMass) {
   for (const char* settings : {"", "precision = 'single'"}) {
-    const Results results = StudyJob{.trades = option("long", "call", 95.1, "quantity = 0.7") + option("short", "call", 105.3, "quantity = -0.7"),
+    const Results results = StudyJob{.trades = option("long", "call", 95.1, "quantity = 0.7") +
+                                               option("short", "call", 105.3, "quantity = -0.7"),
                                      .study = "[distribution]; trades = false",
                                      .simulation = settings}
                                 .run(this_backend());
@@ -109,11 +116,15 @@ TEST_P(Distributions, ARoundedCapIsOneMass) {
 
 // A price weights the payoff with the chance of no touch, and would have neither this mass nor this sum.
 TEST_P(Distributions, BarriersAreTouchedOrNotAndAllTradesAgreeOnWhich) {
-  const std::string barrier = "type = 'barrier'; option = 'call'; strike = 0; maturity = 1; barrier = 90; monitoring = 'continuous';";
+  const std::string barrier =
+      "type = 'barrier'; option = 'call'; strike = 0; maturity = 1; barrier = 90; monitoring = 'continuous';";
   const Results results =
-      StudyJob{.trades = trade("out", barrier + "knock = 'down_out'; netting_set = 'both'") + trade("in", barrier + "knock = 'down_in'; netting_set = 'both'") +
+      StudyJob{.trades = trade("out", barrier + "knock = 'down_out'; netting_set = 'both'") +
+                         trade("in", barrier + "knock = 'down_in'; netting_set = 'both'") +
                          option("short", "call", 0, "quantity = -1; netting_set = 'both'") +
-                         trade("double", "type = 'double_barrier'; option = 'call'; strike = 0; maturity = 1; lower = 80; upper = 125; knock = 'out'; monitoring = 'continuous'"),
+                         trade("double",
+                               "type = 'double_barrier'; option = 'call'; strike = 0; maturity = 1; lower = 80; upper "
+                               "= 125; knock = 'out'; monitoring = 'continuous'"),
                .study = "[distribution]; portfolio = false; netting_sets = true; trades = ['out', 'double']"}
           .run(this_backend());
   EXPECT_EQ(mass_at(results, 0, 0).mean, 1);
@@ -122,7 +133,9 @@ TEST_P(Distributions, BarriersAreTouchedOrNotAndAllTradesAgreeOnWhich) {
 }
 
 TEST_P(Distributions, AnAmericanPutNeverPaysLessThanNothing) {
-  const Results results = StudyJob{.trades = option("put", "put", 100, "exercise = 'american'"), .study = "[distribution]; quantiles = 1e-4"}.run(this_backend());
+  const Results results = StudyJob{.trades = option("put", "put", 100, "exercise = 'american'"),
+                                   .study = "[distribution]; quantiles = 1e-4"}
+                              .run(this_backend());
   const DistributionSubject& found = results.distribution->subjects[0];
   EXPECT_EQ(results.distribution->bins[0].count, 0);
   EXPECT_EQ(quantile_of(results, 0, 0).value, 0);
@@ -132,21 +145,22 @@ TEST_P(Distributions, AnAmericanPutNeverPaysLessThanNothing) {
 // Sheppard's formula gives the chance that two correlated normals are both above their medians.
 TEST_P(Distributions, TheRowsOfABookFollowOneJointPath) {
   const auto row = [](const char* set, const char* asset, double spot, double vol, double maturity, bool is_own) {
-    return fmt::format("digital,call,{},{},{},{},{}\n", spot * std::exp((0.05 - vol * vol / 2) * maturity), maturity, set, asset,
-                       is_own ? fmt::format("{},{}", spot, vol) : ",");
+    return fmt::format("digital,call,{},{},{},{},{}\n", spot * std::exp((0.05 - vol * vol / 2) * maturity), maturity,
+                       set, asset, is_own ? fmt::format("{},{}", spot, vol) : ",");
   };
   const std::string book = "type,option,strike,maturity,netting_set,asset,spot,vol\n" +
                            row("assets", "A", 100, 0.2, 1, false) + row("assets", "B", 100, 0.3, 1, false) +
                            row("dates", "A", 100, 0.2, 0.25, false) + row("dates", "A", 70, 0.5, 1, true) +
                            row("names", "Gold", 10, 0.1, 1, true) + row("names", "Zinc", 20, 0.4, 1, true);
   for (const char* settings : {"", "sampler = 'sobol'; precision = 'single'"}) {
-    const Results results = StudyJob{.trades = "[book]; file = 'book.csv'",
-                                     .study = "[distribution]; netting_sets = true; correlation = 0.3; trades = ['4']",
-                                     .assets = kTwoAssets,
-                                     .market = "rate = 0.05; correlation = -0.6",
-                                     .simulation = settings,
-                                     .files = {{"book.csv", book}}}
-                                .run(this_backend());
+    const Results results = StudyJob{
+        .trades = "[book]; file = 'book.csv'",
+        .study = "[distribution]; netting_sets = true; correlation = 0.3; trades = ['4']",
+        .assets = kTwoAssets,
+        .market = "rate = 0.05; correlation = -0.6",
+        .simulation = settings,
+        .files = {
+            {"book.csv", book}}}.run(this_backend());
     const std::array correlations{-0.6, 0.5, 0.3};
     for (std::size_t i = 0; i < correlations.size(); ++i)
       EXPECT_TRUE(agrees(mass_at(results, 1 + i, 0), 0.25 + std::asin(correlations[i]) / (2 * std::numbers::pi))) << i;
@@ -158,10 +172,11 @@ TEST_P(Distributions, ManyNamesWithOneCorrelationAllPayAsOftenAsACommonFactorSay
   constexpr int kNames = 20;
   std::string book = "type,option,strike,maturity,asset,spot,vol\n";
   for (int i = 0; i < kNames; ++i) book += fmt::format("digital,call,{},1,N{},100,0.2\n", 100 * std::exp(0.03), i);
-  const Results results = StudyJob{.trades = "[book]; file = 'book.csv'",
-                                   .study = "[distribution]; correlation = 0.5",
-                                   .files = {{"book.csv", book}}}
-                              .run(this_backend());
+  const Results results = StudyJob{
+      .trades = "[book]; file = 'book.csv'",
+      .study = "[distribution]; correlation = 0.5",
+      .files = {
+          {"book.csv", book}}}.run(this_backend());
   // At this correlation, each count of payers is as likely as any other.
   for (int payers = 0; payers <= kNames; ++payers)
     EXPECT_TRUE(agrees(mass_at(results, 0, payers * kDiscount), 1.0 / (kNames + 1), 0, 4.5)) << payers;
@@ -174,14 +189,17 @@ TEST_P(Distributions, ARowWithItsOwnMarketCancelsItsTwin) {
       "barrier,put,100,0.7,,up_out,110,continuous,H,,1\nbarrier,put,50,0.7,,up_out,55,continuous,H,50,-2\n"
       "lookback,call,,0.5,,,,continuous,A,,1\nlookback,call,,0.5,,,,continuous,A,25,-4\n";
   for (const char* settings : {"", "sampler = 'sobol'"}) {
-    const Results results = StudyJob{.trades = "[book]; file = 'book.csv'",
-                                     .study = "[distribution]; trades = ['2', '4', '6']",
-                                     .assets = "[asset.A]; model = 'black_scholes'; spot = 100; vol = 0.2; [asset.H]; model = 'heston'; spot = 100;" + kHestonKeys,
-                                     .market = "rate = 0.05; correlation = 0.5",
-                                     .simulation = std::string("steps_per_year = 16;") + settings,
-                                     .paths = 2048,
-                                     .files = {{"book.csv", book}}}
-                                .run(this_backend());
+    const Results results = StudyJob{
+        .trades = "[book]; file = 'book.csv'",
+        .study = "[distribution]; trades = ['2', '4', '6']",
+        .assets =
+            "[asset.A]; model = 'black_scholes'; spot = 100; vol = 0.2; [asset.H]; model = 'heston'; spot = 100;" +
+            kHestonKeys,
+        .market = "rate = 0.05; correlation = 0.5",
+        .simulation = std::string("steps_per_year = 16;") + settings,
+        .paths = 2048,
+        .files = {
+            {"book.csv", book}}}.run(this_backend());
     // A touch is drawn from the chance of one on a row's own path, and from the step's extreme on a stored one.
     EXPECT_NEAR(quantile_of(results, 0, 1).value, 0, 1e-9);
     EXPECT_NEAR(quantile_of(results, 0, 7).value, 0, 1e-9);
@@ -190,8 +208,12 @@ TEST_P(Distributions, ARowWithItsOwnMarketCancelsItsTwin) {
 }
 
 TEST_P(Distributions, TheMeanOfAMixedBookIsItsPrice) {
-  const Results results = price(read_job({"job.toml", mixed_market() + "[book]\nfile = 'book.csv'\n[distribution]\nnetting_sets = ['south']\n",
-                                          {"simulation.steps_per_year=24"}, {{"book.csv", mixed_book(40, "ABHJ")}}}), this_backend());
+  const Results results =
+      price(read_job({"job.toml",
+                      mixed_market() + "[book]\nfile = 'book.csv'\n[distribution]\nnetting_sets = ['south']\n",
+                      {"simulation.steps_per_year=24"},
+                      {{"book.csv", mixed_book(40, "ABHJ")}}}),
+            this_backend());
   const Estimate south = std::ranges::find(results.netting_sets, "south", &NettingSetResult::name)->value;
   for (std::size_t i = 0; i < 2; ++i) {
     const DistributionSubject& found = results.distribution->subjects.at(i);
@@ -218,7 +240,8 @@ TEST(DistributionErrors, CoverTheTruthAsOftenAsTheyClaim) {
         const QuantileEstimate& found = quantile_of(results, 0, i);
         const double level = results.distribution->levels[i];
         of_quantiles += std::pow((found.value - CallLaw().quantile(level)) / found.std_error, 2) / (2 * kSeeds);
-        of_shortfalls += std::pow((found.shortfall - CallLaw().shortfall(level)) / found.shortfall_error, 2) / (2 * kSeeds);
+        of_shortfalls +=
+            std::pow((found.shortfall - CallLaw().shortfall(level)) / found.shortfall_error, 2) / (2 * kSeeds);
       }
     }
     EXPECT_THAT(of_quantiles, testing::AllOf(testing::Gt(0.5), testing::Lt(1.5))) << settings;
@@ -242,7 +265,9 @@ TEST(Histogram, AgreesWithItsSortedSample) {
     const double mass = round % 6 == 5 ? 1 : uniform();
     const auto draw = [&] {
       const double u = uniform();
-      return scale * (u < mass ? std::floor(3 * u) : round % 3 == 0 ? 1000 + 1e-3 * uniform() : std::pow(uniform(), -0.6) - 1.5);
+      return scale * (u < mass         ? std::floor(3 * u)
+                      : round % 3 == 0 ? 1000 + 1e-3 * uniform()
+                                       : std::pow(uniform(), -0.6) - 1.5);
     };
     std::vector<double> values(4096);
     std::ranges::generate(values, draw);
@@ -254,7 +279,8 @@ TEST(Histogram, AgreesWithItsSortedSample) {
     std::vector<std::span<const i64>> sections;
     for (std::size_t i = 0; i < kValues; ++i) {
       i64* section = &words[i % kSections * kHistogramWords];
-      count_values<1>(&values[i], binning.edges.data(), densities.data(), [&](int word, u32 amount) { section[word] += amount; });
+      count_values<1>(&values[i], binning.edges.data(), densities.data(),
+                      [&](int word, u32 amount) { section[word] += amount; });
       if (i < kSections) sections.emplace_back(section, kHistogramWords);
     }
     const Histogram histogram(binning, sections);
@@ -263,7 +289,8 @@ TEST(Histogram, AgreesWithItsSortedSample) {
       SCOPED_TRACE(fmt::format("round {}, level {}", round, level));
       const QuantileEstimate found = histogram.quantile(level);
       const auto cut = values.begin() + static_cast<std::ptrdiff_t>(level * kValues);
-      const double mean = level > 0.5 ? std::reduce(cut, values.end()) / ((1 - level) * kValues) : std::reduce(values.begin(), cut) / (level * kValues);
+      const double mean = level > 0.5 ? std::reduce(cut, values.end()) / ((1 - level) * kValues)
+                                      : std::reduce(values.begin(), cut) / (level * kValues);
       EXPECT_TRUE(agrees(as_estimate(found.value, found.std_error), cut[-1], 0, 2));
       EXPECT_TRUE(agrees(as_estimate(found.shortfall, found.shortfall_error), mean, 1e-10 * std::abs(mean), 0.5));
     }

@@ -8,14 +8,17 @@ namespace {
 using testing::HasSubstr;
 
 StudyJob with_history(const std::string& csv, const std::string& key = "'days.csv'") {
-  return {.trades = option("call", "call", 100), .study = "[scenarios]; history = " + key, .files = {{"days.csv", csv}}};
+  return {
+      .trades = option("call", "call", 100), .study = "[scenarios]; history = " + key, .files = {{"days.csv", csv}}};
 }
 
 TEST(ShiftHistory, ReadsWhatSpreadsheetsSave) {
-  for (const char* csv : {"date,spot:A,rate,remark\nmon,-0.0125,0.001,quiet\ntue,0.5,0,\n",
-                          "\xEF\xBB\xBF" "Date;Spot: a;Rate\r\nmon;-0,0125;0,001\r\n;;\r\ntue;0,5;0\r\n",
-                          "Daily moves,,\n\nScenario,SPOT:A,rate,\nmon,-1.25%,0.10%,\nScenario,SPOT:A,rate,\n\"tue\", 50% ,0,\n",
-                          "\tspot:A\trate\nmon\t(0.0125)\t1E-03\ntue\t.5\t0"}) {
+  for (const char* csv :
+       {"date,spot:A,rate,remark\nmon,-0.0125,0.001,quiet\ntue,0.5,0,\n",
+        "\xEF\xBB\xBF"
+        "Date;Spot: a;Rate\r\nmon;-0,0125;0,001\r\n;;\r\ntue;0,5;0\r\n",
+        "Daily moves,,\n\nScenario,SPOT:A,rate,\nmon,-1.25%,0.10%,\nScenario,SPOT:A,rate,\n\"tue\", 50% ,0,\n",
+        "\tspot:A\trate\nmon\t(0.0125)\t1E-03\ntue\t.5\t0"}) {
     SCOPED_TRACE(csv);
     const StudyJob job = with_history(csv);
     ASSERT_EQ(job.problems(), "");
@@ -42,12 +45,15 @@ TEST(ShiftHistory, NamesThePlaceAndTheCauseOfAProblem) {
            {"date,spot:A\n\"mon,0.1\n", "quote"}}) {
     EXPECT_THAT(with_history(csv).problems(), HasSubstr(message)) << csv;
   }
-  EXPECT_EQ(with_history("spot:A,spot:Z,note\n0.1,0,x\n", "{file = 'days.csv', ignore_columns = ['spot:Z', 'Note']}").problems(), "");
+  EXPECT_EQ(with_history("spot:A,spot:Z,note\n0.1,0,x\n", "{file = 'days.csv', ignore_columns = ['spot:Z', 'Note']}")
+                .problems(),
+            "");
 }
 
 TEST(ShiftHistory, WarnsOfASpotThatItLeavesOutAndOfTooFewDays) {
   const std::vector<std::string> warnings = with_history("rate\n0.001\n").run().warnings;
-  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("too few for a confidence of 0.99"), HasSubstr("no spot column for \"A\"")));
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("too few for a confidence of 0.99"),
+                                             HasSubstr("no spot column for \"A\"")));
 }
 
 TEST(StudyKeys, AreRefusedWithTheirCause) {
@@ -71,7 +77,8 @@ TEST(StudyKeys, AreRefusedWithTheirCause) {
            {"[distribution]; trades = ['onA']; portfolio = false", "did you mean \"on-A\""},
            {"[distribution]; trades = false; portfolio = false", "asks for 0 distributions"},
            {"[distribution]", "how \"A\" and \"B\" move together"}}) {
-    const StudyJob job{option("on-A", "call", 100, "asset = 'A'") + option("on-B", "call", 100, "asset = 'B'"), study, kTwoAssets};
+    const StudyJob job{option("on-A", "call", 100, "asset = 'A'") + option("on-B", "call", 100, "asset = 'B'"), study,
+                       kTwoAssets};
     EXPECT_THAT(job.problems(), HasSubstr(message)) << study;
   }
 }
@@ -79,19 +86,32 @@ TEST(StudyKeys, AreRefusedWithTheirCause) {
 TEST(StudyMarkets, AreRefusedWhereTheyCannotBe) {
   const std::string stress = "[[scenarios.stress]]; name = 'bad';";
   const std::string call = option("call", "call", 100);
-  EXPECT_THAT((StudyJob{trade("worst", "type = 'worst_of'; assets = ['A', 'B', 'C']; option = 'put'; strike = 90; maturity = 1"),
-                        stress + "correlation = -0.9", kTwoAssets + "; [asset.C]; model = 'black_scholes'; spot = 1; vol = 0",
-                        "rate = 0; correlation = 0.2"}.problems()),
-              HasSubstr("scenario \"bad\" gives the assets of trade 'worst' correlations that none can have"));
-  EXPECT_THAT((StudyJob{call, stress + "vol = 0.1", "[asset.A]; model = 'custom'; spot = 100; state.S = {drift = '0', diffusion = 'S / 5'}"}.problems()),
+  EXPECT_THAT(
+      (StudyJob{
+          trade("worst", "type = 'worst_of'; assets = ['A', 'B', 'C']; option = 'put'; strike = 90; maturity = 1"),
+          stress + "correlation = -0.9", kTwoAssets + "; [asset.C]; model = 'black_scholes'; spot = 1; vol = 0",
+          "rate = 0; correlation = 0.2"}
+           .problems()),
+      HasSubstr("scenario \"bad\" gives the assets of trade 'worst' correlations that none can have"));
+  EXPECT_THAT((StudyJob{call, stress + "vol = 0.1",
+                        "[asset.A]; model = 'custom'; spot = 100; state.S = {drift = '0', diffusion = 'S / 5'}"}
+                   .problems()),
               HasSubstr("no parameter `vol` or `sigma`"));
   EXPECT_THAT((StudyJob{call, stress + "vol = -0.15",
-                        "[asset.A]; model = 'local_vol'; spot = 100; surface = {times = [0.5, 1], strikes = [100], vols = [[0.25], [0.2]]}"}.problems()),
+                        "[asset.A]; model = 'local_vol'; spot = 100; surface = {times = [0.5, 1], strikes = [100], "
+                        "vols = [[0.25], [0.2]]}"}
+                   .problems()),
               HasSubstr("calendar arbitrage"));
-  EXPECT_THAT((StudyJob{option("tree", "put", 100, "method = 'binomial'") + call, "[distribution]"}.problems()), HasSubstr("no paths for a distribution"));
-  EXPECT_THAT((StudyJob{.trades = "[book]; file = 'book.csv'", .study = "[distribution]", .assets = "",
-                        .files = {{"book.csv", "type,option,strike,maturity,spot,vol\nvanilla,put,9,1,10,0.2\nvanilla,put,9,1,11,0.2\n"}}}.problems()),
-              HasSubstr("book.csv:3: rows without an asset have different spots"));
+  EXPECT_THAT((StudyJob{option("tree", "put", 100, "method = 'binomial'") + call, "[distribution]"}.problems()),
+              HasSubstr("no paths for a distribution"));
+  EXPECT_THAT(
+      (StudyJob{.trades = "[book]; file = 'book.csv'",
+                .study = "[distribution]",
+                .assets = "",
+                .files = {{"book.csv",
+                           "type,option,strike,maturity,spot,vol\nvanilla,put,9,1,10,0.2\nvanilla,put,9,1,11,0.2\n"}}}
+           .problems()),
+      HasSubstr("book.csv:3: rows without an asset have different spots"));
 }
 
 }  // namespace

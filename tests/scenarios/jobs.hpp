@@ -26,8 +26,8 @@ struct StudyJob {
   std::map<std::string, std::string> files;
 
   Job job(std::vector<std::string> settings = {}) const {
-    std::string text =
-        fmt::format("[simulation]; paths = {}; {}; [market]; {}; {}; {}; {}", paths, simulation, market, assets, trades, study);
+    std::string text = fmt::format("[simulation]; paths = {}; {}; [market]; {}; {}; {}; {}", paths, simulation, market,
+                                   assets, trades, study);
     std::ranges::replace(text, ';', '\n');
     return read_job({"job.toml", text, std::move(settings), files});
   }
@@ -61,7 +61,8 @@ inline Estimate as_estimate(double value, double std_error) { return {.mean = va
 inline Estimate as_estimate(const ProfitAndLoss& found) { return as_estimate(found.value, found.std_error); }
 
 inline const std::string kTwoAssets =
-    "[asset.A]; model = 'black_scholes'; spot = 100; vol = 0.2; [asset.B]; model = 'black_scholes'; spot = 100; vol = 0.3";
+    "[asset.A]; model = 'black_scholes'; spot = 100; vol = 0.2; [asset.B]; model = 'black_scholes'; spot = 100; vol = "
+    "0.3";
 inline const std::string kHestonKeys = "v0 = 0.04; kappa = 1.5; theta = 0.09; xi = 0.4; rho = -0.6";
 
 }  // namespace pathfold::test
