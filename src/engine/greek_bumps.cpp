@@ -162,9 +162,10 @@ double TradeBumps::boundary_layer(const Deviations& deviations) const {
   return deviations.to_last_date * deviations.to_last_date / (2 * std::abs(carry) * level_of(deviations));
 }
 
-// Two of them must stay short of a kink. A running extreme varies by about 0.6 of the spot's deviation.
+// Two of them must stay short of a kink; a running extreme varies by about 0.6 of the spot's deviation. And far in a
+// tail the price bends over less than a deviation.
 double TradeBumps::widest_bump(const Deviations& deviations) const {
-  return deviations.to_first_date > 0 ? 0.15 * room_ * deviations.to_first_date : HUGE_VAL;
+  return deviations.to_first_date > 0 ? std::min(0.15 * room_, 0.6 / distance_) * deviations.to_first_date : HUGE_VAL;
 }
 
 std::vector<double> TradeBumps::choices_today(const Bump& bump, int multiple) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/bumped_markets.hpp"
+#include "risk/jump_windows.hpp"
 
 namespace pathfold {
 
@@ -15,9 +16,8 @@ bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGr
 // Each function throws InputError if the precision cannot resolve the bumps that the trade needs.
 class TradeBumps {
  public:
-  // `room` is that of a JumpStudy.
-  TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid, double room = HUGE_VAL)
-      : job_(job), trade_(trade), grid_(grid), room_(room) {}
+  TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid, const JumpStudy& jumps = {})
+      : job_(job), trade_(trade), grid_(grid), room_(jumps.room), distance_(jumps.distance) {}
 
   Bump of(const MarketInput& input);
   // A wider bump of a spot, for a second difference of a price that jumps. Five points allow more than three.
@@ -48,6 +48,7 @@ class TradeBumps {
   const Trade& trade_;
   const TimeGrid& grid_;
   double room_;
+  double distance_;
   double last_date_ = 0;
   std::optional<std::vector<Deviations>> deviations_;
   std::map<const MarketInput*, Bump> known_;

@@ -21,6 +21,8 @@ constexpr std::size_t kMostGreeks = 1 << 16;
 // An adjoint's error comes from the scatter of its chunks, and fewer paths than this make too few.
 constexpr u64 kFewestAdjointSamples = 8192;
 constexpr std::size_t kMostTangentsForFewPaths = 64;
+// Up to here, bumps reach a given error sooner than the narrow windows of crowded boundaries do.
+constexpr std::ptrdiff_t kMostInputsForBumps = 24;
 
 // Terms that move with the spot would move the best boundary too, and a trained one does not follow.
 void refuse_gamma_of_moving_terms(const Job& job, const Trade& trade, const TimeGrid& grid) {
@@ -111,7 +113,12 @@ class GreekPlanner {
       jumps = {study_jumps(builder_.program(), sites, all), std::move(sites)};
     }
 
-    TradeBumps bumps(job_, trade, tracing_.grid, jumps.room);
+    const auto its_inputs =
+        std::ranges::count_if(inputs_, [&](const MarketInput& input) { return input.concerns(trade.contract); });
+    const bool is_automatic = job_.simulation.greek_method == GreekMethod::automatic;
+    if (is_automatic && jumps.is_crowded && its_inputs <= kMostInputsForBumps) jumps.windows.reset();
+
+    TradeBumps bumps(job_, trade, tracing_.grid, jumps);
     const std::size_t of_price = objectives_.size();
     objectives_.push_back({index});
     const auto add_first_order = [&](int input) {

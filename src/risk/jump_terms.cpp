@@ -24,6 +24,9 @@ Value joined(Op op, Value a, Value b) {
   return a.is(neutral) || a.is(b) ? b : b.is(neutral) ? a : apply(op, a, b);
 }
 
+// A margin beyond its window still counts up to here, since a later spelling of its boundary may be within its own.
+constexpr double kFar = kFlippedMargins;
+
 // The comparisons of a step, or of the finish. Margins are in windows.
 class Boundaries {
  public:
@@ -31,12 +34,12 @@ class Boundaries {
     const Value size = abs(margin.distance) * inverse_window;
     margins_.emplace_back(size, margin.is_due);
     inverse_windows_[site] = inverse_window;
-    nearest_ = guard(margin.is_due, min(nearest_, reduce(Op::min, select(seam(size < 1), size, 1))), nearest_);
+    nearest_ = guard(margin.is_due, min(nearest_, reduce(Op::min, select(seam(size < kFar), size, kFar))), nearest_);
     is_due_ = joined(Op::either, is_due_, margin.is_due);
   }
 
   const std::map<int, Value>& inverse_windows() const { return inverse_windows_; }
-  // At most 1.
+  // At most kFar.
   Value nearest() const { return nearest_; }
   Value is_due() const { return is_due_; }
 
@@ -54,7 +57,7 @@ class Boundaries {
 
   std::vector<std::pair<Value, Value>> margins_;
   std::map<int, Value> inverse_windows_;
-  Value nearest_ = 1;
+  Value nearest_ = kFar;
   Value is_due_ = 0;
 };
 
@@ -65,7 +68,7 @@ class Flipped {
   Flipped(Builder& builder, const NodeSet& differs, const Boundaries& boundaries, Value nearest,
           const std::function<Value(const Node&, Value)>& state_of)
       : builder_(builder) {
-    const Value reach = select(nearest < 1, kFlippedMargins * nearest, -1);
+    const Value reach = select(nearest < kFar, kFlippedMargins * nearest, -1);
     for (int i = 0; i < std::ssize(differs); ++i) {
       if (!differs[i]) continue;
       const Node node = builder.program().nodes[i];
@@ -101,7 +104,7 @@ class Twin {
 
   void run_steps(const Boundaries& boundaries) {
     if (states_.empty()) return;
-    const Builder::State nearest = builder_.carry(1);
+    const Builder::State nearest = builder_.carry(kFar);
     const Value before = builder_.current(nearest);
     const Value here = boundaries.nearest();
     const auto [kept, fresh] = both_courses(boundaries, before, Op::state);
@@ -151,7 +154,7 @@ class Twin {
       return reading == Op::state ? builder_.current(states_.at(node.detail)) : builder_.last(states_.at(node.detail));
     };
     const Value here = boundaries.nearest();
-    const Value stays_flipped = before < 1 && before <= kFlippedMargins * here;
+    const Value stays_flipped = before < kFar && before <= kFlippedMargins * here;
     const auto restarted = [&](const Node& node, Value own) { return select(stays_flipped, carried(node, own), own); };
     return {Flipped(builder_, differs_, boundaries, before, carried),
             Flipped(builder_, differs_, boundaries, here, restarted)};
@@ -161,7 +164,7 @@ class Twin {
   int price_;
   NodeSet differs_;
   std::map<int, Builder::State> states_;  // by the path's own
-  Value nearest_ = 1;
+  Value nearest_ = kFar;
   Value visits_ = 0;
   Value neighbours_ = 0;
   Value near_ties_ = 0;

@@ -7,7 +7,9 @@ namespace {
 using JumpGreeks = GreeksOnEachBackend;
 PATHFOLD_ON_EACH_BACKEND(JumpGreeks);
 
-const Settings kManySobolPoints{"simulation.sampler=sobol", "simulation.paths=524288"};
+// Left to itself, the engine would take bumps for most of these.
+const Settings kManySobolPoints{"simulation.sampler=sobol", "simulation.paths=524288",
+                                "simulation.greek_method=tangent"};
 
 TEST_P(JumpGreeks, OneBoundaryCountsOnceHoweverItIsWritten) {
   for (const char* script :
@@ -18,6 +20,28 @@ TEST_P(JumpGreeks, OneBoundaryCountsOnceHoweverItIsWritten) {
     SCOPED_TRACE(script);
     expect_greeks(result(script_job(script), kManySobolPoints), digital_value);
   }
+}
+
+TEST_P(JumpGreeks, ABoundaryInATailMayHaveTwoSpellings) {
+  for (const auto& [strike, test] : {std::pair{150.0, "(spot / 100)^4 > 1.5^4"}, {250.0, "spot / 100 > 2.5"}}) {
+    const auto twice = [strike = strike](Inputs in) { return 2 * digital_at(in, strike); };
+    const std::string script = "on maturity { pay (spot > " + std::to_string(strike) + ") + (" + test + ") }";
+    expect_greeks(result(script_job(script), kManySobolPoints), twice);
+  }
+}
+
+TEST_P(JumpGreeks, AnAutocallsCouponLevelMayBeItsKnockIn) {
+  const std::string note = market_of() +
+                           "[[trade]]\nid = 't'\ntype = 'autocall'\nassets = ['A']\nmaturity = 3\ninitial = [100]\n"
+                           "notional = 100\nobservations = 3\nmonitoring = 3\ncall_level = 1\ncoupon = 0.1\n"
+                           "coupon_level = 0.6\nknock_in = 0.6\n";
+  const auto by = [&](const std::string& method) {
+    return result(note, {"simulation.paths=2097152", "simulation.greeks=['vega']", "simulation.greek_method=" + method})
+        .greeks.at(0);
+  };
+  const GreekResult bumped = by("auto");
+  EXPECT_EQ(bumped.method(), "bump");
+  EXPECT_TRUE(agrees(by("adjoint").value, bumped.value.mean, 2 * bumped.value.std_error));
 }
 
 TEST_P(JumpGreeks, ABranchThatDoesNotJumpAddsNothing) {
