@@ -113,10 +113,8 @@ class GreekPlanner {
       jumps = {study_jumps(builder_.program(), sites, all), std::move(sites)};
     }
 
-    const auto its_inputs =
-        std::ranges::count_if(inputs_, [&](const MarketInput& input) { return input.concerns(trade.contract); });
     const bool is_automatic = job_.simulation.greek_method == GreekMethod::automatic;
-    if (is_automatic && jumps.is_crowded && its_inputs <= kMostInputsForBumps) jumps.windows.reset();
+    if (is_automatic && jumps.is_crowded && std::ssize(inputs_) <= kMostInputsForBumps) jumps.windows.reset();
 
     TradeBumps bumps(job_, trade, tracing_.grid, jumps);
     const std::size_t of_price = objectives_.size();

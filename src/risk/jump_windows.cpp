@@ -193,7 +193,7 @@ Crowding crowding_of(const Program& program, const JumpSites& sites, const JumpW
 bool narrow_windows(const Program& program, const JumpSites& sites, JumpWindows& windows, JumpStudy& study) {
   for (int round = 0; round < kMostNarrowings; ++round) {
     const auto [visits, factor, near_ties] = crowding_of(program, sites, windows);
-    if (near_ties > 1 || (round > 0 && visits < kFewestVisits)) return false;
+    if (near_ties > 1 || ((study.is_crowded || round > 0) && visits < kFewestVisits)) return false;
     study.is_crowded = study.is_crowded || factor > 2;
     // By degrees, since neighbours need not thin out in proportion.
     const double narrowing = std::max(std::sqrt(factor), std::min(factor, 2.0));

@@ -12,7 +12,11 @@ constexpr std::size_t kMostSamples = 4096;
 // Of the paths nearest to one boundary, so many must also be near the other, with margins in nearly one ratio.
 constexpr std::size_t kNearestPaths = 48;
 constexpr std::size_t kFewestAgreeing = 4;
-constexpr double kRatioTolerance = 1.1;
+// One ratio over margins of different sizes is no chance. Far in a tail they are all alike, and it bends more.
+constexpr double kRatioTolerance = 1.01;
+constexpr double kLeastSpan = 1.5;
+constexpr double kTailSpan = 3;
+constexpr double kTailRatioTolerance = 1.1;
 constexpr double kNearShare = 0.05;
 // Well within kFlippedMargins, also after rounding.
 constexpr double kMostMismatch = 1.3;
@@ -38,20 +42,25 @@ NearPaths near_paths_of(std::span<const double> values) {
 // How much larger the second margin is than the first, where they vanish together.
 std::optional<double> common_ratio(std::span<const double> one, const NearPaths& near_one,
                                    std::span<const double> other, const NearPaths& near_other) {
-  std::vector<double> ratios;
+  std::vector<std::pair<double, double>> ratios;  // each with the size of the first margin
   for (const std::size_t path : near_one.nearest) {
-    if (std::abs(other[path]) <= near_other.near_limit) ratios.push_back(std::abs(other[path] / one[path]));
+    if (!(std::abs(other[path]) <= near_other.near_limit)) continue;
+    ratios.emplace_back(std::abs(other[path] / one[path]), std::abs(one[path]));
   }
   std::ranges::sort(ratios);
-  std::optional<double> best;
-  double least_spread = kRatioTolerance;
+  const bool is_in_tail =
+      ratios.size() == kNearestPaths &&
+      std::abs(one[near_one.nearest.back()]) < kTailSpan * std::abs(one[near_one.nearest[kFewestAgreeing]]);
   for (std::size_t i = 0; i + kFewestAgreeing <= ratios.size(); ++i) {
-    const double spread = ratios[i + kFewestAgreeing - 1] / ratios[i];
-    if (!(spread < least_spread)) continue;
-    least_spread = spread;
-    best = ratios[i];
+    const auto run = std::span(ratios).subspan(i, kFewestAgreeing);
+    const auto [least, most] = std::ranges::minmax(run, {}, &std::pair<double, double>::second);
+    const double spread = run.back().first / run.front().first;
+    if (is_in_tail ? spread < kTailRatioTolerance
+                   : spread < kRatioTolerance && most.second > kLeastSpan * least.second) {
+      return run.front().first;
+    }
   }
-  return best;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -74,8 +83,8 @@ bool match_shared_boundaries(std::span<const MarginSample> samples) {
       if (ratio) matches.push_back({samples[i].inverse_window, samples[j].inverse_window, *ratio});
     }
   }
-  // A second and third round pass a narrowing on to further spellings.
-  for (int round = 0; round < 3; ++round) {
+  // A second round passes a narrowing on to further spellings.
+  for (int round = 0; round < 2; ++round) {
     for (const auto& [one, other, ratio] : matches) {
       if (*other * ratio > kMostMismatch * *one) *one = *other * ratio;
       if (*one > kMostMismatch * *other * ratio) *other = *one / ratio;
