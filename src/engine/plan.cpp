@@ -22,7 +22,7 @@ namespace {
 constexpr double kChunkCost = 4096;
 // Ten times what a weight of a projection costs, in operations.
 constexpr double kWeightCost = 1000;
-constexpr std::size_t kWeightsPerRow = 900;  // that cost as much as a row itself on a GPU
+constexpr std::size_t kWeightsPerRow = 32;  // more would tie the chunks of common runs to their paths
 constexpr double kMostAdjointRounds = 32;
 constexpr double kFewestAdjointChunks = 32;
 constexpr double kMaxSampledSpots = 1 << 25;

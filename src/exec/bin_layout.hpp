@@ -66,6 +66,7 @@ PATHFOLD_PORTABLE void count_values(const double* values, const double* edges, c
       continue;
     }
     add(bins[i], 1);
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and device code has no lround
     add(kFirstPlaceWord + bins[i], static_cast<u32>((values[i] - edges[bins[i]]) * densities[bins[i]] + 0.5));
   }
 }

@@ -75,7 +75,7 @@ class CountingWork : public PathWork {
   }
   Tally take_held() override { return {{}, {std::exchange(held_, 0)}}; }
 
-  static double triangle(u64 end) { return static_cast<double>(end * (end + 1) / 2); }
+  static double triangle(u64 end) { return static_cast<double>(end * (end + 1)) / 2; }
   std::atomic<int> batches = 0;
 
  private:
