@@ -13,7 +13,7 @@ install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONE
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pathfold)
 cmake_path(GET LIBCSV_LIBRARY PARENT_PATH libcsv_folder)
 configure_package_config_file(cmake/pathfold-config.cmake.in pathfold-config.cmake INSTALL_DESTINATION ${package_folder})
-write_basic_package_version_file(pathfold-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(pathfold-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS pathfold_library EXPORT pathfold-targets COMPONENT library
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY src/api/include/ TYPE INCLUDE COMPONENT library)
