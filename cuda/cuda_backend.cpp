@@ -118,11 +118,15 @@ class CudaBackend final : public Backend {
   }
 
   void compile_ahead(const Kernel& kernel, Precision precision, bool is_for_samples) override {
-    gpu_.compile_ahead(emit_cuda(kernel, precision, is_for_samples ? KernelUse::sample : KernelUse::sum));
+    gpu_.compile_ahead({emit_cuda(kernel, precision, is_for_samples ? KernelUse::sample : KernelUse::sum)});
   }
 
   std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision) override {
     return load_cuda_rows(program, precision, gpu_);
+  }
+
+  void compile_rows_ahead(const RowProgram& program, Precision precision) override {
+    gpu_.compile_ahead(row_sources(program, precision));
   }
 
   void roll_back(const Forest& forest, Precision precision, TreeTop* tops) override {

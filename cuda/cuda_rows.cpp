@@ -23,16 +23,13 @@ class CudaRows final : public RowExecutable {
         tables_(std::vector<Real>(program.tables.begin(), program.tables.end())),
         centring_(program.outputs),
         sums_(std::size_t{kOutputWords} * program.outputs) {
-    std::vector<std::string> sources;
     u64 most_groups = program.totals;
     for (const RowSet& set : program.sets) {
-      sources.push_back(emit_row_kernel(set, precision));
       sets_.push_back({DeviceBuffer<Row>(set.rows), DeviceBuffer<RowGroup>(set.groups),
                        DeviceBuffer<int>(set.draw_slots), DeviceBuffer<u32>(set.kernel.sobol_table)});
       most_groups = std::max<u64>(most_groups, set.groups.size());
     }
-    sources.push_back(emit_totals_kernel(precision));
-    functions_ = gpu.load_all(sources, "run_paths");
+    functions_ = gpu.load_all(row_sources(program, precision), "run_paths");
     // A quarter, since ranks may share the GPU.
     most_paths_ = std::min({std::max(paths_within(Gpu::free_bytes() / 4, program), program.fewest_paths_at_once()),
                             kMostRowBlocks / most_groups * program.chunk_paths});
@@ -154,6 +151,13 @@ class CudaRows final : public RowExecutable {
 };
 
 }  // namespace
+
+std::vector<std::string> row_sources(const RowProgram& program, Precision precision) {
+  std::vector<std::string> sources;
+  for (const RowSet& set : program.sets) sources.push_back(emit_row_kernel(set, precision));
+  sources.push_back(emit_totals_kernel(precision));
+  return sources;
+}
 
 std::unique_ptr<RowExecutable> load_cuda_rows(const RowProgram& program, Precision precision, Gpu& gpu) {
   if (precision == Precision::single) return std::make_unique<CudaRows<float>>(program, precision, gpu);

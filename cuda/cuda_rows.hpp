@@ -7,6 +7,9 @@
 
 namespace pathfold {
 
+// By set, and then the kernel that sums totals.
+std::vector<std::string> row_sources(const RowProgram& program, Precision precision);
+
 std::unique_ptr<RowExecutable> load_cuda_rows(const RowProgram& program, Precision precision, Gpu& gpu);
 
 }  // namespace pathfold

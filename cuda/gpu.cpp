@@ -20,6 +20,10 @@ CUdevice take_device(int index) {
   return device;
 }
 
+void wait_for_all(const std::vector<std::shared_future<std::string>>& cubins, int threads) {
+  for_each_task(cubins.size(), threads, [&](std::size_t i) { cubins[i].wait(); });
+}
+
 }  // namespace
 
 Gpu::Gpu(int index, KernelBuild build, KernelCache cache)
@@ -39,9 +43,8 @@ GpuFunction Gpu::load(const std::string& source, const char* entry) const {
 }
 
 std::vector<GpuFunction> Gpu::load_all(const std::vector<std::string>& sources, const char* entry) const {
-  std::vector<std::shared_future<std::string>> cubins;
-  for (const std::string& source : sources) cubins.push_back(cubin_of(source, std::launch::deferred));
-  for_each_task(sources.size(), default_thread_count(), [&](std::size_t i) { cubins[i].wait(); });
+  const Cubins cubins = cubins_of(sources);
+  wait_for_all(cubins, default_thread_count());
   std::vector<GpuFunction> functions;
   for (const auto& cubin : cubins) {
     CUmodule module = nullptr;
@@ -52,11 +55,23 @@ std::vector<GpuFunction> Gpu::load_all(const std::vector<std::string>& sources, 
   return functions;
 }
 
-std::shared_future<std::string> Gpu::cubin_of(const std::string& source, std::launch when) const {
+void Gpu::compile_ahead(const std::vector<std::string>& sources) const {
+  std::erase_if(compilers_, [](const std::future<void>& compiler) {
+    return compiler.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  compilers_.push_back(std::async(std::launch::async, wait_for_all, cubins_of(sources), default_thread_count()));
+}
+
+Gpu::Cubins Gpu::cubins_of(const std::vector<std::string>& sources) const {
   if (cubins_.size() > kMostKeptCubins) cubins_.clear();
-  std::shared_future<std::string>& cubin = cubins_[source];
-  if (!cubin.valid()) cubin = std::async(when, [this, source] { return compile_cuda(source, target_, cache_).cubin; });
-  return cubin;
+  Cubins cubins;
+  for (const std::string& source : sources) {
+    std::shared_future<std::string>& cubin = cubins_[source];
+    if (!cubin.valid())
+      cubin = std::async(std::launch::deferred, [this, source] { return compile_cuda(source, target_, cache_).cubin; });
+    cubins.push_back(cubin);
+  }
+  return cubins;
 }
 
 std::size_t Gpu::free_bytes() {

@@ -28,8 +28,8 @@ class Gpu {
   GpuFunction load(const std::string& source, const char* entry) const;
   // Compiles them side by side.
   std::vector<GpuFunction> load_all(const std::vector<std::string>& sources, const char* entry) const;
-  // On another thread, for a later `load`.
-  void compile_ahead(const std::string& source) const { cubin_of(source, std::launch::async); }
+  // On other threads, for a later `load`.
+  void compile_ahead(const std::vector<std::string>& sources) const;
   static std::size_t free_bytes();
 
   // Launches follow earlier copies, and may run beside each other: a small one does not hold up the GPU.
@@ -43,7 +43,10 @@ class Gpu {
   static void finish();
 
  private:
-  std::shared_future<std::string> cubin_of(const std::string& source, std::launch when) const;
+  // Each is compiled by the first thread that waits for it.
+  using Cubins = std::vector<std::shared_future<std::string>>;
+
+  Cubins cubins_of(const std::vector<std::string>& sources) const;
   void start(const GpuFunction& function, u64 blocks, void* arguments, std::size_t shared_bytes);
 
   CUdevice device_;
@@ -51,6 +54,7 @@ class Gpu {
   KernelCache cache_;
   // By source. Waves of scenarios load the same kernels again, and the cache on disk may be off or read-only.
   mutable std::map<std::string, std::shared_future<std::string>> cubins_;
+  mutable std::vector<std::future<void>> compilers_;  // at work ahead
   DeviceBuffer<MathTables> math_tables_;
   DeviceBuffer<int> fence_{1};  // work on the default stream comes between that of all others
   std::array<CudaHandle<CUstream>, 8> streams_;

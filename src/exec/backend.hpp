@@ -83,6 +83,7 @@ class Backend {
   virtual PathStore* path_store() { return nullptr; }
   // The same for a book; see exec/rows.hpp.
   virtual std::unique_ptr<RowExecutable> load_rows(const RowProgram& program, Precision precision);
+  virtual void compile_rows_ahead(const RowProgram& /*program*/, Precision /*precision*/) {}
   // Backward induction through binomial trees (exec/forest.hpp). `tops` has room for one result each.
   virtual void roll_back(const Forest& /*forest*/, Precision /*precision*/, TreeTop* /*tops*/) {
     require(false, "this back end has no lattice");
