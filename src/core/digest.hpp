@@ -1,3 +1,4 @@
+// A short name for any bytes.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Single or double precision.
 #pragma once
 
 #include <string_view>

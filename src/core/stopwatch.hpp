@@ -1,3 +1,4 @@
+// The time since a moment, by a clock that never jumps.
 #pragma once
 
 #include <chrono>

@@ -7,6 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/large_arrays.hpp"
+#include "input/text.hpp"
 
 namespace pathfold {
 
@@ -103,10 +104,9 @@ struct CsvTable::Splitter {
 };
 
 CsvTable::CsvTable(std::string_view text, char delimiter, std::size_t most_rows) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   constexpr std::size_t kBlock = 1 << 14;
   require(text.size() <= kMaxCsvBytes, "a CSV text is within its limit");
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
   // A text may hold nothing but delimiters or line ends, so the room made at once is no more than its own size.
   constexpr std::size_t kTypicalCellBytes = 4;
   const std::size_t lines = std::ranges::count(text, '\n') + 1;

@@ -54,9 +54,4 @@ std::vector<Problem> Document::problems() const {
   return problems;
 }
 
-void Document::throw_if_bad() const {
-  std::vector<Problem> found = problems();
-  if (!found.empty()) throw InputError(std::move(found));
-}
-
 }  // namespace pathfold

@@ -4,7 +4,7 @@
 //   Fields fields = document.fields();
 //   const double strike = fields.number("strike", kPositive);
 //   fields.refuse_unknown_keys();
-//   document.throw_if_bad();
+//   if (auto problems = document.problems(); !problems.empty()) throw InputError(problems);
 #pragma once
 
 #include <functional>
@@ -43,7 +43,6 @@ class Document {
 
   // Settings first, then in the order of the file.
   std::vector<Problem> problems() const;
-  void throw_if_bad() const;
 
  private:
   std::unique_ptr<Reading> reading_;

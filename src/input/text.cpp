@@ -23,6 +23,11 @@ std::string_view trimmed(std::string_view text) {
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
 std::string as_key(std::string_view text) {
   constexpr std::string_view kGaps = " -_\t\r\n\u00A0";
   std::string key;
@@ -43,7 +48,7 @@ bool is_label(std::string_view text) {
 std::string for_message(std::string_view text) {
   if (text.size() <= kLongestShown) return printable(text);
   std::size_t end = kLongestShown;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // not within a character
+  while (end > 0 && continues_character(text[end])) --end;
   return printable(text.substr(0, end)) + "...";
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "input/text.hpp"
 #include "input/toml_hints.hpp"
 
 namespace pathfold {
@@ -20,9 +21,9 @@ struct TomlSource {
 
 // As the parser numbers them.
 std::vector<std::string> toml_lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::string> lines(1);
-  for (const char letter : text) letter == '\n' ? void(lines.emplace_back()) : lines.back().push_back(letter);
+  for (const char letter : without_byte_order_mark(text))
+    letter == '\n' ? void(lines.emplace_back()) : lines.back().push_back(letter);
   return lines;
 }
 

@@ -17,7 +17,7 @@ std::string_view text_around(std::string_view text, int line, int column) {
   for (; line > 1 && text.find('\n') != std::string_view::npos; --line) text.remove_prefix(text.find('\n') + 1);
   text = text.substr(0, text.find_first_of("\r\n"));
   const auto bytes_of = [&](int characters) {
-    return std::ranges::find_if(text, [&](char byte) { return (byte & 0xc0) != 0x80 && characters-- <= 0; }) -
+    return std::ranges::find_if(text, [&](char byte) { return !continues_character(byte) && characters-- <= 0; }) -
            text.begin();
   };
   constexpr int kReach = 60;

@@ -52,6 +52,7 @@ LoadedJob load_job(const std::filesystem::path& path, std::vector<std::string> s
 
 // The same without touching the disk.
 LoadedJob load_stored_job(JobInput input);
+// Only its job.
 Job read_job(const JobInput& input);
 
 // For problems that only planning finds, such as a missing fixing. Leaves their rows out of the job's book, if all

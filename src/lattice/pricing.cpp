@@ -6,6 +6,7 @@
 
 #include "core/bytes.hpp"
 #include "core/threads.hpp"
+#include "exec/host_threads.hpp"
 #include "lattice/trees.hpp"
 
 namespace pathfold {
@@ -79,8 +80,7 @@ void price_lattice_batch(std::span<const LatticeTask> tasks, Precision asked, Ba
 std::vector<LatticeValue> price_on_lattice(std::span<const LatticeTask> tasks, Precision precision, Backend& backend,
                                            Communicator& ranks) {
   const std::span<const LatticeTask> share = lattice_share(tasks, ranks);
-  const int cpu_threads = backend.device().threads;
-  const int threads = cpu_threads > 0 ? cpu_threads : default_thread_count(ranks.local_size());
+  const int threads = host_threads(backend, ranks);
   std::vector<LatticeValue> mine(share.size());
   for (std::size_t done = 0; done < share.size();) {
     const std::size_t size = next_batch_size(share.subspan(done));

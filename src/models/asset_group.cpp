@@ -1,3 +1,4 @@
+// What a model reads while it is traced: the grid, the market and the draws of its assets.
 #include "models/model.hpp"
 
 namespace pathfold {

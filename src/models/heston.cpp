@@ -22,7 +22,7 @@ Heston::Heston(Fields& fields)
       rho_(fields.number("rho", kCorrelationRange)) {}
 
 StepNeeds Heston::needs() const {
-  // The martingale correction exists only while y < 1 above, which with a positive rho limits the step.
+  // The martingale correction needs y < 1 (see variance_step.cpp). With a positive rho, that limits the step.
   const double longest = rho_ > 0 ? std::min(0.5 / (rho_ * xi_), 1 / kappa_) : StepNeeds{}.longest_step;
   // The variance changes by its own size in about 1 / pace years. The factors come from measured bias.
   const double first_years_variance = theta_ - (v0_ - theta_) * std::expm1(-kappa_) / kappa_;

@@ -15,16 +15,15 @@ class Heston : public Model {
   bool keeps_forward() const override { return true; }
   double typical_variance(double from, double to) const override;
   std::optional<VolScale> vol_scale() const override;
-  std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
-  void shift_vol(double shift);
   std::vector<ModelInput> inputs() const override;
-  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
-    return shifted_copy(*this, input, shift);
-  }
-  void shift_input(std::size_t input, double shift);
   bool is_scale_free() const override { return true; }
   std::vector<Value> start(AssetGroup& group) const override;
   Step advance(AssetGroup& group, std::span<const Value> state) const override;
+
+ protected:
+  std::shared_ptr<Model> copy() const override { return std::make_shared<Heston>(*this); }
+  void shift_vol(double shift) override;
+  void shift_input(std::size_t input, double shift) override;
 
  private:
   double v0_;

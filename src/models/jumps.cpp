@@ -78,22 +78,12 @@ class WithJumps final : public Diffusion {
         vol_(fields.number("jump_vol", {0, 5})) {}
 
   std::string family() const override { return Diffusion::family() + " with jumps"; }
-  std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
 
   std::vector<ModelInput> inputs() const override {
-    std::vector<ModelInput> inputs{ModelInput::of("jump_intensity", intensity_, 0),
-                                   ModelInput::of("jump_mean", mean_, -HUGE_VAL), ModelInput::of("jump_vol", vol_, 0)};
     std::vector<ModelInput> all = Diffusion::inputs();
-    all.insert(all.end(), inputs.begin(), inputs.end());
+    all.insert(all.end(), {ModelInput::of("jump_intensity", intensity_, 0),
+                           ModelInput::of("jump_mean", mean_, -HUGE_VAL), ModelInput::of("jump_vol", vol_, 0)});
     return all;
-  }
-  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
-    return shifted_copy(*this, input, shift);
-  }
-  void shift_input(std::size_t input, double shift) {
-    const std::size_t first = Diffusion::inputs().size();
-    if (input < first) return Diffusion::shift_input(input, shift);
-    *std::array{&intensity_, &mean_, &vol_}.at(input - first) += shift;
   }
 
   double jump_intensity() const override { return mean_ == 0 && vol_ == 0 ? 0 : intensity_; }
@@ -130,6 +120,13 @@ class WithJumps final : public Diffusion {
   }
 
  private:
+  std::shared_ptr<Model> copy() const override { return std::make_shared<WithJumps>(*this); }
+  void shift_input(std::size_t input, double shift) override {
+    const std::size_t first = Diffusion::inputs().size();
+    if (input < first) return Diffusion::shift_input(input, shift);
+    *std::array{&intensity_, &mean_, &vol_}.at(input - first) += shift;
+  }
+
   double intensity_;
   double mean_;  // of the log of one jump
   double vol_;

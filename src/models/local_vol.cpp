@@ -51,9 +51,6 @@ class LocalVol final : public Model {
     for (const std::vector<double>& row : quotes().vols) least = std::min(least, std::ranges::min(row));
     return VolScale{least, least};
   }
-  std::shared_ptr<const Model> with_vol_shift(double shift) const override {
-    return std::make_shared<LocalVol>(rows_->surface().shifted(shift));
-  }
 
   std::vector<ModelInput> inputs() const override {
     std::vector<ModelInput> nodes;
@@ -67,13 +64,6 @@ class LocalVol final : public Model {
       }
     }
     return nodes;
-  }
-  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
-    return shifted_copy(*this, input, shift);
-  }
-  void shift_input(std::size_t input, double shift) {
-    const std::size_t strikes = quotes().strikes.size();
-    rows_ = std::make_shared<LocalVolRows>(rows_, input / strikes, input % strikes, shift);
   }
 
   std::vector<Value> start(AssetGroup& /*group*/) const override { return {0}; }
@@ -108,6 +98,13 @@ class LocalVol final : public Model {
   const SurfaceQuotes& quotes() const { return rows_->surface().quotes(); }
 
  private:
+  std::shared_ptr<Model> copy() const override { return std::make_shared<LocalVol>(*this); }
+  void shift_vol(double shift) override { *this = LocalVol(rows_->surface().shifted(shift)); }
+  void shift_input(std::size_t input, double shift) override {
+    const std::size_t strikes = quotes().strikes.size();
+    rows_ = std::make_shared<LocalVolRows>(rows_, input / strikes, input % strikes, shift);
+  }
+
   std::shared_ptr<const LocalVolRows> rows_;
   StepNeeds needs_;
 };

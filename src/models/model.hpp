@@ -160,10 +160,10 @@ class Model {
   virtual double typical_variance(double from, double to) const { return 0.04 * (to - from); }
   // For vega: nothing if the model has no one volatility. If it has, a copy of the model with `shift` added to it.
   virtual std::optional<VolScale> vol_scale() const { return std::nullopt; }
-  virtual std::shared_ptr<const Model> with_vol_shift(double /*shift*/) const { return nullptr; }
+  std::shared_ptr<const Model> with_vol_shift(double shift) const;
   // For the other Greeks: all that the job says of the model besides one flat volatility, and a copy with one moved.
   virtual std::vector<ModelInput> inputs() const = 0;
-  virtual std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const = 0;
+  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const;
   // True if log(spot / today's spot) has the same paths whatever today's spot is.
   virtual bool is_scale_free() const { return false; }
 
@@ -174,18 +174,12 @@ class Model {
   // A starting value of width 1 serves every asset.
   virtual std::vector<Value> start(AssetGroup& group) const = 0;
   virtual Step advance(AssetGroup& group, std::span<const Value> state) const = 0;
+
+ protected:
+  // A model never changes once it is shared, so the shifts are applied only to a new copy.
+  virtual std::shared_ptr<Model> copy() const = 0;
+  virtual void shift_vol(double shift);
+  virtual void shift_input(std::size_t input, double shift) = 0;
 };
-
-template <class M>
-std::shared_ptr<const Model> shifted_copy(M model, double shift) {
-  model.shift_vol(shift);
-  return std::make_shared<M>(std::move(model));
-}
-
-template <class M>
-std::shared_ptr<const Model> shifted_copy(M model, std::size_t input, double shift) {
-  model.shift_input(input, shift);
-  return std::make_shared<M>(std::move(model));
-}
 
 }  // namespace pathfold

@@ -58,19 +58,10 @@ class Sabr final : public Model {
   std::optional<VolScale> vol_scale() const override {
     return alpha_ > kSmallestSabrLevel ? VolScale{alpha_, alpha_} : VolScale{};
   }
-  std::shared_ptr<const Model> with_vol_shift(double shift) const override { return shifted_copy(*this, shift); }
-  void shift_vol(double shift) {
-    lognormal_vol_ *= 1 + shift / alpha_;
-    alpha_ += shift;
-  }
   std::vector<ModelInput> inputs() const override {
     return {ModelInput::of("alpha", alpha_, 0), ModelInput::of("beta", beta_, 0, 1), ModelInput::of("rho", rho_, -1, 1),
             ModelInput::of("nu", nu_, 0)};
   }
-  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
-    return shifted_copy(*this, input, shift);
-  }
-  void shift_input(std::size_t input, double shift) { *std::array{&alpha_, &beta_, &rho_, &nu_}.at(input) += shift; }
   bool is_scale_free() const override { return is_lognormal(); }
 
   StepNeeds needs() const override {
@@ -100,6 +91,15 @@ class Sabr final : public Model {
   }
 
  private:
+  std::shared_ptr<Model> copy() const override { return std::make_shared<Sabr>(*this); }
+  void shift_vol(double shift) override {
+    lognormal_vol_ *= 1 + shift / alpha_;
+    alpha_ += shift;
+  }
+  void shift_input(std::size_t input, double shift) override {
+    *std::array{&alpha_, &beta_, &rho_, &nu_}.at(input) += shift;
+  }
+
   bool is_lognormal() const { return beta_ == 1; }
 
   static Step lognormal_step(AssetGroup& group, std::span<const Value> state, const VolStep& vol) {

@@ -82,12 +82,15 @@ std::vector<int> read_assets(Fields& fields, std::span<const AssetName> assets) 
   return indices;
 }
 
+bool are_assets_known(Fields& fields, std::span<const AssetName> assets) {
+  if (fields.has("assets")) return fields.is_good("assets");
+  return fields.has("asset") ? fields.is_good("asset") : assets.size() == 1;
+}
+
 std::vector<double> read_per_asset(Fields& fields, std::string_view key, Range range, std::span<const AssetName> assets,
                                    const Contract& contract) {
   std::vector<double> values = fields.numbers(key, range);
-  const bool are_assets_known =
-      fields.has("assets") ? fields.is_good("assets") : fields.has("asset") || assets.size() == 1;
-  if (fields.is_good(key) && values.size() != contract.assets.size() && are_assets_known) {
+  if (fields.is_good(key) && values.size() != contract.assets.size() && are_assets_known(fields, assets)) {
     fields.problem(
         key, fmt::format("has {} values; expected {}, one for each asset", values.size(), contract.assets.size()));
   }

@@ -17,6 +17,8 @@ std::vector<int> read_asset(Fields& fields, std::span<const AssetName> assets);
 // `assets`, a list of different names, or else `asset` as above. At least one index.
 std::vector<int> read_assets(Fields& fields, std::span<const AssetName> assets);
 
+// False if the indices that those two gave are stand-ins.
+bool are_assets_known(Fields& fields, std::span<const AssetName> assets);
 // A list with one number for each of the contract's assets.
 std::vector<double> read_per_asset(Fields& fields, std::string_view key, Range range, std::span<const AssetName> assets,
                                    const Contract& contract);

@@ -48,23 +48,18 @@ std::optional<Value> simplified(Op op, const Value& a, const Value& b, const Val
   }
 }
 
-bool varies_by_path(const Value& value) {
-  const Node* node = Builder::node_of(value);
-  return node != nullptr && node->varies == Varies::by_path;
-}
-
 // a (b x) becomes (a b) x where only x depends on the path, so that the host does one of the two products.
 std::optional<Value> with_factors_joined(const Value& factor, const Value& product) {
-  if (varies_by_path(factor) || !varies_by_path(product) || !has_op(product, Op::multiply)) return std::nullopt;
+  if (factor.varies_by_path() || !product.varies_by_path() || !has_op(product, Op::multiply)) return std::nullopt;
   for (int side = 0; side < 2; ++side) {
     const Value other = Builder::operand(product, side);
-    if (!varies_by_path(other)) return (factor * other) * Builder::operand(product, 1 - side);
+    if (!other.varies_by_path()) return (factor * other) * Builder::operand(product, 1 - side);
   }
   return std::nullopt;
 }
 
 void require_same_on_all_paths(const Value& value) {
-  require(!varies_by_path(value), "a table or matrix depends on the path");
+  require(!value.varies_by_path(), "a table or matrix depends on the path");
 }
 
 }  // namespace
@@ -72,6 +67,8 @@ void require_same_on_all_paths(const Value& value) {
 int Value::width() const { return builder_ == nullptr ? 1 : Builder::node_of(*this)->width; }
 
 std::optional<double> Value::literal() const { return builder_ == nullptr ? std::optional(literal_) : std::nullopt; }
+
+bool Value::varies_by_path() const { return builder_ != nullptr && Builder::node_of(*this)->varies == Varies::by_path; }
 
 bool Value::is(const Value& other) const {
   return builder_ == other.builder_ && node_ == other.node_ && literal_ == other.literal_;
@@ -83,7 +80,7 @@ Value apply(Op op, Value a, Value b, Value c) {
   for (const Value& operand : {a, b, c}) require(operand.width() == 1 || operand.width() == width, "widths differ");
   std::optional<Value> simpler = simplified(op, a, b, c);
   if (!simpler && op == Op::multiply)
-    simpler = varies_by_path(a) ? with_factors_joined(b, a) : with_factors_joined(a, b);
+    simpler = a.varies_by_path() ? with_factors_joined(b, a) : with_factors_joined(a, b);
   return simpler && simpler->width() == width ? *simpler : Builder::combine(op, width, {a, b, c});
 }
 

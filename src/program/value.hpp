@@ -19,6 +19,8 @@ class Value {
 
   int width() const;
   std::optional<double> literal() const;
+  // False for what the host can compute.
+  bool varies_by_path() const;
   // True if both are the same node or the same literal.
   bool is(const Value& other) const;
 

@@ -4,7 +4,7 @@
 
 #include "book/train_book.hpp"
 #include "core/stopwatch.hpp"
-#include "core/threads.hpp"
+#include "exec/host_threads.hpp"
 #include "scenarios/distribution_run.hpp"
 #include "scenarios/joint_plan.hpp"
 #include "scenarios/requests.hpp"
@@ -66,9 +66,7 @@ std::optional<Results> price_and_study(const Job& job, const JobPlan& plan, Back
   const auto train = [&](std::size_t count, const std::function<Job(std::size_t)>& job_at) {
     return train_each(count, job_at, backend, ranks);
   };
-  const int own_threads = backend.device().threads;
-  const StudyContext context{backend, ranks, own_threads > 0 ? own_threads : default_thread_count(ranks.local_size()),
-                             keeper,  show,  train};
+  const StudyContext context{backend, ranks, host_threads(backend, ranks), keeper, show, train};
   if (job.scenarios) run_scenarios(plain_job(refined, job.scenarios->paths.value_or(paths)), context, prices);
   clock = {};
   study = "distribution";

@@ -206,7 +206,7 @@ class ScenarioPlan::WaveTracer {
   TracedCase trace_row(const Tracing& tracing, TradeCase one) {
     Builder& builder = tracing.builder;
     const Value price = trace_price(tracing, tracing.job.trades[0].contract);
-    const bool is_random = Builder::node_of(price) != nullptr && Builder::node_of(price)->varies == Varies::by_path;
+    const bool is_random = price.varies_by_path();
     builder.output(
         one.scenario == TradeCase::kUnshocked ? price : price - builder.read(builder.parameter(slots_.at(one.trade))));
     const Simulation& settings = job_.simulation;

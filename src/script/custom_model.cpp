@@ -33,10 +33,6 @@ class CustomModel final : public Model {
     }
     return inputs;
   }
-  std::shared_ptr<const Model> with_input_shift(std::size_t input, double shift) const override {
-    return shifted_copy(*this, input, shift);
-  }
-  void shift_input(std::size_t input, double shift) { equations_.parameters.at(input) += shift; }
 
   Coordinate coordinate() const override {
     return equations_.variables.front().scheme == Scheme::log_euler ? Coordinate::log_growth : Coordinate::level;
@@ -77,6 +73,9 @@ class CustomModel final : public Model {
   }
 
  private:
+  std::shared_ptr<Model> copy() const override { return std::make_shared<CustomModel>(*this); }
+  void shift_input(std::size_t input, double shift) override { equations_.parameters.at(input) += shift; }
+
   std::size_t floors() const { return std::ranges::count(equations_.variables, Boundary::floor, &Equation::boundary); }
 
   // The formulas' inputs, with only the parameters filled in.

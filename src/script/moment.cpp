@@ -6,7 +6,6 @@
 
 #include "core/errors.hpp"
 #include "products/monitoring.hpp"
-#include "program/builder.hpp"
 
 namespace pathfold::script {
 namespace {
@@ -16,11 +15,6 @@ const Operand kAlways{1, false};
 bool is_ordering(std::string_view name) { return name == "<" || name == "<=" || name == ">" || name == ">="; }
 
 }  // namespace
-
-bool Moment::Traced::depends_on_path() const {
-  const Node* node = Builder::node_of(value);
-  return !is_settled && node != nullptr && node->varies == Varies::by_path;
-}
 
 Moment::Moment(const BoundScript& bound, Scene& scene)
     : bound_(bound), script_(bound.script), scene_(scene), variables_(script_.variables.size()) {}

@@ -47,7 +47,7 @@ class Moment {
     // Known today. The builder finds out only later that a variable which holds a past fixing never changes.
     bool is_settled = false;
 
-    bool depends_on_path() const;
+    bool depends_on_path() const { return !is_settled && value.varies_by_path(); }
   };
 
   void define();

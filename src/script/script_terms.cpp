@@ -95,10 +95,7 @@ bool check_name(Fields& table, const std::string& key, bool is_taken) {
 
 ScriptTerms read_script_terms(Fields& fields, std::span<const AssetName> assets) {
   ScriptTerms terms{.asset_indices = read_assets(fields, assets)};
-  const bool are_assets_known = fields.has("assets")  ? fields.is_good("assets")
-                                : fields.has("asset") ? fields.is_good("asset")
-                                                      : assets.size() == 1;
-  if (are_assets_known) {
+  if (are_assets_known(fields, assets)) {
     for (const int index : terms.asset_indices) terms.assets.push_back(assets[index]);
   }
   terms.expiry = read_expiry(fields);

@@ -12,7 +12,6 @@
 namespace pathfold::script {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kBlanks = " \t\r\n";
 
 struct Cursor {
@@ -20,8 +19,6 @@ struct Cursor {
   std::string_view line_text;
   std::size_t byte = 0;  // in the line
 };
-
-bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 std::size_t next_character(std::string_view text, std::size_t byte) {
   do ++byte;
@@ -118,10 +115,9 @@ std::optional<Source> Source::from_key(Fields fields, std::string_view key) {
 }
 
 std::optional<Source> Source::from_file(Fields fields, std::string_view key) {
-  std::optional<std::string> text = fields.file_text(key);
+  const std::optional<std::string> text = fields.file_text(key);
   if (!text) return std::nullopt;
-  if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
-  return Source(fields, key, std::move(*text), for_message(fields.text(key)));
+  return Source(fields, key, std::string(without_byte_order_mark(*text)), for_message(fields.text(key)));
 }
 
 void Source::problem(std::size_t at, std::string_view message) {
