@@ -33,32 +33,54 @@ PATHFOLD_INLINE int paths_in_chunk(const Arguments& arguments, u64 first) {
   return static_cast<int>(arguments.end_path - first < whole ? arguments.end_path - first : whole);
 }
 
-struct alignas(kLanes == 1 ? sizeof(Real) : 16) Lanes {
+// The lanes are spelled out. A loop over them in each operation makes a long kernel five times as slow to compile.
+template <int... lanes>
+struct alignas(kLanes == 1 ? sizeof(Real) : 16) LanesOf {
   Real on[kLanes];
 
-  Lanes() = default;
-  PATHFOLD_INLINE Lanes(Real same) {
-#pragma unroll
-    for (Real& lane : on) lane = same;
+  LanesOf() = default;
+  PATHFOLD_INLINE LanesOf(Real same) : on{(void(lanes), same)...} {}
+
+  template <class OnLane, class... Operands>
+  static PATHFOLD_INLINE LanesOf from(OnLane of_lane, const Operands&... operands) {
+    LanesOf result;
+    ((result.on[lanes] = of_lane(lanes, operands...)), ...);
+    return result;
   }
 };
 
+#if PATHFOLD_LANES == 1
+using Lanes = LanesOf<0>;
+#elif PATHFOLD_LANES == 4
+using Lanes = LanesOf<0, 1, 2, 3>;
+#else
+using Lanes = LanesOf<0, 1, 2, 3, 4, 5, 6, 7>;
+#endif
+
 template <class OnLane>
-PATHFOLD_INLINE Lanes by_lane(OnLane on_lane) {
-  Lanes result;
-#pragma unroll
-  for (int i = 0; i < kLanes; ++i) result.on[i] = on_lane(i);
-  return result;
+PATHFOLD_INLINE Lanes by_lane(OnLane of_lane) {
+  return Lanes::from(of_lane);
 }
+
+PATHFOLD_INLINE Real on_lane(Real same, int /*lane*/) { return same; }
+PATHFOLD_INLINE Real on_lane(const Lanes& values, int lane) { return values.on[lane]; }
+
+template <auto function>
+struct OfLane {
+  template <class... Operands>
+  PATHFOLD_INLINE Real operator()(int lane, const Operands&... operands) const {
+    return function(on_lane(operands, lane)...);
+  }
+};
 
 template <auto function>
 PATHFOLD_INLINE Lanes each(const Lanes& a) {
-  return by_lane([&](int i) { return function(a.on[i]); });
+  return Lanes::from(OfLane<function>(), a);
 }
 
-template <auto function, class... Rest>
-PATHFOLD_INLINE Lanes each(const Lanes& a, const Lanes& b, const Rest&... rest) {
-  return by_lane([&](int i) { return function(a.on[i], b.on[i], Lanes(rest).on[i]...); });
+template <auto function, class First, class Second, class... Rest>
+PATHFOLD_INLINE Lanes each(const First& a, const Second& b, const Rest&... rest) {
+  return Lanes::from(OfLane<function>(), a, b, rest...);
 }
 
 template <auto holds>
