@@ -45,7 +45,7 @@ PricedJob price_input(JobInput input, const PricingOptions& options) {
   RunRecord record{std::move(loaded.input), std::move(results), build_version(), build_commit()};
   record.left_out = std::move(loaded.omissions.rows);
   if (output) output->save(record, started);
-  return summary_of(record);
+  return summary_of(record, loaded.omissions.columns);
 }
 
 PricedJob with_public_errors(const auto& work) {

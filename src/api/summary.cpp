@@ -76,7 +76,7 @@ std::vector<PayoffDistribution> distributions_of(const DistributionResults& foun
 
 }  // namespace
 
-PricedJob summary_of(const RunRecord& record) {
+PricedJob summary_of(const RunRecord& record, const std::vector<std::string>& unused_columns) {
   const Results& results = record.results;
   PricedJob priced{.portfolio = figure_of(results.portfolio),
                    .netting_sets = figures_of(results.netting_sets),
@@ -92,6 +92,8 @@ PricedJob summary_of(const RunRecord& record) {
   for (const NettingSetResult& set : results.netting_sets) priced.netting_sets[set.name].doubtful = set.doubtful != 0;
   for (const LeftOutRow& row : record.left_out)
     priced.warnings.push_back(fmt::format("line {} of the book is left out: {}", row.line, row.reason));
+  for (const std::string& title : unused_columns)
+    priced.warnings.push_back(fmt::format("the column {} of the book is not used", title));
   priced.portfolio_greeks = greeks_of(results.portfolio_greeks);
   for (const GreekResult& greek : results.portfolio_greeks) {
     const GreekLabel& label = greek.label();

@@ -6,6 +6,6 @@
 
 namespace pathfold {
 
-PricedJob summary_of(const RunRecord& record);
+PricedJob summary_of(const RunRecord& record, const std::vector<std::string>& unused_columns);
 
 }  // namespace pathfold

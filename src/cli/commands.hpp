@@ -25,7 +25,7 @@ void init_command(const Options& options);
 LoadedJob load_named_job(const Options& options);
 
 // Says what the job leaves out of its book, once it is planned. Bad rows are listed even in a quiet run.
-void print_omissions(const BookOmissions& omissions, bool is_quiet);
+void print_omissions(const BookOmissions& omissions);
 void print_report(const RunRecord& record, ReportFormat format);
 
 }  // namespace pathfold

@@ -21,7 +21,7 @@ void check_command(const Options& options) {
   std::string studies;
   const JobPlan plan =
       plan_to_inspect(loaded.job, plan_loaded_job(loaded, default_thread_count(), &studies), default_thread_count());
-  print_omissions(loaded.omissions, false);
+  print_omissions(loaded.omissions);
   print_result(printable(options.input) + " is valid.\n" + plan_text(loaded.job, plan) + studies);
 }
 
@@ -42,8 +42,9 @@ void show_command(const Options& options) {
   print_report(read_results(options.input, ResultsPart::estimates), options.format);
 }
 
-void print_omissions(const BookOmissions& omissions, bool is_quiet) {
-  if (!is_quiet && !omissions.columns.empty())
+void print_omissions(const BookOmissions& omissions) {
+  // Even in a quiet run: such a column may say that a trade is sold.
+  if (!omissions.columns.empty())
     print_message(fmt::format("Columns of the book that are not used: {}", fmt::join(omissions.columns, ", ")));
   print_raw_message(left_out_report(omissions.rows));
 }

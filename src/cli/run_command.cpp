@@ -110,7 +110,7 @@ void price_and_save(const Options& options, const std::function<LoadedJob()>& lo
   std::optional<OutputFile> output;
   std::optional<OutputLock> lock;
   on_root(ranks, [&] {
-    print_omissions(loaded.omissions, options.quiet);
+    print_omissions(loaded.omissions);
     output = open_output(options, loaded.job, plan);
     if (!output->is_discarded()) lock.emplace(output->path());
   });

@@ -17,15 +17,16 @@ TEST(Api, PricesACallAtItsBlackScholesValue) {
   EXPECT_EQ(priced.paths, 100'000);
 }
 
-TEST(Api, WritesAResultsFileAndNamesSkippedRows) {
+TEST(Api, WritesAResultsFileAndNamesWhatItLeavesOut) {
   const test::ScratchFolder folder;
   folder.write("job.toml", "[simulation]\npaths = 100\n[book]\nfile = 'book.csv'\nbad_rows = 'skip'\n");
   folder.write("book.csv",
-               "type,option,strike,maturity,spot,vol,rate,netting_set\n"
+               "type,option,strike,maturity,spot,vol,rate,netting_set,trader\n"
                "vanilla,call,1,1,3,0,0,A\nvanilla,cal,1,1,3,0,0,A\n");
   const PricedJob priced = price_file(folder / "job.toml", {.hardware = Hardware::cpu, .output = folder / "out.h5"});
   EXPECT_DOUBLE_EQ(priced.netting_sets.at("A").value, 2);
   EXPECT_THAT(priced.warnings, testing::Contains(testing::HasSubstr("line 3")));
+  EXPECT_THAT(priced.warnings, testing::Contains(testing::HasSubstr("trader")));
   EXPECT_THAT(folder.names(), testing::ElementsAre("book.csv", "job.toml", "out.h5"));
 }
 

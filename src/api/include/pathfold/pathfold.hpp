@@ -100,7 +100,7 @@ struct PricedJob {
   std::vector<PricedTrade> trades;  // in input order
   Figure portfolio;
   std::map<std::string, Figure> netting_sets;
-  std::vector<std::string> warnings;  // read them: they name skipped rows and doubtful errors
+  std::vector<std::string> warnings;  // read them: they name skipped rows, unused columns and doubtful errors
   std::uint64_t paths = 0;
   std::string backend;  // "cuda" or "cpu"
   std::map<std::string, Figure> portfolio_greeks = {};
