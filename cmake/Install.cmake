@@ -6,9 +6,9 @@ include(CMakePackageConfigHelpers)
 set_target_properties(pathfold PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS pathfold COMPONENT program)
 install(DIRECTORY configs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/pathfold COMPONENT program)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program OPTIONAL)
+# The folder keeps its name, for the README's links.
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pathfold)
 cmake_path(GET LIBCSV_LIBRARY PARENT_PATH libcsv_folder)

@@ -43,3 +43,10 @@ def test_the_wheel_holds_every_file_and_has_the_programs_version():
     source = ROOT / "tools/python/src"
     wanted = {str(path.relative_to(source)) for path in source.rglob("*.*") if path.suffix != ".pyc"}
     assert wanted <= set(zipfile.ZipFile(Path(f"pathfold-{version}-py3-none-any.whl")).namelist())
+
+
+def test_the_installed_manuals_links_lead_somewhere(prefix):
+    pages = list((prefix / "share/doc/pathfold").rglob("*.md"))
+    links = [page.parent / to for page in pages for to in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text())]
+    assert len(links) > 100
+    assert [link for link in links if not link.exists()] == []
