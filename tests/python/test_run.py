@@ -2,10 +2,12 @@
 
 import contextlib
 import datetime
+import enum
 import gc
 import os
 import random
 import tomllib
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +67,59 @@ def test_counts_with_gaps_and_awkward_ids_survive_a_frame():
     assert list(found.trades.index) == list(expected.trades.index)
     assert found.info["seed"] == 2**64 - 1
     assert pathfold.compare(found, expected)
+
+
+class Option(enum.Enum):
+    CALL = "call"
+
+
+SMALL_JOB = {"simulation": {"paths": 500}}
+SAME_BOOKS = {
+    "nullable": lambda book: book.convert_dtypes(),
+    "float32": lambda book: book.astype({"strike": "float32", "vol": "Float32"}),
+    "categories": lambda book: book.astype("category"),
+    "categorical index": lambda book: book.astype({"id": "category"}).set_index("id").rename_axis(None),
+    "unsigned ids": lambda book: book.assign(id=np.array([int(text) for text in book["id"]], "uint64")),
+    "from a database": lambda book: book.assign(
+        id=book["id"].map(Decimal), strike=book["strike"].map(str).map(Decimal)
+    ),
+    "from h5py": lambda book: book.assign(id=book["id"].map(str.encode)),
+    "enums": lambda book: book.assign(option=Option.CALL),
+}
+
+
+@pytest.mark.parametrize("kind", SAME_BOOKS)
+def test_a_columns_type_changes_no_price_or_id(kind):
+    book = vanilla_book(2).assign(id=["7", str(2**63 + 1)], strike=[90.1, 100.3], vol=0.2)
+    assert pathfold.run(SMALL_JOB, SAME_BOOKS[kind](book)).trades.equals(pathfold.run(SMALL_JOB, book).trades)
+
+
+@pytest.mark.filterwarnings("error")
+def test_unused_columns_may_hold_anything_and_are_named():
+    book = vanilla_book(2).assign(age=pd.Timedelta("3D"), bucket=lambda rows: pd.cut(rows["strike"], 2))
+    with pytest.warns(pathfold.PathfoldWarning, match="not used: age, bucket"):
+        pathfold.run(SMALL_JOB, book)
+    pathfold.run(SMALL_JOB | {"book": {"ignore_columns": ["age", "bucket"]}}, book)
+    with pytest.raises(pathfold.InputError, match="book.csv:2: maturity: .*3 days"):
+        pathfold.run(SMALL_JOB, book.assign(maturity=book["age"]))
+
+
+def test_what_is_labelled_with_the_assets_follows_their_order():
+    names = pd.Series(["A", "B", "C"]).unique()
+    matrix = pd.DataFrame([[1, 0.1, 0.2], [0.1, 1, 0.3], [0.2, 0.3, 1]], names, names)
+    weights = pd.Series([1.0, 2.0, 3.0], names)
+    table = {"assets": names, "matrix": matrix.iloc[[2, 0, 1], [1, 0, 2]], "weights": weights.iloc[::-1]}
+    expected = {"assets": ["A", "B", "C"], "matrix": matrix.to_numpy().tolist(), "weights": [1, 2, 3]}
+    assert tomllib.loads(job_toml({"table": table})) == {"table": expected}
+
+
+def test_arguments_of_the_wrong_kind_are_named():
+    for name, wrong in {"job": None, "book": [{"type": "vanilla"}], "settings": ["simulation.seed=3"]}.items():
+        with pytest.raises(pathfold.InputError, match=f"^{name}: expected"):
+            pathfold.run(**{"job": job(), name: wrong})
+    with pytest.raises(pathfold.InputError, match="UTF-8"):
+        pathfold.run(job([{"id": "\udcff"}]))
+    assert len(pathfold.run(job(), output=os.devnull).trades) == 2
 
 
 def test_ranks_give_the_same_bits_and_leave_nothing_behind():

@@ -1,13 +1,13 @@
-"""Writes Python values as the TOML of a job and the CSV of a book. The program alone judges what they mean."""
+"""Writes Python values as the TOML of a job. The program alone judges what they mean."""
 
-import csv
 import datetime
 import decimal
+import enum
 import json
+import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, KeysView, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,30 +30,73 @@ def _date(value: datetime.date | np.datetime64) -> str:
     return stamp.date().isoformat() if stamp == stamp.normalize() else stamp.isoformat()
 
 
+def _in_order_of(assets: Any, value: Any) -> Any:
+    """A list follows the order of `assets`, so an axis that is labelled with them does too."""
+    if not isinstance(value, pd.Series | pd.DataFrame) or not is_list(assets):
+        return value
+    names = list(assets)
+    for axis, labels in zip(("index", "columns"), value.axes, strict=False):
+        if labels.is_unique and len(labels) == len(names) and labels.isin(names).all():
+            value = value.reindex(**{axis: names})
+    return value
+
+
 def _pairs(table: Mapping[Any, Any], place: str) -> list[str]:
-    return [f"{_key(key)} = {toml_value(item, f'{place}.{key}')}" for key, item in table.items() if item is not None]
+    items = {key: _in_order_of(table.get("assets"), item) for key, item in table.items() if item is not None}
+    return [f"{_key(key)} = {toml_value(item, f'{place}.{key}')}" for key, item in items.items()]
+
+
+def is_list(value: Any) -> bool:
+    """A set has no order, and an iterator would be empty in the next run."""
+    ordered = list | tuple | range | KeysView | np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray
+    return isinstance(value, ordered)
+
+
+def plain(value: Any) -> Any:
+    """As one of Python's own types, if it stands for one."""
+    if isinstance(value, enum.Enum):
+        return plain(value.value)
+    if isinstance(value, np.ndarray | pd.DataFrame):
+        array = np.asarray(value)
+        return array if array.ndim else plain(array[()])
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, np.floating):
+        # The 0.2 that a float32 shows is the number meant, not 0.20000000298.
+        return float(str(value))
+    if isinstance(value, numbers.Integral) and not isinstance(value, np.timedelta64):
+        return int(value)
+    if isinstance(value, os.PathLike | bytes):
+        return os.fsdecode(value)
+    return value
 
 
 def toml_value(value: Any, place: str) -> str:
     """One value on one line. `place` names it in an error."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if isinstance(value, bool | np.bool_):
+    value = plain(value)
+    if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int | np.integer):
+    if isinstance(value, int):
         # Only a seed is this large, and it may be text.
         return str(value) if value < 2**63 else _quoted(str(value))
-    if isinstance(value, float | np.floating | decimal.Decimal):
+    if isinstance(value, float | decimal.Decimal):
         return repr(float(value))
-    if isinstance(value, str | os.PathLike):
-        return _quoted(os.fspath(value))
+    if isinstance(value, str):
+        return _quoted(value)
     if isinstance(value, datetime.date | np.datetime64) and not pd.isna(value):
         return _date(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(_pairs(value, place)) + "}"
-    if isinstance(value, list | tuple | range | np.ndarray | pd.Series | pd.Index):
-        return "[" + ", ".join(toml_value(item, f"{place}[{i}]") for i, item in enumerate(value, 1)) + "]"
+    if is_list(value):
+        return "[" + ", ".join(toml_value(item, f"{place}[{i}]") for i, item in enumerate(items_of(value), 1)) + "]"
     raise InputError(f"{place.lstrip('.')}: expected a number, text, date, list or dict, found {type(value).__name__}")
+
+
+def items_of(values: Any) -> list[Any]:
+    """pandas would hand out float32 values as doubles."""
+    if isinstance(values, pd.Series | pd.Index):
+        return list(values.array) if values.dtype.kind == "f" and values.dtype != float else values.tolist()
+    return list(values)
 
 
 def _is_tables(items: Iterable[Any]) -> bool:
@@ -76,28 +119,3 @@ def job_toml(job: Mapping[str, Any]) -> str:
             loose[name] = value
     blocks = [_pairs(loose, "")] + [[header, *_pairs(table, place)] for header, place, table in tables]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
-
-
-def _cell(value: Any, column: str) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        # A gap turns a column of counts or ids into floats.
-        return "" if value != value else repr(float(value)).removesuffix(".0")
-    if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
-        return ""
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return toml_value(value, f"book.{column}")
-
-
-def write_book(book: pd.DataFrame, path: Path) -> None:
-    """Named levels of the index are columns. So is an index of text, as `id`, in a book that has no ids."""
-    named = [name for name in book.index.names if name is not None and name not in book.columns]
-    if named:
-        book = book.reset_index(named)
-    elif book.index.inferred_type == "string" and "id" not in map(str.lower, map(str, book.columns)):
-        book = book.rename_axis("id").reset_index()
-    columns = [[_cell(value, str(name)) for value in column.tolist()] for name, column in book.items()]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([list(book.columns), *zip(*columns, strict=True)])

@@ -15,8 +15,9 @@ from typing import Any, Literal
 import pandas as pd
 
 from pathfold import results
+from pathfold.book_text import book_csv
 from pathfold.errors import InputError, PathfoldWarning, RunError
-from pathfold.job_text import job_toml, toml_value, write_book
+from pathfold.job_text import job_toml, toml_value
 from pathfold.results import Results, StrPath
 
 BAD_INPUT_STATUS = 2
@@ -44,9 +45,19 @@ def _launch_words(ranks: int | None, launcher: str | Sequence[str] | None) -> li
     return words if ranks is None else [*words, "-n", str(ranks)]
 
 
+def _expect(name: str, value: object, kinds: Any, expected: str) -> None:
+    if not isinstance(value, kinds):
+        raise InputError(f"{name}: expected {expected}, found {type(value).__name__}")
+
+
+def _write(path: Path, text: str) -> None:
+    # The program then says where any text is that UTF-8 cannot hold.
+    path.write_bytes(text.encode(errors="surrogatepass"))
+
+
 def _job_words(job: Mapping[str, Any] | StrPath, book: pd.DataFrame | StrPath | None, scratch: Path) -> list[str]:
     if isinstance(job, Mapping):
-        (scratch / "job.toml").write_text(job_toml(job), encoding="utf-8")
+        _write(scratch / "job.toml", job_toml(job))
         words = [str(scratch / "job.toml"), "--folder", os.getcwd()]
     else:
         # The dot keeps a name that starts with a dash from being an option.
@@ -55,7 +66,7 @@ def _job_words(job: Mapping[str, Any] | StrPath, book: pd.DataFrame | StrPath | 
     if book is None:
         return words
     if isinstance(book, pd.DataFrame):
-        write_book(book, scratch / BOOK_NAME)
+        _write(scratch / BOOK_NAME, book_csv(book))
         words += ["--set", "book.decimal=point"]
         name, book = BOOK_NAME, scratch / BOOK_NAME
     else:
@@ -129,6 +140,11 @@ def run(
 
     Raises InputError or RunError with the program's own message.
     """
+    _expect("job", job, Mapping | str | os.PathLike, "a dict or a path")
+    _expect("book", book, pd.DataFrame | str | os.PathLike | None, "a DataFrame or a path")
+    _expect("settings", settings, Mapping | None, 'a dict such as {"simulation.paths": 1e6}')
+    if output is not None and os.fspath(output) == os.devnull:
+        output = None  # the results come back through a file
     launch = _launch_words(ranks, launcher)
     command = [*launch, _find_program(program), "run"]
     # A launcher may start the first rank on another node, which shares the current folder but not /tmp.
