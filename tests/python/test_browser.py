@@ -80,6 +80,7 @@ def test_doubtful_totals_are_marked(visit):
         page = visit(pathfold.run(far))
     assert "doubtful" in page.locator(".cards dd").first.text_content()
     assert page.locator("#netting-sets td").last.text_content() == "doubtful"
+    assert "95% low" not in page.locator("th").all_text_contents()
 
 
 def test_a_long_table_pages_filters_and_sorts(visit):

@@ -19,7 +19,8 @@ def rounded_for(value: float, error: float) -> str:
         return number(value, 10)
     places = 1 - math.floor(math.log10(error))
     if places > 12:
-        return number(value, 2 if abs(value) <= error else 10)
+        digits = places + 1 + math.floor(math.log10(max(abs(value), error)))
+        return number(value, min(digits, 10))
     return f"{round(value, places) + 0.0:,.{max(places, 0)}f}"
 
 

@@ -56,6 +56,10 @@ def new_axes(height: float = 3.0) -> Axes:
     return axes
 
 
+def legend_above(axes: Axes) -> None:
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.1)
+
+
 def finish(axes: Axes, caption: str) -> str:
     text = io.StringIO()
     axes.figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
@@ -106,7 +110,7 @@ def stacked_bars(caption: str, labels: Sequence[str], parts: Mapping[str, Array]
             left = left + np.nan_to_num(values)
     axes.set_xlim(0, 1.05 * left.max())
     axes.set_xlabel(unit)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.1)
+    legend_above(axes)
     return finish(axes, caption)
 
 
@@ -136,7 +140,7 @@ def convergence_band(caption: str, paths: Array, prices: Array, errors: Array) -
     axes.plot(paths, prices, color=BLUE, marker="o", markersize=3, label="Estimate")
     axes.axhline(prices[-1], color=GREY, lw=0.8, ls="--", label="Final")
     _label_short_range(axes, paths)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.1)
+    legend_above(axes)
     return finish(axes, caption)
 
 
@@ -150,7 +154,7 @@ def error_decay(caption: str, paths: Array, errors: Array) -> str:
     axes.plot(paths, errors, color=BLUE, marker="o", markersize=3, label="Standard error")
     axes.plot(paths, errors[0] * np.sqrt(paths[0] / paths), color=GREY, lw=0.8, ls="--", label="1 / √paths")
     _label_short_range(axes, paths)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0, borderaxespad=0.1)
+    legend_above(axes)
     return finish(axes, caption)
 
 
@@ -165,7 +169,7 @@ def fan(caption: str, times: Array, spots: Array) -> str:
         axes.fill_between(times, low, high, color=BLUE, alpha=0.13, lw=0, label="5% to 95%")
         axes.fill_between(times, lower, upper, color=BLUE, alpha=0.28, lw=0, label="25% to 75%")
         axes.plot(times, median, color=BLUE, lw=1.8, label="Median")
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.1)
+        legend_above(axes)
     axes.margins(x=0)
     axes.set_xlabel("Years")
     axes.grid()

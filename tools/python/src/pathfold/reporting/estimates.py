@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pathfold.reporting import charts
-from pathfold.reporting.tables import Column, rounded
+from pathfold.reporting.tables import Column, rounded, texts
 
 MOST_BARS = 12
 
@@ -31,8 +31,15 @@ def estimate_columns(rows: pd.DataFrame, name: str) -> list[Column]:
     columns = [rounded(name.capitalize(), rows[name].tolist(), uncertainty(rows).tolist())]
     if (rows["std_error"] != 0).any():
         columns.append(rounded("Std error", error, error))
-        columns += [rounded(f"95% {end}", rows[f"ci_{end}"].tolist(), error) for end in ("low", "high")]
+        is_trusted = np.broadcast_to(rows.get("doubtful", 0) == 0, len(rows))
+        for end in ("low", "high"):
+            bound = rounded(f"95% {end}", rows[f"ci_{end}"].tolist(), error)
+            columns.append(Column(bound.title, np.where(is_trusted, np.array(bound.cells, object), "").tolist()))
     return columns
+
+
+def doubts(rows: pd.DataFrame) -> Column:
+    return texts("Note", np.where(rows["doubtful"], "doubtful", ""))
 
 
 def _half_widths(rows: pd.DataFrame) -> "pd.Series[float]":

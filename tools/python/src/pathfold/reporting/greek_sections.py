@@ -33,7 +33,7 @@ def _heat_map(caption: str, cells: pd.DataFrame, errors: pd.DataFrame) -> str:
     )
     if len(rows):
         axes.plot(columns + 0.5, rows + 0.5, "x", color=charts.GREY, markersize=3, label="Within its error of zero")
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderpad=0, borderaxespad=0.1)
+        charts.legend_above(axes)
     for axis, labels in ((axes.xaxis, cells.columns), (axes.yaxis, cells.index)):
         ticks = np.arange(0, len(labels), -(-len(labels) // MOST_TICKS))
         axis.set_ticks(ticks + 0.5, [number(float(label), 4) for label in labels[ticks]])
@@ -57,7 +57,7 @@ def _surfaces(totals: pd.DataFrame) -> list[str]:
 
 
 def _title(kind: object) -> str:
-    return str(kind).replace("_", " ")
+    return "sensitivity by parameter" if kind == "parameter" else str(kind).replace("_", " ")
 
 
 def _bars(caption: str, rows: pd.DataFrame, kind: object) -> str:

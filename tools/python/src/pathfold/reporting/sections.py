@@ -3,23 +3,18 @@
 from collections.abc import Callable
 from html import escape
 
-import numpy as np
 import pandas as pd
 
 from pathfold.formatting import counted, number, rounded_for, with_error
 from pathfold.reporting import charts, greek_sections, study_sections
-from pathfold.reporting.estimates import estimate_columns, largest, share, uncertainty, weighted_bars
-from pathfold.reporting.tables import Column, note, numbers, rounded, table, texts
+from pathfold.reporting.estimates import doubts, estimate_columns, largest, share, uncertainty, weighted_bars
+from pathfold.reporting.tables import note, numbers, rounded, table, texts
 from pathfold.results import Results
 
 MOST_CHARTS = 6
 MOST_NOTICES = 10
 MOST_JOB_CHARACTERS = 100_000
 ERROR_PARTS = {"std_error": "Standard error", "bias": "Step bias", "rounding": "Rounding"}
-
-
-def _doubts(rows: pd.DataFrame) -> Column:
-    return texts("Note", np.where(rows["doubtful"], "doubtful", ""))
 
 
 def summary(run: Results) -> str:
@@ -83,7 +78,7 @@ def prices(run: Results) -> str:
     columns += [numbers(title, trades[name].tolist(), 2) for name, title in titles.items()]
     position = (trades["price"] * trades["quantity"]).tolist()
     columns.append(rounded("Position", position, (uncertainty(trades) * size).tolist()))
-    columns.append(_doubts(trades))
+    columns.append(doubts(trades))
     return (
         note("A price is per unit. A position is the price times the quantity.")
         + charts.grid(_price_charts(trades))
@@ -104,7 +99,7 @@ def netting_sets(run: Results) -> str:
         return ""
     sizes = run.trades["netting_set"].value_counts().reindex(sets.index)
     columns = [texts("Netting set", sets.index), numbers("Trades", sizes), *estimate_columns(sets, "price")]
-    columns.append(_doubts(sets))
+    columns.append(doubts(sets))
     return note("A set's error comes from its total on each path, so it allows for hedges.") + table(columns)
 
 

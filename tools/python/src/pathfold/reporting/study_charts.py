@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from pathfold.reporting.charts import BLUE, GREY, HALF_WIDTH, INK, ORANGE, finish, new_axes
+from pathfold.reporting.charts import BLUE, GREY, HALF_WIDTH, INK, ORANGE, finish, legend_above, new_axes
 from pathfold.storage import Array
 
 MOST_MARKERS = 40
@@ -40,7 +40,7 @@ def ladder(caption: str, factor: str, is_relative: bool, curves: Mapping[str, pd
 def _mark(axes: Axes, lines: Mapping[str, float]) -> None:
     for (label, place), style in zip(lines.items(), ["--", ":"], strict=False):
         axes.axvline(place, color=INK, lw=1, ls=style, label=label)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0, borderaxespad=0.1)
+    legend_above(axes)
 
 
 def history(caption: str, profits: Array, lines: Mapping[str, float]) -> str:

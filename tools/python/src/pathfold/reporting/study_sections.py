@@ -5,6 +5,7 @@ import pandas as pd
 
 from pathfold.formatting import counted, number
 from pathfold.reporting import charts, study_charts
+from pathfold.reporting.estimates import doubts
 from pathfold.reporting.tables import Column, note, rounded, table, texts
 from pathfold.results import Results
 
@@ -17,11 +18,7 @@ MOST_WORST_TRADES = 12
 
 
 def _with_error(title: str, values: "pd.Series[float]", errors: "pd.Series[float]") -> list[Column]:
-    return [rounded(title, values, errors), rounded("±", errors, errors)]
-
-
-def _doubts(rows: pd.DataFrame) -> Column:
-    return texts("Note", np.where(rows["doubtful"], "doubtful", ""))
+    return [rounded(title, values, errors), rounded("Std error", errors, errors)]
 
 
 def _percent(share: float) -> str:
@@ -64,7 +61,7 @@ def _scenario_table(run: Results, rows: pd.DataFrame) -> str:
             own = run.trade_scenarios[run.trade_scenarios.index.get_level_values("trade") == trade]
             own = own.droplevel("trade").loc[rows.index]
             columns += _with_error(trade, own["pnl"], own["std_error"])
-    return table([*columns, _doubts(rows)])
+    return table([*columns, doubts(rows)])
 
 
 def _worst_trades(run: Results, rows: pd.DataFrame) -> list[str]:
@@ -124,7 +121,7 @@ def distribution(run: Results) -> str:
     columns = [texts("Of", rows["subject"]), texts("Level", map(_percent, rows["level"]))]
     columns += _with_error("Quantile", rows["value"], rows["std_error"])
     columns += _with_error("Expected shortfall", rows["expected_shortfall"], rows["expected_shortfall_error"])
-    columns += [texts("Tail", np.where(rows["level"] > 0.5, "upper", "lower")), _doubts(rows)]
+    columns += [texts("Tail", np.where(rows["level"] > 0.5, "upper", "lower")), doubts(rows)]
     text = (
         f"What the positions pay, discounted to today, on {counted(run.info['distribution_paths'], 'path')} under the "
         "pricing measure. A shortfall is the mean of the tail that its level cuts off. "
