@@ -1,10 +1,11 @@
 """pathfold.compare and pathfold-compare"""
 
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
-from jobs import CONFIGS, job, vanilla_book
+from jobs import CONFIGS, PROGRAM, command, job, vanilla_book
 
 import pathfold
 from pathfold.commands import compare_command
@@ -82,6 +83,46 @@ def test_a_short_run_that_missed_a_rare_payment_agrees_with_a_long_one():
     assert short.portfolio["price"] == 0
     assert long.portfolio["price"] > 10 * long.portfolio["std_error"]
     assert pathfold.compare(short, long)
+
+
+def rare_runs(trades, **simulation):
+    """With plain paths, and with those that the program chooses."""
+    with pytest.warns(pathfold.PathfoldWarning, match="rare paths"):
+        plain = pathfold.run(job(trades, importance_sampling=False, **simulation))
+    return plain, pathfold.run(job(trades, seed=2, **simulation))
+
+
+@pytest.mark.parametrize("others", [0, 40], ids=["small job", "book"])
+def test_a_missed_rare_payment_is_not_judged_by_the_error_of_importance_sampling(others):
+    tree = {"id": "tree", "method": "binomial", "quantity": 0}
+    trades = [tree, *({"id": i, "quantity": 0} for i in range(others)), {"strike": 300, "netting_set": "far"}]
+    plain, shifted = rare_runs(trades, greeks=["delta"])
+    assert list(shifted.trades.query("importance_sampled").index) == ["call"]
+    assert not plain.trades["importance_sampled"].any()
+    assert plain.trades.loc["call", "price"] == 0
+    for comparison in (pathfold.compare(plain, shifted), pathfold.compare(shifted, plain)):
+        assert comparison
+        assert "Not judged" in str(comparison)
+
+
+def test_a_trade_that_has_become_rare_is_still_flagged():
+    for far in rare_runs([{"strike": 300}]):
+        assert ("trade", "call", "price") in flags(pathfold.compare(pathfold.run(job([{}], seed=3)), far))
+
+
+def test_the_rounding_that_a_perfect_control_leaves_is_no_difference():
+    book = vanilla_book(1).assign(strike=72.9, maturity=0.76, vol=0.34, netting_set="set")
+    settings = {"paths": 4096, "control_variate": True, "antithetic": True}
+    runs = [pathfold.run({"simulation": settings | {"seed": seed}}, book) for seed in range(1, 7)]
+    assert all(pathfold.compare(runs[0], run) for run in runs)
+
+
+def test_a_part_is_named_as_such():
+    pathfold.run(job(), output="whole.h5")
+    Path("job.toml").write_text(pathfold.open("whole.h5").input.text)
+    command(PROGRAM, "run", "job.toml", "--part", "1/2", "-o", "part.h5")
+    assert "The second run is not complete" in str(pathfold.compare("whole.h5", "part.h5"))
+    assert repr(pathfold.open("part.h5")).endswith(", partial>")
 
 
 def test_one_path_has_no_error_to_judge_by():

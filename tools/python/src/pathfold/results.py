@@ -10,7 +10,7 @@ import pandas as pd
 
 from pathfold.formatting import counted, with_error
 from pathfold.greeks import by_pairs, surface, with_labels
-from pathfold.storage import Group, damage, read_groups
+from pathfold.storage import PILOT_GROUP, SHIFTED_TRADES, Group, damage, read_groups
 from pathfold.studies import distribution_tables, scenario_tables, study_info
 
 StrPath = str | os.PathLike[str]
@@ -19,19 +19,8 @@ StrPath = str | os.PathLike[str]
 COLUMN_ORDER = [
     *("type", "quantity", "netting_set", "id", "reason", "host", "backend", "device", "architecture"),
     *("fixing_time", "payment_time", "fixing_date", "payment_date", "discount_factor"),
-    *(
-        "price",
-        "value",
-        "amount",
-        "mean",
-        "std_error",
-        "ci_low",
-        "ci_high",
-        "bias",
-        "bias_error",
-        "rounding",
-        "relative_rounding",
-    ),
+    *("price", "value", "amount", "mean", "std_error", "ci_low", "ci_high"),
+    *("bias", "bias_error", "rounding", "relative_rounding"),
     *("std_dev", "skewness", "excess_kurtosis"),
 ]
 ESTIMATE = ["std_error", "ci_low", "ci_high", "std_dev", "skewness", "excess_kurtosis"]
@@ -103,7 +92,9 @@ class Results:
     def __repr__(self) -> str:
         value, error = with_error(self.portfolio["price"], self.portfolio["std_error"])
         sizes = f"{counted(len(self.trades), 'trade')}, {counted(self.info['paths'], 'path')}"
-        return f"<pathfold.Results: {sizes}, portfolio {value} +- {error}>"
+        caveats = {"doubtful": self.portfolio["doubtful"], "partial": self.info["partial"]}
+        said = "".join(f", {name}" for name, applies in caveats.items() if applies)
+        return f"<pathfold.Results: {sizes}, portfolio {value} +- {error}{said}>"
 
 
 def _table(group: Group) -> pd.DataFrame:
@@ -114,6 +105,12 @@ def _table(group: Group) -> pd.DataFrame:
 
 def _optional_table(groups: dict[str, Group], name: str, columns: list[str]) -> pd.DataFrame:
     return _table(groups[name]) if name in groups else pd.DataFrame(columns=columns, dtype=float)
+
+
+def _trades(groups: dict[str, Group]) -> pd.DataFrame:
+    trades = _table(groups["trades"])
+    shifted = groups.get(PILOT_GROUP, Group()).arrays.get(SHIFTED_TRADES, np.empty(0))
+    return trades.assign(importance_sampled=trades.index.isin(shifted)).set_index("id")
 
 
 def _by_trade(table: pd.DataFrame, ids: "pd.Index[str]", *levels: str) -> pd.DataFrame:
@@ -146,7 +143,7 @@ def _job_input(groups: dict[str, Group]) -> JobInput:
 
 
 def _results(path: Path, groups: dict[str, Group]) -> Results:
-    trades = _table(groups["trades"]).set_index("id")
+    trades = _trades(groups)
     ids = trades.index
     named = ["trade", "name", "value", *ESTIMATE]
     flows = ["trade", "fixing_time", "payment_time", "fixing_date", "payment_date", "discount_factor", "amount"]

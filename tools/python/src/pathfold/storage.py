@@ -13,8 +13,9 @@ from pathfold.errors import InputError
 
 FORMAT = "pathfold results"
 FORMAT_VERSION = 2
-# Only a restart needs this group, and for a large book it is most of the file.
+# Only a restart needs the rest of this group, and for a large book it is most of the file.
 UNREAD_GROUP = "accumulators"
+PILOT_GROUP, SHIFTED_TRADES = "accumulators/pilot", "shifted_trades"
 
 Array: TypeAlias = NDArray[Any]
 
@@ -60,12 +61,12 @@ def _read_groups(source: Any, name: str, file_size: int, groups: dict[str, Group
         if not isinstance(source.get(key, getlink=True), h5py.HardLink):
             raise ValueError(f"{key} is a link")
         member = source[key]
-        if isinstance(member, h5py.Dataset):
+        if not isinstance(member, h5py.Dataset):
+            _read_groups(member, f"{name}/{key}".lstrip("/"), file_size, groups)
+        elif not name.startswith(UNREAD_GROUP) or key == SHIFTED_TRADES:
             group.arrays[key] = _read_array(member, file_size)
             if member.is_scale:
                 group.scales.add(key)
-        elif key != UNREAD_GROUP:
-            _read_groups(member, f"{name}/{key}".lstrip("/"), file_size, groups)
 
 
 def _expect_known_format(file: Any, path: Path) -> None:
