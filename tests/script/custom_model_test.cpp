@@ -27,8 +27,7 @@ TEST(CustomModel, GeometricBrownianMotionMatchesItsClosedForms) {
   const Results results = price(custom_market(kGbm, "paths = 200000") +
                                 script_trade("on maturity { pay max(spot - 110, 0) } report m2 = spot^2"));
   const double d = (std::log(100 / 110.0) + 0.04) / 0.3 + 0.15;
-  const double call =
-      100 * std::exp(-0.01) * normal_probability(d) - 110 * std::exp(-0.05) * normal_probability(d - 0.3);
+  const double call = 100 * std::exp(-0.01) * gaussian_cdf(d) - 110 * std::exp(-0.05) * gaussian_cdf(d - 0.3);
   EXPECT_NEAR(results.trades[0].price.mean, call, 4 * results.trades[0].price.std_error);
   expect_output(results.trades[0], "m2", 1e4 * std::exp(0.08 + 0.09));
   EXPECT_TRUE(results.exact);
@@ -56,7 +55,7 @@ TEST(CustomModel, OrnsteinUhlenbeckMatchesItsMomentsBelowZero) {
     const double variance = 0.25 * -std::expm1(-2 * speed) / (2 * speed);
     expect_output(trade, "mean", mean);
     expect_output(trade, "square", mean * mean + variance);
-    expect_output(trade, "below", normal_probability((-0.6 - mean) / std::sqrt(variance)));
+    expect_output(trade, "below", gaussian_cdf((-0.6 - mean) / std::sqrt(variance)));
   }
 }
 
@@ -109,7 +108,7 @@ TEST(CustomModel, AbsorptionIsExactForBrownianMotionOnCoarseSteps) {
                                   script_trade("report mean = spot; report absorbed = spot <= 0"))
                                 .trades[0];
   expect_output(trade, "mean", 1);
-  expect_output(trade, "absorbed", 2 * normal_probability(-1));
+  expect_output(trade, "absorbed", 2 * gaussian_cdf(-1));
 }
 
 TEST(CustomModel, TheLowestSpotIsNeverBelowTheBound) {

@@ -161,7 +161,7 @@ rho = -0.5
 
 TEST(Language, ReportsHaveStandardErrors) {
   const Estimate above = output_of(price(moving_market() + script_trade("report p = spot > 110")).trades[0], "p");
-  const double chance = normal_probability((std::log(100 / 110.0) + 0.05 - 0.045) / 0.3);
+  const double chance = gaussian_cdf((std::log(100 / 110.0) + 0.05 - 0.045) / 0.3);
   EXPECT_NEAR(above.mean, chance, 4 * above.std_error);
   EXPECT_NEAR(above.std_error, std::sqrt(chance * (1 - chance) / 20000), 1e-4);
 }

@@ -91,6 +91,10 @@ INSTANTIATE_TEST_SUITE_P(Scripts, ScriptMistake, testing::ValuesIn(std::vector<M
   {"spot_throughout", "throughout { if @spot[A] < 1 { stop } } report x = 1", "only at the time steps"},
   {"sum_throughout", "n = 0; throughout { n @+= 1 } report n", "number of time steps"},
   {"decay_throughout", "n = 1; throughout { n @*= 0.9 } report n", "number of time steps"},
+  {"long_sum_throughout", "n = 0; throughout { n = n @+ 1 + 2 } report n", "number of time steps"},
+  {"mean_throughout", "n = 0; throughout { n = (n @+ lowest_spot[A]) / 2 } report n", "number of time steps"},
+  {"count_throughout", "n = 0; throughout { n = if lowest_spot[A] < 9 then n @+ 1 else n } report n", "number of time steps"},
+  {"else_count_throughout", "n = 0; throughout { n = if lowest_spot[A] < 9 then n else 1 @+ n } report n", "number of time steps"},
   {"pay_throughout", "throughout { @pay 1 }", "happens once"},
   {"watch_all_assets", "throughout { if any(@lowest_spot < 1) { stop } } report x = 1", "for one asset"},
   {"watch_two_assets", "throughout { if lowest_spot[A] < @lowest_spot[B] { stop } } report x = 1", "for one asset"},
@@ -112,6 +116,14 @@ TEST(Messages, NameTheKeyThatIsWrongOrUnused) {
   expect("parameters.call-level = 1", "cannot be a name");
   expect("schedules.obs = []", "is empty");
   expect("script_file = 'x'", "only one of the two");
+}
+
+TEST(Messages, LeaveWatchesThatDoNotCountSteps) {
+  for (const std::string value :
+       {"1 - (1 - n) * stays_above(90)[A]", "if lowest_spot[A] < 90 then 1 else n", "min(n + (lowest_spot[A] < 90), 1)",
+        "if n + 1 > 1 then 1 else lowest_spot[A] < 90"}) {
+    EXPECT_EQ(problems_of_script("n = 0; throughout { n = " + value + " } report n"), "") << value;
+  }
 }
 
 TEST(Messages, ListEveryProblem) {

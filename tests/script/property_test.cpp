@@ -46,7 +46,7 @@ RandomExpression random_expression(std::mt19937& random, int depth) {
       {"sin({})", [](double a) { return std::sin(a); }},
       {"exp(cos({}))", [](double a) { return std::exp(std::cos(a)); }},
       {"expm1(tanh({}))", [](double a) { return std::expm1(std::tanh(a)); }},
-      {"normal_cdf({})", normal_probability},
+      {"normal_cdf({})", gaussian_cdf},
       {"log(2 + abs({}))", [](double a) { return std::log(2 + std::abs(a)); }},
       {"log1p(({})^2)", [](double a) { return std::log1p(a * a); }},
       {"sqrt(1 + abs({}))", [](double a) { return std::sqrt(1 + std::abs(a)); }},

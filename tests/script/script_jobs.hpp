@@ -11,6 +11,7 @@
 #include "engine/plan.hpp"
 #include "io/job_reader.hpp"
 #include "support/pricing.hpp"
+#include "support/smiles.hpp"
 
 namespace pathfold::test {
 
@@ -76,7 +77,5 @@ inline int count_in_loop(const std::string& job, std::optional<Op> op = {}) {
   return static_cast<int>(std::ranges::count_if(
       loop, [&](const Node& node) { return op ? node.op == *op : node.op > Op::column || is_elementwise(node.op); }));
 }
-
-inline double normal_probability(double x) { return std::erfc(-x / std::sqrt(2.0)) / 2; }
 
 }  // namespace pathfold::test
