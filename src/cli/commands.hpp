@@ -22,10 +22,7 @@ void show_job_command(const Options& options);
 void extract_command(const Options& options);
 void init_command(const Options& options);
 
+// The job that the command line names, with its settings and files.
 LoadedJob load_named_job(const Options& options);
-
-// Says what the job leaves out of its book, once it is planned. Bad rows are listed even in a quiet run.
-void print_omissions(const BookOmissions& omissions);
-void print_report(const RunRecord& record, ReportFormat format);
 
 }  // namespace pathfold

@@ -10,6 +10,7 @@
 #include "cli/console.hpp"
 #include "cli/parts.hpp"
 #include "cli/planning.hpp"
+#include "cli/printing.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_file.hpp"
 #include "cli/version.hpp"

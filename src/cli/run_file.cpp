@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 
-#include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/parts.hpp"
+#include "cli/printing.hpp"
 #include "cli/same_launch.hpp"
 #include "core/bytes.hpp"
 #include "io/job_fingerprint.hpp"

@@ -21,7 +21,7 @@ std::optional<std::vector<RowProblem>> check_rows(const CsvBook& book, ReadBook&
   std::vector<RowProblem> all;
   std::mutex mutex;
   std::atomic<u64> times = 0;
-  for_each_run(book.entries(), [&](std::size_t first, std::size_t end) {
+  for_each_run_of_rows(book.entries(), [&](std::size_t first, std::size_t end) {
     if (times > kMaxBookTimes) return;
     u64 own_times = 0;
     std::size_t binomial = 0;
@@ -54,7 +54,7 @@ void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_tr
   std::unordered_set<std::string_view> taken;
   for (const Trade& trade : other_trades) taken.insert(trade.id);
   std::vector<std::size_t> hashes(book.entries());
-  for_each_run(book.entries(), [&](std::size_t first, std::size_t end) {
+  for_each_run_of_rows(book.entries(), [&](std::size_t first, std::size_t end) {
     for (std::size_t entry = first; entry < end; ++entry) hashes[entry] = std::hash<std::string>()(book.id(entry));
   });
   // Open addressing: a million nodes of a hash set would take longer than all the other checks.
@@ -76,11 +76,8 @@ void refuse_repeated_ids(const CsvBook& book, const std::vector<Trade>& other_tr
 CsvTable split_book(const std::string& text, const std::string& file, const BookHeader& header) {
   const std::size_t most_rows = header.row + 1 + kMaxBookRows;
   CsvTable table(text, header.delimiter, most_rows);
-  if (const std::optional<int> line = table.broken_quote_line()) {
-    throw InputError({file, *line},
-                     R"(a cell that opens with a quote does not end with one; expected a closing ", and )"
-                     R"("" for each quote within the cell)");
-  }
+  if (const std::optional<Problem> problem = broken_quote(file, table))
+    throw InputError(problem->place, problem->message);
   if (table.rows().size() > most_rows)
     throw InputError({file}, fmt::format("expected at most {} rows; split the book", kMaxBookRows));
   return table;
@@ -118,13 +115,8 @@ ReadBook read_book(Fields table, std::optional<BookMarket> market, const std::ve
                    const NamedFiles& files) {
   const BookSettings settings = read_book_settings(table);
   if (!table.is_good()) return {};
-  const std::string* text = nullptr;
-  try {
-    text = &files(settings.file, kMaxCsvBytes);
-  } catch (const RunError& error) {
-    table.problem("file", for_message(error.what()));
-    return {};
-  }
+  const std::string* text = read_csv_text(table, "file", settings.file, files);
+  if (text == nullptr) return {};
   try {
     return read_book_text(*text, settings, std::move(market), other_trades, files);
   } catch (const InputError& error) {

@@ -1,7 +1,6 @@
 // The [book] table: a CSV file with a trade on each row. docs/books.md describes the format.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 
 #include "engine/job.hpp"
 #include "io/job_book_market.hpp"
+#include "io/job_csv.hpp"
 #include "io/job_reader.hpp"
 
 namespace pathfold {
@@ -16,9 +16,6 @@ namespace pathfold {
 constexpr std::size_t kMaxBookRows = 2'000'000;
 // In the schedules of all rows together: a short file can ask for many long ones.
 constexpr u64 kMaxBookTimes = 2'000'000'000;
-
-// The text of a file that the job names, which stays valid while the job is read. Throws RunError if there is none.
-using NamedFiles = std::function<const std::string&(const std::string& name, std::size_t most_bytes)>;
 
 struct ReadBook {
   std::shared_ptr<CsvBook> book;

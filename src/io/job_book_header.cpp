@@ -7,17 +7,15 @@
 #include <set>
 #include <utility>
 
-#include "input/csv.hpp"
 #include "input/nearest_name.hpp"
 #include "input/text.hpp"
 #include "io/job_book_market.hpp"
+#include "io/job_csv.hpp"
 #include "io/job_tables.hpp"
 
 namespace pathfold {
 namespace {
 
-constexpr std::size_t kHeaderSearchRows = 100;
-constexpr std::size_t kHeaderSearchBytes = 1 << 20;
 constexpr std::size_t kMaxBookColumns = 1000;
 
 using KeySet = std::set<std::string, std::less<>>;
@@ -75,27 +73,14 @@ BookColumn column_titled(std::string_view title, const BookSettings& settings, c
   return column;
 }
 
-// The first row with the most keys, under any delimiter. Titles and notes may come before it.
-std::optional<CsvTable> find_header_row(std::string_view text, const BookSettings& settings, const KeySet& keys,
-                                        BookHeader& header) {
-  std::optional<CsvTable> best;
-  std::size_t most_keys = 1;
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    const CsvTable start(text.substr(0, kHeaderSearchBytes), delimiter, kHeaderSearchRows);
-    for (std::size_t row = 0; row < std::min(start.rows().size(), kHeaderSearchRows); ++row) {
-      KeySet found;
-      for (std::size_t i = 0; i < std::min<std::size_t>(start.rows()[row].cells, kMaxBookColumns); ++i) {
-        const std::string_view title = start.cell(row, i);
-        if (title.empty() || (is_digit(title.front()) && settings.columns.empty())) continue;
-        if (BookColumn column = column_titled(title, settings, keys); !column.is_extra) found.insert(column.key);
-      }
-      if (found.size() <= most_keys) continue;
-      most_keys = found.size();
-      header = {delimiter, row, start.rows()[row].line};
-      best = start;
-    }
+std::size_t keys_in_row(const CsvTable& table, std::size_t row, const BookSettings& settings, const KeySet& keys) {
+  KeySet found;
+  for (std::size_t i = 0; i < std::min<std::size_t>(table.rows()[row].cells, kMaxBookColumns); ++i) {
+    const std::string_view title = table.cell(row, i);
+    if (title.empty() || (is_digit(title.front()) && settings.columns.empty())) continue;
+    if (BookColumn column = column_titled(title, settings, keys); !column.is_extra) found.insert(column.key);
   }
-  return best;
+  return found.size();
 }
 
 // Stricter than nearest_name, as a book has many harmless columns: "trader" is not "rate".
@@ -167,17 +152,14 @@ const BookColumn* BookHeader::find(std::string_view key) const {
 
 BookHeader read_book_header(std::string_view text, const std::string& file, const BookSettings& settings) {
   const KeySet keys = book_keys();
-  BookHeader header;
-  const std::optional<CsvTable> start = find_header_row(text, settings, keys, header);
-  if (!start) {
-    return {.problems = {{{file},
-                          fmt::format("has no header in its first {} rows; expected a row such as "
-                                      "id,type,option,strike,maturity in a file saved as CSV UTF-8",
-                                      kHeaderSearchRows)}}};
-  }
-  const std::size_t width = start->rows()[header.row].cells;
+  const std::optional<CsvStart> start = find_header(text, [&](const CsvTable& table, std::size_t row) {
+    return HeaderScore(keys_in_row(table, row, settings, keys), 0);
+  });
+  if (!start) return {.problems = {missing_header(file, "id,type,option,strike,maturity")}};
+  BookHeader header{start->delimiter, start->header, start->table.rows()[start->header].line};
+  const std::size_t width = start->table.rows()[header.row].cells;
   for (std::size_t i = 0; i < width; ++i) {
-    const std::string_view title = start->cell(header.row, i);
+    const std::string_view title = start->table.cell(header.row, i);
     if (title.empty() || std::ranges::count(settings.ignore_columns, as_key(title), as_key) > 0) continue;
     if (header.columns.size() == kMaxBookColumns)
       return {.problems = {{{file, header.line}, fmt::format("expected at most {} columns", kMaxBookColumns)}}};

@@ -17,7 +17,9 @@ constexpr std::size_t kMostLineRanges = 20;
 
 std::string_view column_of_problem(const Problem& problem) {
   const std::string_view key = problem.place.key;
-  return key.starts_with("row ") ? trimmed(key.substr(std::min(key.find(',') + 1, key.size()))) : key;
+  if (!key.starts_with("row ")) return key;
+  const std::size_t comma = key.find(',');
+  return comma == std::string_view::npos ? "" : trimmed(key.substr(comma + 1));
 }
 
 // The column and the message, without the numbers and quoted values that differ from row to row.

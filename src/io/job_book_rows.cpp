@@ -24,7 +24,7 @@ bool is_placeholder(std::string_view cell) {
 
 }  // namespace
 
-void for_each_run(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
+void for_each_run_of_rows(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
   constexpr std::size_t kRun = 512;
   for_each_run(count, kRun, work);
 }
@@ -70,7 +70,7 @@ void CsvBook::find_entries() {
 void CsvBook::find_notation() {
   NotationClues clues;
   std::mutex mutex;
-  for_each_run(entries(), [&](std::size_t first, std::size_t end) {
+  for_each_run_of_rows(entries(), [&](std::size_t first, std::size_t end) {
     NotationClues own;
     for (std::size_t entry = first; entry < end; ++entry) {
       for (std::size_t i = 0; i < header_.columns.size(); ++i) {

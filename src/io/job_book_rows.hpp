@@ -77,6 +77,6 @@ class CsvBook : public Book {
 };
 
 // Calls work(first, end) for runs of the numbers below `count`, on all cores.
-void for_each_run(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work);
+void for_each_run_of_rows(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work);
 
 }  // namespace pathfold

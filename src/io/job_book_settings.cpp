@@ -1,13 +1,14 @@
 #include "io/job_book_settings.hpp"
 
+#include "io/job_csv.hpp"
+
 namespace pathfold {
 
 BookSettings read_book_settings(Fields& table) {
   constexpr u64 kDefaultMessages = 100;
   if (!table.has("file")) table.missing("file", R"(the name of a CSV file, such as "book.csv")");
   BookSettings settings{.file = table.text("file")};
-  settings.decimal =
-      static_cast<DecimalMark>(table.has("decimal") ? table.choice_index("decimal", {"auto", "point", "comma"}) : 0);
+  settings.decimal = read_decimal_mark(table);
   settings.date_order = static_cast<DateOrder>(
       table.has("date_order") ? table.choice_index("date_order", {"auto", "dmy", "mdy", "ymd"}) : 0);
   if (table.has("columns")) {

@@ -23,7 +23,8 @@ Names read_greek_names(Fields& fields) {
   std::set<std::string> chosen;
   for (const std::string& asked :
        fields.is_text("greeks") ? std::vector{fields.text("greeks")} : fields.texts("greeks")) {
-    const auto is_meant = [&](const std::string& name) { return name == asked || is_in_group(name, asked); };
+    const std::string word = as_key(asked);
+    const auto is_meant = [&](const std::string& name) { return name == word || is_in_group(name, word); };
     std::ranges::copy_if(names, std::inserter(chosen, chosen.end()), is_meant);
     if (std::ranges::any_of(names, is_meant)) continue;
     std::string listed;

@@ -7,15 +7,12 @@
 
 #include "input/cell.hpp"
 #include "input/csv.hpp"
-#include "input/nearest_name.hpp"
 #include "input/text.hpp"
 #include "io/job_studies.hpp"
 
 namespace pathfold {
 namespace {
 
-constexpr std::size_t kRowsBeforeShiftHeader = 100;
-constexpr std::size_t kBytesBeforeShiftRows = 1 << 20;
 constexpr std::size_t kMostHistoryProblems = 20;
 constexpr std::array<std::string_view, 5> kNameTitles{"date", "scenario", "name", "day", "id"};
 constexpr std::array<std::string_view, 9> kSummaryNames{"total",   "totals", "grand_total", "sum",  "mean",
@@ -30,9 +27,7 @@ struct HistorySettings {
 HistorySettings read_history_settings(Fields& scenarios) {
   if (!scenarios.is_table("history")) return {scenarios.text("history")};
   Fields table = scenarios.table("history");
-  HistorySettings settings{table.text("file")};
-  if (table.has("decimal"))
-    settings.decimal = static_cast<DecimalMark>(table.choice_index("decimal", {"auto", "point", "comma"}));
+  HistorySettings settings{table.text("file"), read_decimal_mark(table)};
   if (table.has("ignore_columns")) settings.ignore_columns = table.texts("ignore_columns");
   table.refuse_unknown_keys();
   return settings;
@@ -49,51 +44,36 @@ std::optional<Factor> factor_titled(std::string_view title) {
   return is_label(factor.asset) && factor.kind != ShiftKind::rate ? std::optional(factor) : std::nullopt;
 }
 
-struct ShiftHeader {
-  char delimiter = ',';
-  std::size_t row = 0;
-};
-
-// The first row with the most factors, under any delimiter. Titles and notes may come before it.
-std::optional<ShiftHeader> find_shift_header(std::string_view text) {
-  std::optional<ShiftHeader> best;
-  std::pair<std::size_t, std::size_t> most{1, 0};
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    const CsvTable start(text.substr(0, kBytesBeforeShiftRows), delimiter, kRowsBeforeShiftHeader);
-    for (std::size_t row = 0; row < std::min(start.rows().size(), kRowsBeforeShiftHeader); ++row) {
-      std::pair<std::size_t, std::size_t> found;  // factors, and titles of any kind
-      for (std::size_t i = 0; i < start.rows()[row].cells; ++i) {
-        found.first += factor_titled(start.cell(row, i)) ? 1 : 0;
-        found.second += start.cell(row, i).empty() ? 0 : 1;
-      }
-      if (found <= most) continue;
-      most = found;
-      best = {delimiter, row};
-    }
+// Its factors, and its titles of any kind.
+HeaderScore score_as_shift_header(const CsvTable& table, std::size_t row) {
+  HeaderScore score;
+  for (std::size_t i = 0; i < table.rows()[row].cells; ++i) {
+    score.first += factor_titled(table.cell(row, i)) ? 1 : 0;
+    score.second += table.cell(row, i).empty() ? 0 : 1;
   }
-  return best;
+  return score;
 }
 
 class HistoryReader {
  public:
-  HistoryReader(const HistorySettings& settings, std::string_view text, ShiftHeader header, ScenarioList& list)
+  HistoryReader(const HistorySettings& settings, std::string_view text, const CsvStart& start, ScenarioList& list)
       : settings_(settings),
         file_(for_message(settings.file)),
-        header_(header),
-        table_(text, header.delimiter, header.row + 1 + kMaxScenarios),
+        delimiter_(start.delimiter),
+        header_(start.header),
+        table_(text, delimiter_, header_ + 1 + kMaxScenarios),
         list_(list) {}
 
   std::vector<Problem> read() && {
-    if (const std::optional<int> line = table_.broken_quote_line())
-      return {{{file_, *line}, R"(a cell that opens with a quote does not end with one; expected a closing ")"}};
+    if (const std::optional<Problem> broken = broken_quote(file_, table_)) return {*broken};
     read_titles();
     if (!problems_.empty()) return std::move(problems_);
     std::vector<std::size_t> rows;
-    for (std::size_t row = header_.row + 1; row < table_.rows().size(); ++row) {
+    for (std::size_t row = header_ + 1; row < table_.rows().size(); ++row) {
       const auto repeats = [&](const Column& column) { return table_.cell(row, column.index) == title(column.index); };
       if (!std::ranges::all_of(columns_, repeats)) rows.push_back(row);
     }
-    if (rows.empty()) problem(header_.row, "", "has no rows below the header; expected a scenario");
+    if (rows.empty()) problem(header_, "", "has no rows below the header; expected a scenario");
     find_notation(rows);
     for (std::size_t i = 0; i < rows.size() && !list_.is_full(); ++i) read_row(rows[i], i + 1);
     if (unlisted_ > 0) problems_.push_back({{file_}, fmt::format("has {} more problems", unlisted_)});
@@ -106,7 +86,7 @@ class HistoryReader {
     std::size_t factor = 0;
   };
 
-  std::string_view title(std::size_t column) const { return table_.cell(header_.row, column); }
+  std::string_view title(std::size_t column) const { return table_.cell(header_, column); }
   Place place(std::size_t row, std::string_view column) const {
     return {file_, table_.rows()[row].line, 0, for_message(column)};
   }
@@ -120,7 +100,7 @@ class HistoryReader {
 
   // A column of remarks can be no shift under a wrong title.
   bool holds_numbers(std::size_t column) const {
-    for (std::size_t row = header_.row + 1; row < table_.rows().size(); ++row) {
+    for (std::size_t row = header_ + 1; row < table_.rows().size(); ++row) {
       for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
         InputNode node{.cell = table_.cell(row, column)};
         if (!node.cell.empty() && read_cell_number(node, {mark, true})) return true;
@@ -133,7 +113,7 @@ class HistoryReader {
     std::set<std::string> ignored;
     for (const std::string& name : settings_.ignore_columns) ignored.insert(as_key(name));
     std::set<std::string> seen;
-    for (std::size_t i = 0; i < table_.rows()[header_.row].cells; ++i) {
+    for (std::size_t i = 0; i < table_.rows()[header_].cells; ++i) {
       const std::string key = as_key(cell_as_name(title(i)));
       if (key.empty() || ignored.contains(key)) continue;
       std::optional<Factor> factor = factor_titled(title(i));
@@ -142,18 +122,18 @@ class HistoryReader {
       } else if (!factor) {
         if (!holds_numbers(i)) continue;
         problem(
-            header_.row, title(i),
+            header_, title(i),
             fmt::format(R"(unknown column; expected "date", "rate", or a shift and its asset such as "spot:SPX" or )"
                         R"("vol:SPX". To leave it out, set history = {{file = {}, ignore_columns = [{}]}})",
                         in_quotes(settings_.file), in_quotes(title(i))));
       } else if (!seen.insert(lower_case(factor->name())).second) {
-        problem(header_.row, title(i), "is the title of two columns; expected each once");
+        problem(header_, title(i), "is the title of two columns; expected each once");
       } else {
-        factor->place = place(header_.row, title(i));
+        factor->place = place(header_, title(i));
         columns_.push_back({i, list_.factor(*std::move(factor))});
       }
     }
-    if (columns_.empty()) problem(header_.row, "", "ignore_columns leaves no shift; expected at least one");
+    if (columns_.empty()) problem(header_, "", "ignore_columns leaves no shift; expected at least one");
     // A data frame saves its index there.
     if (!name_column_ && title(0).empty() && !table_.cell(table_.rows().size() - 1, 0).empty()) name_column_ = 0;
   }
@@ -163,12 +143,12 @@ class HistoryReader {
     for (const std::size_t row : rows) {
       for (const Column& column : columns_) clues.note_number(table_.cell(row, column.index));
     }
-    notation_ = settings_.decimal == DecimalMark::unknown ? clues.notation(header_.delimiter)
-                                                          : Notation{settings_.decimal, true};
+    notation_ =
+        settings_.decimal == DecimalMark::unknown ? clues.notation(delimiter_) : Notation{settings_.decimal, true};
   }
 
   bool is_too_wide(std::size_t row) const {
-    for (std::size_t i = table_.rows()[header_.row].cells; i < table_.rows()[row].cells; ++i) {
+    for (std::size_t i = table_.rows()[header_].cells; i < table_.rows()[row].cells; ++i) {
       if (!table_.cell(row, i).empty()) return true;
     }
     return false;
@@ -193,7 +173,7 @@ class HistoryReader {
       return problem(row, "",
                      fmt::format("has more cells than the header; expected quotes around each cell that holds "
                                  "the delimiter {}",
-                                 in_quotes({&header_.delimiter, 1})));
+                                 in_quotes({&delimiter_, 1})));
     }
     const std::string name = name_column_ ? cell_as_name(table_.cell(row, *name_column_)) : std::to_string(number);
     if (name.empty()) return problem(row, title(*name_column_), "is blank; expected the date or name of a scenario");
@@ -213,7 +193,8 @@ class HistoryReader {
 
   const HistorySettings& settings_;
   std::string file_;
-  ShiftHeader header_;
+  char delimiter_;
+  std::size_t header_;  // its row
   CsvTable table_;
   ScenarioList& list_;
   std::vector<Column> columns_;
@@ -228,20 +209,11 @@ class HistoryReader {
 void read_shift_history(Fields& scenarios, const NamedFiles& files, ScenarioList& list) {
   const HistorySettings settings = read_history_settings(scenarios);
   if (!scenarios.is_good("history")) return;
-  const std::string* text = nullptr;
-  try {
-    text = &files(settings.file, kMaxCsvBytes);
-  } catch (const RunError& error) {
-    return scenarios.problem("history", for_message(error.what()));
-  }
-  const std::optional<ShiftHeader> header = find_shift_header(*text);
-  if (!header) {
-    return scenarios.problem({{for_message(settings.file)},
-                              fmt::format("has no header in its first {} rows; expected a row such as "
-                                          "date,spot:SPX,vol:SPX,rate in a file saved as CSV UTF-8",
-                                          kRowsBeforeShiftHeader)});
-  }
-  for (Problem& problem : HistoryReader(settings, *text, *header, list).read()) scenarios.problem(std::move(problem));
+  const std::string* text = read_csv_text(scenarios, "history", settings.file, files);
+  if (text == nullptr) return;
+  const std::optional<CsvStart> start = find_header(*text, score_as_shift_header);
+  if (!start) return scenarios.problem(missing_header(for_message(settings.file), "date,spot:SPX,vol:SPX,rate"));
+  for (Problem& problem : HistoryReader(settings, *text, *start, list).read()) scenarios.problem(std::move(problem));
 }
 
 }  // namespace pathfold

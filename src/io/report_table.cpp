@@ -1,5 +1,5 @@
 // The results as a table for people.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,6 @@
 
 #include "io/report.hpp"
 #include "io/report_studies.hpp"
-#include "io/results_variance.hpp"
 #include "io/text_format.hpp"
 
 namespace pathfold {
@@ -192,6 +191,20 @@ std::string level_table(const Results& results) {
                    round(level.std_error)});
   }
   return "\n" + table.text();
+}
+
+// "32 scrambles of Sobol points, antithetic pairs", or nothing for plain paths.
+std::string methods_text(const Results& results) {
+  const Tuning& tuning = results.accumulators.tuning;
+  std::vector<std::string> methods;
+  if (results.sampling.is_sobol())
+    methods.push_back(fmt::format("{} scrambles of Sobol points", results.sampling.scrambles));
+  if (results.sampling.is_antithetic()) methods.emplace_back("antithetic pairs");
+  if (!tuning.control_trades.empty()) methods.push_back(counted(tuning.control_trades.size(), "control variate"));
+  if (!tuning.shifted_trades.empty()) {
+    methods.push_back("importance sampling for " + counted(tuning.shifted_trades.size(), "trade"));
+  }
+  return fmt::format("{}", fmt::join(methods, ", "));
 }
 
 std::string run_summary(const RunRecord& record) {

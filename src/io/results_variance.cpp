@@ -1,9 +1,5 @@
 #include "io/results_variance.hpp"
 
-#include <fmt/format.h>
-
-#include "io/text_format.hpp"
-
 namespace pathfold {
 
 void write_variance(Hdf5File& file, const Results& results) {
@@ -29,19 +25,6 @@ void read_variance(const Hdf5File& file, Results& results) {
   read_list("/run/warnings", results.warnings);
   tuning_fields(results.accumulators.tuning,
                 [&](const std::string& name, auto& values) { read_list("/accumulators/pilot/" + name, values); });
-}
-
-std::string methods_text(const Results& results) {
-  const Tuning& tuning = results.accumulators.tuning;
-  std::vector<std::string> methods;
-  if (results.sampling.is_sobol())
-    methods.push_back(fmt::format("{} scrambles of Sobol points", results.sampling.scrambles));
-  if (results.sampling.is_antithetic()) methods.emplace_back("antithetic pairs");
-  if (!tuning.control_trades.empty()) methods.push_back(counted(tuning.control_trades.size(), "control variate"));
-  if (!tuning.shifted_trades.empty()) {
-    methods.push_back("importance sampling for " + counted(tuning.shifted_trades.size(), "trade"));
-  }
-  return fmt::format("{}", fmt::join(methods, ", "));
 }
 
 }  // namespace pathfold

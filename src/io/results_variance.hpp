@@ -10,7 +10,4 @@ namespace pathfold {
 void write_variance(Hdf5File& file, const Results& results);
 void read_variance(const Hdf5File& file, Results& results);
 
-// "Sobol points in 32 scrambles, antithetic pairs", or nothing for plain paths.
-std::string methods_text(const Results& results);
-
 }  // namespace pathfold

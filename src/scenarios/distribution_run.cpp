@@ -15,6 +15,7 @@
 #include "exec/path_counter.hpp"
 #include "scenarios/histogram.hpp"
 #include "scenarios/joint_plan.hpp"
+#include "scenarios/packed_words.hpp"
 #include "scenarios/requests.hpp"
 #include "variance/sampling.hpp"
 

@@ -10,6 +10,7 @@
 #include "book/simulate_book.hpp"
 #include "core/stopwatch.hpp"
 #include "input/nearest_name.hpp"
+#include "scenarios/packed_words.hpp"
 #include "scenarios/scenario_plan.hpp"
 #include "scenarios/value_at_risk.hpp"
 

@@ -66,8 +66,4 @@ struct StudyContext {
   Trainer train;
 };
 
-// Most words of sums and histograms are zero or small, so they are packed seven bits at a time.
-std::string pack_words(std::span<const i64> words);
-std::vector<i64> next_words(ByteReader& reader);
-
 }  // namespace pathfold

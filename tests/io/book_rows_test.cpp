@@ -203,6 +203,12 @@ TEST(BadRows, AreGroupedWhenThereAreMany) {
   EXPECT_EQ(std::ranges::count(book_problems(plain_rows(2000, 1), {"book.max_messages=2000"}), '\n'), 2000);
 }
 
+TEST(BadRows, AreGroupedBelowACellWithLineBreaksToo) {
+  std::string book = "type,asset,option,strike,maturity,note\nvanilla,SPX,call,100,1,\"two\nlines\"\n";
+  for (int row = 0; row < 200; ++row) book += "vanilla,SPX,call,1,000,1,x,y\n";
+  EXPECT_THAT(book_problems(book), HasSubstr("book.csv: 197 more like these, on lines 7-203"));
+}
+
 TEST(BadRows, AreSkippedAndRecordedOnRequest) {
   const ScratchFolder folder;
   std::ofstream(folder / "job.toml") << kBookSimulation << kBookMarket << "[book]\nfile='b.csv'\nbad_rows='skip'\n";

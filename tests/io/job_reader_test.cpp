@@ -189,6 +189,13 @@ TEST(JobReader, EachBadSettingIsOneProblemThatNamesIt) {
   }
 }
 
+TEST(JobReader, TakesGreeksInAnyLetterCase) {
+  EXPECT_THAT(job_with({"simulation.greeks=['Vega', 'Cross gamma']"}).simulation.greeks,
+              ElementsAre("cross_gamma", "vega"));
+  EXPECT_EQ(job_with({"simulation.greeks=ALL"}).simulation.greeks,
+            job_with({"simulation.greeks=all"}).simulation.greeks);
+}
+
 TEST(JobReader, EachSlipInTheFileIsOneProblem) {
   for (const auto& [from, to, cause] : std::vector<std::array<std::string, 3>>{
            {"[simulation]", "[simulations]", "did you mean \"simulation\""},
