@@ -122,6 +122,10 @@ std::shared_ptr<const Model> RowMarkets::read_model_again(Fields& row, int asset
   }
   InputNode::Table keys = source.keys;
   if (vol != nullptr) std::ranges::find(keys, "vol", &InputNode::Member::key)->node = *vol;
+  // So that a custom model refuses a yield that its equations do not use. A zero may only fill the column.
+  const std::vector<double> yields = underlying.dividend_yield.pillars().values;
+  if (row.has("dividend_yield") && std::ranges::count(yields, 0.0) < std::ssize(yields))
+    keys.push_back({"dividend_yield", {yields.front()}});
   std::shared_ptr<const Model> model;
   read_aside(row, std::move(keys), [&](Fields& fields) { model = source.kind->read(fields, underlying, rate); });
   if (is_costly && row.is_good()) {

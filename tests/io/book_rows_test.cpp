@@ -117,6 +117,19 @@ TEST(BookMarket, RefusesWhatCannotTakeEffect) {
       HasSubstr("book.csv:2: assets: \"7203\" has no correlation"));
 }
 
+TEST(BookMarket, RefusesAYieldThatACustomModelDoesNotUse) {
+  const auto market = [](const std::string& drift) {
+    return "[market]\nrate=0.03\n[asset.A]\nmodel='custom'\nspot=50\nstate.S={diffusion=10,drift='" + drift + "'}\n";
+  };
+  const std::string row = "type,option,strike,maturity,dividend_yield\nvanilla,call,45,1,";
+  EXPECT_THAT(book_problems(row + "0.1", {}, market("rate")),
+              HasSubstr("book.csv:2: dividend_yield: no equation uses"));
+  EXPECT_EQ(book_problems(row + "0", {}, market("rate")), "");
+  const std::string carried = market("rate - dividend_yield");
+  EXPECT_EQ(price_of_row(book_job(row + "0.1", {}, carried), 0),
+            price_of_table(kCallKeys, {"asset.A.dividend_yield=0.1"}, carried));
+}
+
 TEST(BookMarket, BinomialRowsTakeItAndNeedNoPaths) {
   const std::string keys =
       "type='vanilla';asset='SPX';option='put';strike=95;maturity=1;exercise='american';method='binomial'";
