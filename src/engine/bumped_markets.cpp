@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/traced_trade.hpp"
 
@@ -38,6 +39,17 @@ bool only_scales_paths(const Job& job, const MarketInput& input) {
 
 }  // namespace
 
+Job market_of(const Job& job) {
+  Job market{job.simulation, job.clock, job.rate, job.correlation, job.assets};
+  market.simulation.cash_flows = false;
+  return market;
+}
+
+std::vector<int> sorted_assets(const Contract& contract) {
+  const std::set<int> assets(contract.assets.begin(), contract.assets.end());
+  return {assets.begin(), assets.end()};
+}
+
 Difference Difference::first(const Bump& bump) { return along(bump, first_order_weights(bump.side), 1 / bump.size); }
 
 Difference Difference::fine_first(const Bump& bump) {
@@ -72,19 +84,20 @@ Difference Difference::mixed(const Bump& one, const Bump& other) {
 Value BumpedMarkets::trace(const Difference& difference, const Trade& trade, Value price) {
   Value sum = 0;
   for (const auto& [shifts, weight] : difference.terms) {
-    Market& market = market_with(shifts);
-    const auto [bumped, is_new] = market.prices.try_emplace(&trade);
-    if (is_new) {
-      const Tracing in_market{.builder = tracing_.builder,
-                              .job = market.moved.job,
-                              .grid = market.moved.grid,
-                              .market = *market.traced,
-                              .unbumped = &tracing_.job};
-      bumped->second = trace_price(in_market, trade.contract);
-    }
+    const auto [bumped, is_new] = market_with(shifts).prices.try_emplace(&trade);
+    if (is_new) bumped->second = trace_price(tracing_with(shifts), trade.contract);
     sum += weight * (bumped->second - price);
   }
   return sum;
+}
+
+Tracing BumpedMarkets::tracing_with(const Difference::Shifts& shifts) {
+  Market& market = market_with(shifts);
+  return {.builder = tracing_.builder,
+          .job = market.moved.job,
+          .grid = market.moved.grid,
+          .market = *market.traced,
+          .unbumped = &tracing_.job};
 }
 
 BumpedMarkets::Market& BumpedMarkets::market_with(const Difference::Shifts& shifts) {
@@ -99,8 +112,7 @@ BumpedMarkets::Market& BumpedMarkets::market_with(const Difference::Shifts& shif
                     "in all. Ask for fewer Greeks, or split the job",
                     assets_.size(), markets_.size(), kMostBumpedAssets));
   }
-  market.moved = {{job.simulation, job.clock, job.rate, job.correlation, job.assets}, tracing_.grid};
-  market.moved.job.simulation.cash_flows = false;
+  market.moved = {market_of(job), tracing_.grid};
   for (const auto& [input, by] : shifts) market.moved.shift(*input, by);
 
   Builder& builder = tracing_.builder;

@@ -10,6 +10,10 @@
 
 namespace pathfold {
 
+// The job without its trades or cash flows.
+Job market_of(const Job& job);
+std::vector<int> sorted_assets(const Contract& contract);
+
 struct Bump {
   const MarketInput* input = nullptr;
   double size = 0;
@@ -35,6 +39,7 @@ class BumpedMarkets {
 
   // The sum, without its scale. Throws InputError if the markets become too many.
   Value trace(const Difference& difference, const Trade& trade, Value price);
+  Tracing tracing_with(const Difference::Shifts& shifts);
 
  private:
   struct Market {

@@ -23,6 +23,7 @@ struct Tracing {
   const Job* unshocked = nullptr;        // in a scenario: `job` as it was before
   bool draws_touches = false;            // of barriers, so that a path's value is what it really pays
   const Job* unbumped = nullptr;         // in a bumped market: the job that exercise rules were trained on
+  int first_observed_step = 0;           // the events of earlier steps are left out
 };
 
 // One call of `pay`.

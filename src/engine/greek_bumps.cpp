@@ -6,8 +6,10 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "cpu/cpu_backend.hpp"
+#include "engine/idle_dates.hpp"
 #include "engine/traced_trade.hpp"
 #include "program/lowering.hpp"
 #include "risk/pilots.hpp"
@@ -40,9 +42,15 @@ std::vector<double> sample_program(Builder& builder, u64 paths) {
   return make_cpu_backend(1)->load(kernel, Precision::double_)->sample({0, Purpose::pilot}, {0, paths});
 }
 
-std::vector<int> sorted_assets(const Contract& contract) {
-  const std::set<int> assets(contract.assets.begin(), contract.assets.end());
-  return {assets.begin(), assets.end()};
+// Those of its dates after today.
+std::set<int> later_points(const Contract& contract, const TimeGrid& grid) {
+  std::set<int> points;
+  for (const Event& event : contract.events) {
+    for (const double time : event.times) {
+      if (time > kSameTime && is_live(contract)) points.insert(grid.point_of(time));
+    }
+  }
+  return points;
 }
 
 // Outputs which way each comparison behind these values goes.
@@ -65,7 +73,7 @@ void output_choices(Builder& builder, std::vector<Value> pending) {
 }  // namespace
 
 bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGrid& grid) {
-  const Job market{job.simulation, job.clock, job.rate, job.correlation, job.assets};
+  const Job market = market_of(job);
   Job moved = market;
   for (const int asset : contract.assets) moved.assets[asset].underlying.spot *= 1 + 1e-6 * (asset + 1);
   const std::vector<int> assets = sorted_assets(contract);
@@ -91,12 +99,7 @@ const std::vector<TradeBumps::Deviations>& TradeBumps::deviations() {
   if (deviations_) return *deviations_;
   std::vector<Deviations>& all = deviations_.emplace();
   for (const int asset : sorted_assets(trade_.contract)) all.push_back({asset});
-  std::set<int> points;
-  for (const Event& event : trade_.contract.events) {
-    for (const double time : event.times) {
-      if (time > kSameTime && is_live(trade_.contract)) points.insert(grid_.point_of(time));
-    }
-  }
+  const std::set<int> points = later_points(trade_.contract, grid_);
   if (points.empty() || all.empty()) return all;
   last_date_ = grid_.times[*points.rbegin()];
   measure_deviations(*points.begin(), *points.rbegin(), all);
@@ -109,6 +112,30 @@ const std::vector<TradeBumps::Deviations>& TradeBumps::deviations() {
                                  job_.assets[one.asset].underlying.name, trade_.id));
   }
   return all;
+}
+
+// Across a jump, the noise of a difference falls fast as its bump widens. So dates that do nothing do not count as the
+// first. Each candidate is at least twice as late as the last.
+const TradeBumps::Deviations& TradeBumps::deviations_of(const MarketInput& spot) {
+  const auto mine_among = [&](const std::vector<Deviations>& all) {
+    return *std::ranges::find(all, spot.assets[0], &Deviations::asset);
+  };
+  const auto [known, is_new] = of_spots_.try_emplace(&spot, mine_among(deviations()));
+  Deviations& mine = known->second;
+  if (!is_new || !jumps_ || mine.to_first_date == 0 || !trade_.contract.exercise.parties.empty()) return mine;
+  const std::set<int> points = later_points(trade_.contract, grid_);
+  double time = grid_.times[*points.begin()];
+  for (const int point : points) {
+    if (grid_.times[point] < 2 * time - kSameTime) continue;
+    const double earliness = std::exchange(time, grid_.times[point]) / last_date_;
+    std::vector<Deviations> all = deviations();
+    measure_deviations(point, *points.rbegin(), all);
+    const Deviations later = mine_among(all);
+    const Bump bump{&spot, round_coarsely(bump_across_jump(later))};
+    if (!(bump.size > 0) || !is_idle_before(point, earliness, job_, trade_, grid_, bump)) break;
+    mine = later;
+  }
+  return mine;
 }
 
 // A few paths tell the variance of any model, a user's own included.
@@ -169,8 +196,7 @@ double TradeBumps::widest_bump(const Deviations& deviations) const {
 }
 
 std::vector<double> TradeBumps::choices_today(const Bump& bump, int multiple) const {
-  MovedJob moved{{job_.simulation, job_.clock, job_.rate, job_.correlation, job_.assets}, {{0}}};
-  moved.job.simulation.cash_flows = false;
+  MovedJob moved{market_of(job_), {{0}}};
   moved.shift(*bump.input, multiple * bump.size);
   Builder builder(0);
   TracedMarket market(builder, moved.job, sorted_assets(trade_.contract), moved.grid);
@@ -187,7 +213,7 @@ bool TradeBumps::is_smooth_at(const Bump& bump, std::initializer_list<int> multi
 }
 
 Bump TradeBumps::of_spot(const MarketInput& spot) {
-  const Deviations& mine = *std::ranges::find(deviations(), spot.assets[0], &Deviations::asset);
+  const Deviations& mine = deviations_of(spot);
   const double level = level_of(mine);
   double wanted = mine.to_first_date > 0 ? kSpotBumpInDeviations * mine.to_first_date : kPlainBump * level;
   // An option's value hardly bends at one exercise date of many, while each changed decision adds noise.
@@ -207,9 +233,7 @@ Bump TradeBumps::of_spot(const MarketInput& spot) {
   return central;  // the spot is on the kink itself, with no side of its own
 }
 
-Bump TradeBumps::across_jump(const MarketInput& spot, bool has_five_points) {
-  const Bump narrow = of(spot);
-  const Deviations& mine = *std::ranges::find(deviations(), spot.assets[0], &Deviations::asset);
+double TradeBumps::bump_across_jump(const Deviations& mine) const {
   // A payoff may read the spread of two assets, which moves less than either.
   double closest = 0;
   for (const int other : trade_.contract.assets) {
@@ -219,9 +243,12 @@ Bump TradeBumps::across_jump(const MarketInput& spot, bool has_five_points) {
   const double steadiness = mine.to_first_date > 0 ? std::max(mine.least_to_first_date / mine.to_first_date, 0.7) : 0;
   const double bend =
       std::min(mine.least_to_first_date * steadiness * std::sqrt(1 - closest * closest), boundary_layer(mine));
-  const double wanted =
-      std::min({kJumpBumpInDeviations * bend, kLargestJumpBumpShare * level_of(mine), widest_bump(mine)}) /
-      (has_five_points ? 1 : 3);
+  return std::min({kJumpBumpInDeviations * bend, kLargestJumpBumpShare * level_of(mine), widest_bump(mine)});
+}
+
+Bump TradeBumps::across_jump(const MarketInput& spot, bool has_five_points) {
+  const Bump narrow = of(spot);
+  const double wanted = bump_across_jump(deviations_of(spot)) / (has_five_points ? 1 : 3);
   if (!(wanted > narrow.size)) return narrow;
   for (Bump bump{&spot, round_coarsely(wanted)}; bump.size > narrow.size; bump.size /= 2) {
     if (is_smooth_at(bump, {-2, -1, 1, 2})) return bump;

@@ -17,7 +17,7 @@ bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGr
 class TradeBumps {
  public:
   TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid, const JumpStudy& jumps = {})
-      : job_(job), trade_(trade), grid_(grid), room_(jumps.room), distance_(jumps.distance) {}
+      : job_(job), trade_(trade), grid_(grid), jumps_(jumps.jumps), room_(jumps.room), distance_(jumps.distance) {}
 
   Bump of(const MarketInput& input);
   // A wider bump of a spot, for a second difference of a price that jumps. Five points allow more than three.
@@ -33,12 +33,14 @@ class TradeBumps {
   };
 
   const std::vector<Deviations>& deviations();
+  const Deviations& deviations_of(const MarketInput& spot);
   void measure_deviations(int first_point, int last_point, std::vector<Deviations>& all) const;
   double first_date() const;
   double level_of(const Deviations& deviations) const;
   double least_share() const;
   double boundary_layer(const Deviations& deviations) const;
   double widest_bump(const Deviations& deviations) const;
+  double bump_across_jump(const Deviations& mine) const;
   std::vector<double> choices_today(const Bump& bump, int multiple) const;
   bool is_smooth_at(const Bump& bump, std::initializer_list<int> multiples) const;
   Bump of_spot(const MarketInput& spot);
@@ -47,10 +49,12 @@ class TradeBumps {
   const Job& job_;
   const Trade& trade_;
   const TimeGrid& grid_;
+  bool jumps_;
   double room_;
   double distance_;
   double last_date_ = 0;
   std::optional<std::vector<Deviations>> deviations_;
+  std::map<const MarketInput*, Deviations> of_spots_;
   std::map<const MarketInput*, Bump> known_;
 };
 

@@ -89,7 +89,8 @@ class TradeTracer {
       const std::vector<int>& steps = simulated[next].steps;
       const std::vector<Value> before = variables_;
       while (next < simulated.size() && simulated[next].steps == steps) run(simulated[next++], Phase::step);
-      const Value is_due = builder_.on_steps(steps);
+      const Value is_due =
+          builder_.on_steps(std::span(std::ranges::lower_bound(steps, tracing_.first_observed_step), steps.end()));
       for (std::size_t i = 0; i < before.size(); ++i) variables_[i] = guard(is_due, variables_[i], before[i]);
     }
     for (std::size_t i = 0; i < states.size(); ++i) {

@@ -141,6 +141,49 @@ TEST_P(JumpGreeks, ADiscreteBarrierRightBesideTheSpot) {
   }
 }
 
+// An up-and-out call with its barrier at 130, by backward quadrature over cells that end on the barrier.
+std::function<double(double)> weekly_knock_out() {
+  constexpr int kDates = 52;
+  constexpr int kCells = 500;
+  constexpr double kCell = 0.003;
+  const double deviation = 0.2 / std::sqrt(kDates);
+  const auto position = [](int cell) { return std::log(130.0) - (cell + 0.5) * kCell; };
+  const auto discounted_mean = [=](const std::vector<double>& values, double from) {
+    const int nearest = static_cast<int>((position(0) - from) / kCell);
+    double sum = 0;
+    for (int cell = std::max(nearest - 70, 0); cell < std::min(nearest + 70, kCells); ++cell)
+      sum += values[cell] * std::exp(-0.5 * std::pow((position(cell) - from - 0.03 / kDates) / deviation, 2));
+    return sum * std::exp(-0.05 / kDates) * kCell / deviation * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  };
+  std::vector<double> values(kCells);
+  for (int cell = 0; cell < kCells; ++cell) values[cell] = std::max(std::exp(position(cell)) - 100, 0.0);
+  for (int date = 1; date < kDates; ++date) {
+    const std::vector<double> later = values;
+    for (int cell = 0; cell < kCells; ++cell) values[cell] = discounted_mean(later, position(cell));
+  }
+  return [=](double spot) { return discounted_mean(values, std::log(spot)); };
+}
+
+TEST_P(JumpGreeks, DatesThatCannotReachABarrierAddNoNoiseToGamma) {
+  const auto value = weekly_knock_out();
+  const double expected = (value(100.1) - 2 * value(100) + value(99.9)) / 0.01;
+  const Estimate gamma = result(call_job("type = 'barrier'\nknock = 'up_out'\nbarrier = 130\nmonitoring = 52\n"),
+                                {"simulation.paths=524288", "simulation.greeks=['gamma']"})
+                             .greeks.at(0)
+                             .value;
+  EXPECT_TRUE(agrees(gamma, expected, 0.005 * std::abs(expected)));
+  EXPECT_LT(gamma.std_error, 0.1 * std::abs(expected));
+}
+
+TEST_P(JumpGreeks, ASmallPaymentOnAnEarlyDateStillBendsThePrice) {
+  const auto value = [](Inputs in) {
+    return call_value(in) + 0.1 * digital_at({in.spot, in.vol, in.rate, in.time - 0.996}, 101.3);
+  };
+  const std::string script = "on dates { if spot > 101.3 { pay 0.1 } }\non maturity { pay max(spot - 100, 0) }";
+  expect_greeks(result(script_job(script, "schedules = {dates = [0.004]}\n"), {"simulation.greeks=['gamma']"}), value,
+                {}, 1);
+}
+
 TEST_P(JumpGreeks, MertonsIntensityHasItsLikelihoodRatio) {
   const auto merton = [](double intensity) {
     const double growth = std::exp(-0.1 + 0.5 * 0.15 * 0.15);
