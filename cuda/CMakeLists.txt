@@ -24,7 +24,7 @@ endfunction()
 set(embedded "")
 embed(curand_philox4x32_x.h ${PATHFOLD_PHILOX_HEADER})
 foreach(name core/portable.hpp core/exact_layout.hpp random/counter.hpp program/polynomials.hpp exec/row_layout.hpp
-             exec/bin_layout.hpp exec/tree.hpp random/sobol.hpp)
+             exec/bin_layout.hpp exec/date_fit.hpp exec/tree.hpp random/sobol.hpp)
   embed(${name} ${PROJECT_SOURCE_DIR}/src/${name})
 endforeach()
 file(GLOB device_headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS device/*.cuh *_arguments.hpp)

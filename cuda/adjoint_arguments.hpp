@@ -24,6 +24,7 @@ struct ProjectionArguments {
   double* chunk_sums;  // [chunk][slot]
   int slot_count;
   int rounds;  // of a whole chunk
+  int round_paths;
   int chunks;
   int rows;
   u64 paths;

@@ -14,11 +14,12 @@ namespace pathfold {
 template <class Real>
 class AdjointLauncher {
  public:
-  AdjointLauncher(Gpu& gpu, const Kernel& kernel, Precision precision)
+  AdjointLauncher(Gpu& gpu, const Kernel& kernel, Precision precision, u64 round_paths)
       : gpu_(gpu),
+        round_paths_(round_paths),
         projecting_(gpu.load(emit_projection_kernel(precision), "run_paths")),
         slot_count_(std::max(kernel.projection->slots, 1)),
-        tape_per_round_(static_cast<u64>(kernel.steps) * kernel.tape_width * kRoundPaths),
+        tape_per_round_(static_cast<u64>(kernel.steps) * kernel.tape_width * round_paths),
         outputs_(kernel.projection->outputs),
         row_starts_(kernel.projection->row_starts),
         columns_(kernel.projection->columns),
@@ -29,7 +30,7 @@ class AdjointLauncher {
     u64 chunks = 0;
     for (const LaunchArguments<Real>& range : ranges) chunks += chunks_in(paths_of(range), chunk_paths_of(range));
     if (chunks == 0) return;
-    const u64 room = make_room(chunks, ranges[0].rounds);
+    const u64 room = make_room(chunks, chunk_paths_of(ranges[0]) / round_paths_);
     for (LaunchArguments<Real> rest : ranges) {
       while (paths_of(rest) > 0) {
         LaunchArguments<Real> piece = rest;
@@ -57,30 +58,27 @@ class AdjointLauncher {
     const u64 wanted =
         kWantedBlocksPerMultiprocessor * gpu_.multiprocessors() * (tape_per_round_ == 0 ? 8 : 1) / rounds;
     const u64 room = std::max<u64>(std::min({chunks, wanted, most_bytes_ / bytes}), 1);
-    grow(tape_, room * rounds * tape_per_round_);
-    grow(slots_, room * rounds * slot_count_);
-    grow(chunk_sums_, room * slot_count_);
+    tape_.make_room(room * rounds * tape_per_round_);
+    if (slots_.size() < room * rounds * slot_count_) {
+      slots_.make_room(room * rounds * slot_count_);
+      slots_.clear();
+    }
+    chunk_sums_.make_room(room * slot_count_);
     return room;
   }
 
-  template <class T>
-  static void grow(DeviceBuffer<T>& buffer, std::size_t size) {
-    if (buffer.size() >= size) return;
-    buffer = DeviceBuffer<T>(0);  // first, so that the two never need room at once
-    buffer = DeviceBuffer<T>(size);
-  }
-
   void sweep(const GpuFunction& sweeping, LaunchArguments<Real> piece) {
-    const u64 first_round = chunks_in_wave_ * piece.rounds;
+    const auto rounds = static_cast<int>(chunk_paths_of(piece) / round_paths_);
+    const u64 first_round = chunks_in_wave_ * rounds;
     Real* slots = slots_.data() + first_round * slot_count_;
     const u64 chunks = chunks_in(paths_of(piece), chunk_paths_of(piece));
-    wave_.push_back({slots, chunk_sums_.data() + chunks_in_wave_ * slot_count_, static_cast<int>(slot_count_),
-                     piece.rounds, static_cast<int>(chunks), static_cast<int>(outputs_.size()), paths_of(piece),
-                     outputs_.data(), row_starts_.data(), columns_.data(), weights_.data(), piece.centring,
-                     piece.sums});
+    wave_.push_back({slots, chunk_sums_.data() + chunks_in_wave_ * slot_count_, static_cast<int>(slot_count_), rounds,
+                     static_cast<int>(round_paths_), static_cast<int>(chunks), static_cast<int>(outputs_.size()),
+                     paths_of(piece), outputs_.data(), row_starts_.data(), columns_.data(), weights_.data(),
+                     piece.centring, piece.sums});
     chunks_in_wave_ += chunks;
     piece.rounds = 1;
-    gpu_.launch(sweeping, chunks_in(paths_of(piece), kRoundPaths),
+    gpu_.launch(sweeping, chunks_in(paths_of(piece), round_paths_),
                 AdjointArguments<Real>{piece, tape_.data() + first_round * tape_per_round_, slots,
                                        static_cast<int>(slot_count_)});
   }
@@ -103,6 +101,7 @@ class AdjointLauncher {
   }
 
   Gpu& gpu_;
+  u64 round_paths_;
   GpuFunction projecting_;
   u64 slot_count_;
   u64 tape_per_round_;

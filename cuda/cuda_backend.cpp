@@ -34,7 +34,7 @@ class CudaExecutable final : public Executable {
         table_(std::vector<Real>(kernel.table.begin(), kernel.table.end())),
         sobol_table_(kernel.sobol_table),
         centring_(kernel.outputs) {
-    summing_.block_threads = kRoundPaths / shape_for_sums(kernel, precision).lanes;
+    summing_.block_threads = shape_.round_paths / shape_.lanes;
   }
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
@@ -50,7 +50,8 @@ class CudaExecutable final : public Executable {
       LaunchArguments<Real>& arguments = launches.emplace_back(arguments_for(stream, ranges[i]));
       arguments.rounds = static_cast<int>(chunk_paths / kRoundPaths);
       arguments.sums = sums_.data() + i * words;
-      if (!adjoint_) gpu_.launch(summing_, chunks_in(ranges[i].size(), chunk_paths), arguments);
+      if (!adjoint_)
+        gpu_.launch(summing_, chunks_in(ranges[i].size(), u64{1} * arguments.rounds * shape_.round_paths), arguments);
     }
     if (adjoint_) adjoint_->launch(summing_, launches);
     Gpu::finish();
@@ -92,6 +93,7 @@ class CudaExecutable final : public Executable {
   Gpu& gpu_;
   const Kernel& kernel_;
   Precision precision_;
+  ThreadShape shape_ = shape_for_sums(kernel_, precision_);
   GpuFunction summing_;
   std::optional<GpuFunction> sampling_;
   DeviceBuffer<Real> constants_;
@@ -100,7 +102,8 @@ class CudaExecutable final : public Executable {
   DeviceBuffer<ScaledCentring<Real>> centring_;
   DeviceBuffer<i64> sums_{0};
   std::unique_ptr<AdjointLauncher<Real>> adjoint_ =
-      kernel_.projection ? std::make_unique<AdjointLauncher<Real>>(gpu_, kernel_, precision_) : nullptr;
+      kernel_.projection ? std::make_unique<AdjointLauncher<Real>>(gpu_, kernel_, precision_, shape_.round_paths)
+                         : nullptr;
 };
 
 class CudaBackend final : public Backend {

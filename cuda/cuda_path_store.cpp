@@ -2,111 +2,197 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "core/threads.hpp"
 #include "cuda/emitter.hpp"
 #include "cuda/launch_setup.hpp"
 #include "cuda/sweep_arguments.hpp"
 #include "cuda/sweep_source.hpp"
+#include "cuda/thread_shape.hpp"
 
 namespace pathfold {
 namespace {
 
+// The items of all sets of a wave, one set after another. Its memory is kept for the next wave.
 template <class T>
-void make_room(DeviceBuffer<T>& buffer, std::size_t size) {
-  if (buffer.size() >= size) return;
-  buffer = DeviceBuffer<T>(0);
-  buffer = DeviceBuffer<T>(size);
-}
-
-template <class Real>
-class StoreInPrecision final : public PathStore {
+class WavePool {
  public:
-  explicit StoreInPrecision(Gpu& gpu) : gpu_(gpu) {}
-
-  void load(const Kernel& kernel, Precision precision, const Design& design) override {
-    kernel_ = &kernel;
-    design_ = &design;
-    recording_ = &function_of(emit_cuda(kernel, precision, KernelUse::sample), "run_paths");
-    sweeping_ = &function_of(sweep_source(design, precision), "sweep_paths");
-    upload(constants_, kernel.constants);
-    upload(table_, kernel.table);
-    const std::size_t words = no_moments(design).words().size();
-    if (sums_.size() != words) sums_ = DeviceBuffer<i64>(words);
+  // These two return where the items start.
+  std::size_t reserve(std::size_t count) {
+    constexpr std::size_t kAlignment = 16 / std::min<std::size_t>(sizeof(T), 16);
+    return std::exchange(used_, used_ + chunks_in(count, kAlignment) * kAlignment);
+  }
+  template <class Items>
+  std::size_t add(const Items& items) {
+    const std::size_t first = reserve(items.size());
+    added_.resize(used_);
+    std::ranges::copy(items, added_.begin() + static_cast<std::ptrdiff_t>(first));
+    return first;
   }
 
-  void record(Stream stream, PathRange range, int value) override {
-    require(range.size() % kRoundPaths == 0, "training paths come in whole rounds");
-    paths_ = range.size();
-    value_ = value;
-    make_room(recorded_, kernel_->outputs * paths_);
-    make_room(values_, paths_);
-    LaunchArguments<Real> arguments = launch_arguments<Real>(*kernel_, stream, range);
-    arguments.constants = constants_.data();
-    arguments.table = table_.data();
-    arguments.math = gpu_.math_tables();
-    arguments.values = recorded_.data();
-    gpu_.launch(*recording_, paths_ / kRoundPaths, arguments);
+  // Makes room on the GPU and copies what was added. What is reserved after it belongs to the next wave.
+  void settle() {
+    buffer_.make_room(used_);
+    buffer_.upload_front(std::exchange(added_, {}));
+    used_ = 0;
   }
 
-  // Clearing the sums waits for earlier launches, and copying them for this one.
-  Sums step_back(const StoredDate* later, const StoredDate& date) override {
-    SweepArguments<Real> arguments{recorded_.data(), values_.data(), sums_.data(), paths_,
-                                   later == nullptr ? value_ : -1};
-    std::ranges::copy(date.outputs, arguments.outputs);
-    std::ranges::copy(date.focus, arguments.focus);
-    if (later != nullptr) {
-      std::ranges::copy(later->outputs, arguments.later_outputs);
-      std::ranges::copy(later->coefficients, arguments.later_coefficients);
+  T* at(std::size_t place) const { return buffer_.data() + place; }
+  const DeviceBuffer<T>& buffer() const { return buffer_; }
+
+ private:
+  std::vector<T> added_;
+  std::size_t used_ = 0;
+  DeviceBuffer<T> buffer_{0};
+};
+
+struct SetKernels {
+  const GpuFunction* recording;
+  const GpuFunction* sweeping;
+};
+
+// Trains sets side by side, with one wait for them all.
+class WaveTrainer {
+ public:
+  explicit WaveTrainer(Gpu& gpu) : gpu_(gpu) {}
+
+  void train(std::span<const TrainingSet> sets, std::span<const SetKernels> kernels, std::vector<Fits>& fits) {
+    std::vector<Places> places;
+    for (const TrainingSet& set : sets) places.push_back(place(set));
+    Fits all(fits_.reserve(0));
+    [](auto&... pools) { (pools.settle(), ...); }(single_data_, double_data_, recorded_, dates_, progress_, work_,
+                                                  fits_);
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      const auto in = [&](const auto& data) { record(sets[i], places[i], *kernels[i].recording, data); };
+      is_single(sets[i]) ? in(single_data_) : in(double_data_);
     }
-    sums_.clear();
-    gpu_.launch(*sweeping_, paths_ / kRoundPaths, arguments);
-    Sums moments = no_moments(*design_);
-    sums_.download(moments.words());
-    moments.carry();
-    return moments;
+    gpu_.fence();
+    for (std::size_t i = 0; i < sets.size(); ++i) sweep(sets[i], places[i], *kernels[i].sweeping, sets.size());
+    Gpu::finish();
+    fits_.buffer().download(all);
+    for (std::size_t i = 0; i < sets.size(); ++i)
+      fits.emplace_back(all.data() + places[i].fits, all.data() + places[i].fits + numbers_in_fits(sets[i]));
   }
 
  private:
-  const GpuFunction& function_of(const std::string& source, const char* entry) {
-    const auto known = functions_.find(source);
-    return (known != functions_.end() ? known : functions_.emplace(source, gpu_.load(source, entry)).first)->second;
+  struct Places {
+    std::size_t constants, table, recorded, dates, progress, values, moments, fits;
+  };
+
+  static bool is_single(const TrainingSet& set) { return set.precision == Precision::single; }
+
+  // They depend on the paths alone, since they fix the order of the sums.
+  static u64 part_paths_of(const TrainingSet& set) {
+    constexpr u64 kMostParts = 1024;
+    return chunks_in(set.paths, kMostParts * kBlockThreads) * kBlockThreads;
+  }
+  static u64 parts_of(const TrainingSet& set) { return chunks_in(set.paths, part_paths_of(set)); }
+  static std::size_t numbers_in_fits(const TrainingSet& set) { return set.dates.size() * fit_size(set.design.shape); }
+
+  Places place(const TrainingSet& set) {
+    std::vector<SweepDate> dates;
+    for (const StoredDate& date : set.dates) {
+      dates.push_back({.is_holders = date.is_holders, .guide = date.guide});
+      std::ranges::transform(date.outputs, dates.back().starts, [&](int output) { return output * set.paths; });
+    }
+    const auto add_data = [&](const std::vector<double>& data) {
+      return is_single(set) ? single_data_.add(data) : double_data_.add(data);
+    };
+    return {.constants = add_data(set.kernel.constants),
+            .table = add_data(set.kernel.table),
+            .recorded = recorded_.reserve(set.recorded_numbers()),
+            .dates = dates_.add(dates),
+            .progress = progress_.add(std::array{SweepProgress{}}),
+            .values = work_.reserve(set.paths),
+            .moments = work_.reserve((parts_of(set) + 1) * slices_in(set.design.shape) * kSliceMoments),
+            .fits = fits_.reserve(numbers_in_fits(set))};
   }
 
-  static void upload(DeviceBuffer<Real>& buffer, const std::vector<double>& values) {
-    make_room(buffer, values.size());
-    buffer.upload_front(std::vector<Real>(values.begin(), values.end()));
+  template <class Real>
+  void record(const TrainingSet& set, const Places& places, const GpuFunction& recording, const WavePool<Real>& data) {
+    LaunchArguments<Real> arguments = launch_arguments<Real>(set.kernel, set.stream, {0, set.paths});
+    arguments.constants = data.at(places.constants);
+    arguments.table = data.at(places.table);
+    arguments.math = gpu_.math_tables();
+    gpu_.launch(recording, set.paths / shape_for_recording(set.kernel, set.paths).round_paths,
+                RecordArguments<Real>{arguments, recorded_.at(places.recorded)});
+  }
+
+  // A block that waits for a date holds its place. So sets that run together get fewer blocks than they have tasks.
+  void sweep(const TrainingSet& set, const Places& places, const GpuFunction& sweeping, u64 together) {
+    constexpr u64 kResidentBlocks = 6;  // on a multiprocessor
+    const u64 tasks = parts_of(set) + slices_in(set.design.shape);
+    const u64 room = kResidentBlocks * gpu_.multiprocessors() / std::min<u64>(together, Gpu::kStreams);
+    gpu_.launch(sweeping, std::min(tasks, room),
+                SweepArguments{.recorded = recorded_.at(places.recorded),
+                               .dates = dates_.at(places.dates),
+                               .progress = progress_.at(places.progress),
+                               .values = work_.at(places.values),
+                               .moments = work_.at(places.moments),
+                               .fits = fits_.at(places.fits),
+                               .paths = set.paths,
+                               .date_count = static_cast<int>(set.dates.size()),
+                               .parts = static_cast<int>(parts_of(set)),
+                               .part_paths = static_cast<int>(part_paths_of(set)),
+                               .first_value = set.value});
   }
 
   Gpu& gpu_;
-  std::map<std::string, GpuFunction> functions_;  // by source
-  const Kernel* kernel_ = nullptr;
-  const Design* design_ = nullptr;
-  const GpuFunction* recording_ = nullptr;
-  const GpuFunction* sweeping_ = nullptr;
-  DeviceBuffer<Real> constants_{0};
-  DeviceBuffer<Real> table_{0};
-  DeviceBuffer<Real> recorded_{0};
-  DeviceBuffer<double> values_{0};
-  DeviceBuffer<i64> sums_{0};
-  u64 paths_ = 0;
-  int value_ = 0;
+  WavePool<float> single_data_;
+  WavePool<double> double_data_;
+  WavePool<Recorded> recorded_;
+  WavePool<SweepDate> dates_;
+  WavePool<SweepProgress> progress_;
+  WavePool<double> work_;
+  WavePool<double> fits_;
 };
 
 class CudaPathStore final : public PathStore {
  public:
-  explicit CudaPathStore(Gpu& gpu) : in_single_(gpu), in_double_(gpu) {}
+  explicit CudaPathStore(Gpu& gpu) : gpu_(gpu), trainer_(gpu) {}
 
-  void load(const Kernel& kernel, Precision precision, const Design& design) override {
-    loaded_ = precision == Precision::single ? static_cast<PathStore*>(&in_single_) : &in_double_;
-    loaded_->load(kernel, precision, design);
+  void load(std::span<const TrainingSet> sets) override {
+    std::vector<std::array<std::string, 2>> sources(sets.size());
+    for_each_task(sets.size(), default_thread_count(), [&](std::size_t i) {
+      const TrainingSet& set = sets[i];
+      sources[i] = {emit_recording_kernel(set.kernel, set.precision, set.paths), sweep_source(set.design)};
+    });
+    std::vector<std::string> missing;
+    for (const auto& of_set : sources) {
+      for (const std::string& source : of_set) {
+        if (!functions_.contains(source) && std::ranges::count(missing, source) == 0) missing.push_back(source);
+      }
+    }
+    std::vector<GpuFunction> loaded = gpu_.load_all(missing, "run_paths");
+    for (std::size_t i = 0; i < missing.size(); ++i) functions_.emplace(missing[i], std::move(loaded[i]));
+    kernels_.clear();
+    for (const auto& [recording, sweeping] : sources)
+      kernels_.push_back({&functions_.at(recording), &functions_.at(sweeping)});
   }
-  void record(Stream stream, PathRange range, int value) override { loaded_->record(stream, range, value); }
-  Sums step_back(const StoredDate* later, const StoredDate& date) override { return loaded_->step_back(later, date); }
+
+  std::vector<Fits> fit(std::span<const TrainingSet> sets) override {
+    require(sets.size() == kernels_.size(), "training sets were not loaded");
+    std::vector<Fits> fits;
+    while (fits.size() < sets.size())
+      trainer_.train(first_wave_of(sets.subspan(fits.size())), std::span(kernels_).subspan(fits.size()), fits);
+    return fits;
+  }
 
  private:
-  StoreInPrecision<float> in_single_;
-  StoreInPrecision<double> in_double_;
-  PathStore* loaded_ = nullptr;
+  std::span<const TrainingSet> first_wave_of(std::span<const TrainingSet> sets) {
+    if (most_bytes_ == 0 && sets.size() > 1) most_bytes_ = std::min<u64>(kMostBytesTogether, Gpu::free_bytes() / 4);
+    std::size_t count = 1;
+    u64 bytes = sets[0].recorded_bytes();
+    while (count < sets.size() && (bytes += sets[count].recorded_bytes()) <= most_bytes_) ++count;
+    return sets.first(count);
+  }
+
+  Gpu& gpu_;
+  std::map<std::string, GpuFunction> functions_;  // by source
+  std::vector<SetKernels> kernels_;               // of the loaded sets
+  u64 most_bytes_ = 0;
+  WaveTrainer trainer_;
 };
 
 }  // namespace

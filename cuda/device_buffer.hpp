@@ -17,15 +17,15 @@ class DeviceBuffer {
 
  public:
   // Filled with zeros.
-  explicit DeviceBuffer(std::size_t size) : size_(size) {
-    if (size > std::numeric_limits<std::size_t>::max() / sizeof(T)) throw RunError("a GPU buffer is too large");
-    if (size == 0) return;
-    CUdeviceptr address = 0;
-    check_cuda(driver().cuMemAlloc(&address, bytes()), "allocate " + std::to_string(bytes()) + " bytes on the GPU");
-    data_.reset(reinterpret_cast<T*>(address));  // NOLINT(performance-no-int-to-ptr)
-    clear();
-  }
+  explicit DeviceBuffer(std::size_t size) : DeviceBuffer(size, Uncleared()) { clear(); }
   explicit DeviceBuffer(std::span<const T> values) : DeviceBuffer(values.size()) { upload(values); }
+
+  // For what is written before it is read. The contents are lost if it grows.
+  void make_room(std::size_t size) {
+    if (size_ >= size) return;
+    *this = DeviceBuffer(0);  // first, so that the two never need room at once
+    *this = DeviceBuffer(size, Uncleared());
+  }
 
   std::size_t size() const { return size_; }
   // An address on the GPU, for a kernel's arguments.
@@ -57,6 +57,16 @@ class DeviceBuffer {
   }
 
  private:
+  struct Uncleared {};
+
+  DeviceBuffer(std::size_t size, Uncleared /*tag*/) : size_(size) {
+    if (size > std::numeric_limits<std::size_t>::max() / sizeof(T)) throw RunError("a GPU buffer is too large");
+    if (size == 0) return;
+    CUdeviceptr address = 0;
+    check_cuda(driver().cuMemAlloc(&address, bytes()), "allocate " + std::to_string(bytes()) + " bytes on the GPU");
+    data_.reset(reinterpret_cast<T*>(address));  // NOLINT(performance-no-int-to-ptr)
+  }
+
   static CUdeviceptr address_of(const T* element) { return reinterpret_cast<CUdeviceptr>(element); }
   std::size_t bytes() const { return size_ * sizeof(T); }
 

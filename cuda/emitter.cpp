@@ -14,8 +14,6 @@
 namespace pathfold {
 namespace {
 
-// Unrolled arrays live in registers, and four lanes of longer ones would not fit there.
-constexpr int kLongestUnrolledLoop = 4;
 constexpr int kMostHeldOutputs = 4;
 constexpr std::size_t kLongestBriefKernel = 32;
 
@@ -27,13 +25,14 @@ std::string literal_text(double value) {
 
 class SectionWriter {
  public:
-  SectionWriter(const Kernel& kernel, const Kernel::Code& code, std::string step,
+  SectionWriter(const Kernel& kernel, const Kernel::Code& code, std::string step, int longest_unrolled,
                 std::span<const TablePlace> movable = {})
       : kernel_(kernel),
         code_(code),
         plan_(fuse_loops(code)),
         lines_(lines_of_draws(code)),
         step_(std::move(step)),
+        longest_unrolled_(longest_unrolled),
         movable_(movable) {}
 
   std::string write() && {
@@ -50,7 +49,7 @@ class SectionWriter {
   void line(const std::string& statement) { text_ += std::string(indent_, ' ') + statement + "\n"; }
 
   void loop(int length, const std::vector<std::string>& body) {
-    text_ += length <= kLongestUnrolledLoop ? "#pragma unroll\n" : "#pragma unroll 1\n";
+    text_ += length <= longest_unrolled_ ? "#pragma unroll\n" : "#pragma unroll 1\n";
     line(fmt::format("for (int i = 0; i < {}; ++i) {{", length));
     for (const std::string& statement : body) line("  " + statement);
     line("}");
@@ -252,6 +251,7 @@ class SectionWriter {
   LoopPlan plan_;
   std::vector<LineOfDraw> lines_;
   std::string step_;
+  int longest_unrolled_;
   std::span<const TablePlace> movable_;
   std::string text_;
   std::size_t indent_ = 4;
@@ -260,7 +260,7 @@ class SectionWriter {
   int sums_since_check_ = 0;
 };
 
-std::string simulate_function(const Kernel& kernel, std::span<const TablePlace> movable) {
+std::string simulate_function(const Kernel& kernel, int unrolled, std::span<const TablePlace> movable) {
   std::string text =
       "template <class Data, class Source, class Sink>\n"
       "PATHFOLD_INLINE void simulate(const Data& arguments, const Source& draws, Sink& sink) {\n";
@@ -268,22 +268,28 @@ std::string simulate_function(const Kernel& kernel, std::span<const TablePlace> 
     const int width = kernel.state_widths[i];
     text += fmt::format("  Lanes state{}{};\n", i, width == 1 ? "" : fmt::format("[{}]", width));
   }
-  if (!kernel.init.empty()) text += "  {  // init\n" + SectionWriter(kernel, kernel.init, "0").write() + "  }\n";
+  if (!kernel.init.empty())
+    text += "  {  // init\n" + SectionWriter(kernel, kernel.init, "0", unrolled).write() + "  }\n";
   const std::string end_of_sums = kernel.projection ? "    sink.end_step();\n" : "";
   const auto add_loop = [&](const Kernel::Code& code, std::string_view steps, const std::string& ending) {
     if (code.empty()) return;
     text += fmt::format("#pragma unroll 1\n  for ({}) {{\n    const Real* row = row_of(arguments, step, {});\n", steps,
                         kernel.row_size);
-    text += SectionWriter(kernel, code, "step", movable).write() + ending + "  }\n";
+    text += SectionWriter(kernel, code, "step", unrolled, movable).write() + ending + "  }\n";
   };
   add_loop(kernel.step, "int step = 0; step < arguments.steps; ++step", "");
-  text += "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0").write() + end_of_sums + "  }\n";
+  text += "  {  // finish\n" + SectionWriter(kernel, kernel.finish, "0", unrolled).write() + end_of_sums + "  }\n";
   add_loop(kernel.back, "int step = arguments.steps - 1; step >= 0; --step", end_of_sums);
   return text + "}\n";
 }
 
 std::string precision_line(Precision precision) {
   return fmt::format("#define PATHFOLD_SINGLE {:d}\n", precision == Precision::single);
+}
+
+std::string shape_lines(ThreadShape shape) {
+  return fmt::format("#define PATHFOLD_LANES {}\n#define PATHFOLD_REGISTERS {}\n#define PATHFOLD_ROUND {}\n",
+                     shape.lanes, shape.registers, shape.round_paths);
 }
 
 std::string held_outputs_line(const Kernel& kernel) {
@@ -294,7 +300,7 @@ std::string held_outputs_line(const Kernel& kernel) {
 
 // `entry` names the header of the kernel that calls `simulate`, and `settings` are the constants that it asks for.
 std::string whole_source(const Kernel& kernel, Precision precision, std::string_view entry, std::string settings,
-                         std::span<const TablePlace> movable = {}) {
+                         std::span<const TablePlace> movable = {}, int unrolled = ThreadShape().longest_unrolled) {
   for (std::size_t i = 0; i < kernel.index_lists.size(); ++i) {
     if (kernel.index_lists[i].size() == 1) continue;
     settings += fmt::format("constexpr int kIndices{}[] = {{{}}};\n", i, fmt::join(kernel.index_lists[i], ", "));
@@ -302,7 +308,7 @@ std::string whole_source(const Kernel& kernel, Precision precision, std::string_
   return fmt::format(
       "{}#include \"cuda/device/draws.cuh\"\n\nnamespace pathfold {{\n\n{}\n{}\n}}  // namespace pathfold\n\n"
       "#include \"cuda/device/{}.cuh\"\n",
-      precision_line(precision), settings, simulate_function(kernel, movable), entry);
+      precision_line(precision), settings, simulate_function(kernel, unrolled, movable), entry);
 }
 
 }  // namespace
@@ -312,12 +318,19 @@ std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use) 
     require(!kernel.projection, "a GPU does not sample the paths of an adjoint sweep");
     return whole_source(kernel, precision, "sample_paths", "", movable_tables(kernel));
   }
-  const auto [lanes, registers] = shape_for_sums(kernel, precision);
   const std::string settings = kernel.projection ? fmt::format("constexpr int kTapeWidth = {};\n", kernel.tape_width)
                                                  : held_outputs_line(kernel);
-  return fmt::format("#define PATHFOLD_LANES {}\n#define PATHFOLD_REGISTERS {}\n", lanes, registers) +
-         whole_source(with_settled_regions(kernel), precision, kernel.projection ? "adjoint_paths" : "sum_paths",
-                      settings, kernel.projection ? std::vector<TablePlace>() : movable_tables(kernel));
+  const ThreadShape shape = shape_for_sums(kernel, precision);
+  return shape_lines(shape) + whole_source(with_settled_regions(kernel), precision,
+                                           kernel.projection ? "adjoint_paths" : "sum_paths", settings,
+                                           kernel.projection ? std::vector<TablePlace>() : movable_tables(kernel),
+                                           shape.longest_unrolled);
+}
+
+std::string emit_recording_kernel(const Kernel& kernel, Precision precision, u64 paths) {
+  const ThreadShape shape = shape_for_recording(kernel, paths);
+  return shape_lines(shape) +
+         whole_source(kernel, precision, "record_paths", "", movable_tables(kernel), shape.longest_unrolled);
 }
 
 std::string emit_row_kernel(const RowSet& set, Precision precision) {

@@ -13,6 +13,9 @@ enum class KernelUse { sum, sample };
 // The source defines the entry point `run_paths`, which takes LaunchArguments.
 std::string emit_cuda(const Kernel& kernel, Precision precision, KernelUse use);
 
+// The same for a kernel that stores the outputs of `paths` paths, in whole rounds.
+std::string emit_recording_kernel(const Kernel& kernel, Precision precision, u64 paths);
+
 // These take RowArguments.
 std::string emit_row_kernel(const RowSet& set, Precision precision);
 std::string emit_totals_kernel(Precision precision);

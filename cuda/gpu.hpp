@@ -20,6 +20,9 @@ struct GpuFunction {
 
 class Gpu {
  public:
+  // So many launches can run beside each other.
+  static constexpr std::size_t kStreams = 8;
+
   Gpu(int index, KernelBuild build, KernelCache cache);
 
   int multiprocessors() const { return attribute_of(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT); }
@@ -57,7 +60,7 @@ class Gpu {
   mutable std::vector<std::future<void>> compilers_;  // at work ahead
   DeviceBuffer<MathTables> math_tables_;
   DeviceBuffer<int> fence_{1};  // work on the default stream comes between that of all others
-  std::array<CudaHandle<CUstream>, 8> streams_;
+  std::array<CudaHandle<CUstream>, kStreams> streams_;
   std::size_t next_stream_ = 0;
 };
 

@@ -7,7 +7,7 @@
 
 namespace pathfold {
 
-// The source defines the entry point `sweep_paths`, which takes SweepArguments.
-std::string sweep_source(const Design& design, Precision precision);
+// The source defines the entry point `run_paths`, which takes SweepArguments.
+std::string sweep_source(const Design& design);
 
 }  // namespace pathfold

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cuda/launch_arguments.hpp"
+
 namespace pathfold {
 namespace {
 
@@ -25,6 +27,26 @@ std::ptrdiff_t instructions_of(const Kernel& kernel) {
   return count;
 }
 
+// One path leaves the registers for longer arrays, which more than halves their time. Its blocks are small, so that
+// few rounds still reach every multiprocessor.
+constexpr ThreadShape kUnrolledShape{.lanes = 1, .registers = 256, .longest_unrolled = 8, .round_paths = kBlockThreads};
+// More would take too long to compile.
+constexpr int kMostUnrolledInstructions = 16000;
+
+bool gains_from_unrolling(const Kernel& kernel) {
+  int instructions = 0;
+  bool has_such_arrays = false;
+  for (const Kernel::Code* code : {&kernel.step, &kernel.finish, &kernel.back}) {
+    for (const Node& node : *code) {
+      if (is_read_in_place(node.op)) continue;
+      const bool is_unrolled = node.width <= kUnrolledShape.longest_unrolled;
+      instructions += is_unrolled ? node.width : 1;
+      has_such_arrays = has_such_arrays || (is_unrolled && node.width > ThreadShape().longest_unrolled);
+    }
+  }
+  return has_such_arrays && instructions <= kMostUnrolledInstructions;
+}
+
 bool has_long_product(const Kernel::Code& code) {
   return std::ranges::any_of(code,
                              [](const Node& node) { return node.op == Op::triangular && node.width >= kLongVector; });
@@ -33,7 +55,8 @@ bool has_long_product(const Kernel::Code& code) {
 }  // namespace
 
 ThreadShape shape_for_sums(const Kernel& kernel, Precision precision) {
-  if (instructions_of(kernel) > kLongestForSeveralPaths) return {.lanes = 1};
+  if (instructions_of(kernel) > kLongestForSeveralPaths)
+    return gains_from_unrolling(kernel) ? kUnrolledShape : ThreadShape{.lanes = 1};
   const bool is_single = precision == Precision::single;
   const KernelCost cost = cost_of(kernel);
   // A step's values all live on through its way back, so an adjoint sweep spills much sooner.
@@ -44,6 +67,11 @@ ThreadShape shape_for_sums(const Kernel& kernel, Precision precision) {
   if (state_words > 2 * kMostStateWords) return {.registers = 256};
   if (!is_single && (has_long_product(kernel.step) || has_long_product(kernel.finish))) return {.registers = 256};
   return {};
+}
+
+ThreadShape shape_for_recording(const Kernel& kernel, u64 paths) {
+  constexpr u64 kMostPaths = 1 << 18;  // more fill a GPU anyway, and then gain from sharing their draws
+  return paths <= kMostPaths && gains_from_unrolling(kernel) ? kUnrolledShape : ThreadShape{};
 }
 
 }  // namespace pathfold

@@ -122,6 +122,36 @@ PATHFOLD_INLINE int largest_in_warp(int mine) {
 }
 #undef PATHFOLD_OVER_WARP
 
+// Every thread of the warp must call it. It adds A B' to a sum, where A and B are 8 by 4. Thread t has the entry
+// [t / 4][t % 4] of each, and of the sum the two from [t / 4][t % 4 * 2] on.
+PATHFOLD_INLINE void add_product(double (&sum)[2], double a, double b) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+      : "+d"(sum[0]), "+d"(sum[1])
+      : "d"(a), "d"(b));
+#else
+  for (int k = 0; k < 4; ++k) {
+    const double of_row = __shfl_sync(0xffffffff, a, k, 4);
+    for (int i = 0; i < 2; ++i)
+      sum[i] = fma(of_row, __shfl_sync(0xffffffff, b, (threadIdx.x % 4 * 2 + i) * 4 + k), sum[i]);
+  }
+#endif
+}
+
+// After this read has seen a count, the thread and its block see all that was written before the counts up to it.
+PATHFOLD_INLINE int acquire(const int& counter) {
+  int count;
+  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(count) : "l"(&counter) : "memory");
+  return count;
+}
+
+// Adds 1 and returns the count before, which it also acquires.
+PATHFOLD_INLINE int release(int& counter) {
+  int count;
+  asm volatile("atom.acq_rel.gpu.global.add.s32 %0, [%1], 1;" : "=r"(count) : "l"(&counter) : "memory");
+  return count;
+}
+
 // Keeps a rare block of code behind its branch, where the compiler would run it always and select.
 PATHFOLD_INLINE void keep_branch() { asm volatile(""); }
 

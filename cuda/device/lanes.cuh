@@ -7,6 +7,9 @@
 #ifndef PATHFOLD_LANES
 #define PATHFOLD_LANES 4
 #endif
+#ifndef PATHFOLD_ROUND
+#define PATHFOLD_ROUND (kBlockThreads * kPathsPerCall)
+#endif
 #ifndef PATHFOLD_REGISTERS
 #define PATHFOLD_REGISTERS 128
 #endif
@@ -21,7 +24,7 @@ using Real = double;
 using Arguments = LaunchArguments<Real>;
 
 constexpr int kLanes = PATHFOLD_LANES;
-constexpr int kRound = kBlockThreads * kPathsPerCall;
+constexpr int kRound = PATHFOLD_ROUND;
 constexpr int kPathThreads = kRound / kLanes;
 
 // On a multiprocessor. Naming it lets the compiler spend all of a thread's registers on keeping constants at hand.

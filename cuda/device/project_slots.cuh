@@ -10,7 +10,7 @@ namespace pathfold {
 PATHFOLD_INLINE void fold_rounds(const ProjectionArguments<Real>& arguments, u64 thread) {
   const u64 chunk = thread / arguments.slot_count;
   if (chunk >= static_cast<u64>(arguments.chunks)) return;
-  const u64 all_rounds = (arguments.paths + kRound - 1) / kRound;
+  const u64 all_rounds = (arguments.paths + arguments.round_paths - 1) / arguments.round_paths;
   const int rounds = static_cast<int>(::min(all_rounds - chunk * arguments.rounds, static_cast<u64>(arguments.rounds)));
   const Real* slot = arguments.slots + chunk * arguments.rounds * arguments.slot_count + thread % arguments.slot_count;
   double sum = 0;
@@ -36,7 +36,7 @@ PATHFOLD_INLINE void project_row(const ProjectionArguments<Real>& arguments, u64
 
   const int output = arguments.outputs[row];
   total *= arguments.centring[output].scale;
-  const u64 whole = static_cast<u64>(arguments.rounds) * kRound;
+  const u64 whole = static_cast<u64>(arguments.rounds) * arguments.round_paths;
   const auto paths = static_cast<double>(::min(arguments.paths - chunk * whole, whole));
   i64* words = arguments.sums + static_cast<i64>(output) * kOutputWords + seat * kSumWords;
   add_exactly(seat == 0 ? total : total * total / paths,

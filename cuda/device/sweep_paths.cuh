@@ -1,112 +1,123 @@
-// The kernel of PathStore::step_back. A block takes one round of paths, and adds its moments to exact accumulators.
-// The generated source defines kInputs, kTerms, kDecidingTerms, kWeight, kStopValue and make_terms.
+// The kernel that fits all dates of a TrainingSet, with no call on the host between them.
+//
+// A date has a task for each part of the paths, and then one for each slice of the moments, which adds up the parts.
+// The block that ends the last slice fits the date. Blocks take the tasks in order and wait only for earlier ones,
+// which running blocks have taken. So any number of blocks finishes, in any order, and gives the same bits.
 #pragma once
 
-#include "core/exact_layout.hpp"
-#include "cuda/device/lanes.cuh"
-#include "cuda/sweep_arguments.hpp"
+#include "cuda/device/sweep_moments.cuh"
 
 namespace pathfold {
 
-constexpr int kRowSize = kTerms + 1;
+constexpr int kSlices = slices_in(kShape);
+constexpr int kSliceShares = kBlockThreads / kSliceMoments;
+static_assert(kMostFitSquares <= kBlockThreads && kBlockThreads <= squares_in({kMostTerms + kFitSide}, kFitSide));
 
-// A thread sums a square of moments over a share of the paths, so each read of shared memory serves several.
-constexpr int kSquareSide = kRowSize > 30 ? 3 : 2;
-constexpr int kSquaresAcross = (kRowSize + kSquareSide - 1) / kSquareSide;
-constexpr int kSquares = kSquaresAcross * (kSquaresAcross + 1) / 2;
-constexpr int kShares = 4 * kSquares <= kBlockThreads ? 4 : 2 * kSquares <= kBlockThreads ? 2 : 1;
-static_assert(kSquares <= kBlockThreads);
+struct FittingBlock {
+  static constexpr int kHeldSquares = 1;
 
-PATHFOLD_INLINE void read_inputs(double (&inputs)[kInputs], const SweepArguments<Real>& arguments, const int* outputs,
-                                 u64 path) {
-#pragma unroll
-  for (int i = 0; i < kInputs; ++i) inputs[i] = __ldg(arguments.recorded + outputs[i] * arguments.paths + path);
-}
-
-PATHFOLD_INLINE double settled_value(const SweepArguments<Real>& arguments, u64 path) {
-  if (arguments.first_value >= 0) return arguments.recorded[arguments.first_value * arguments.paths + path];
-  double inputs[kInputs];
-  double terms[kTerms];
-  read_inputs(inputs, arguments, arguments.later_outputs, path);
-  make_terms(terms, inputs, 1.0);
-  double gain = 0;
-  double rest = 0;
-#pragma unroll
-  for (int term = 0; term < kTerms; ++term) {
-    double& sum = term < kDecidingTerms ? gain : rest;
-    sum = fma(arguments.later_coefficients[term], terms[term], sum);
+  static PATHFOLD_INLINE void barrier() { __syncthreads(); }
+  // A division would add a branch to the time that each term waits.
+  static PATHFOLD_INLINE double inverse(double x) {
+    const double rough = hardware::rough_reciprocal(x);
+    const double error = fma(-x, rough, 1.0);
+    return fma(fma(error, error, error), rough, rough);
   }
-  return gain > 0 ? inputs[kStopValue] : arguments.values[path] - rest;
-}
+};
 
-PATHFOLD_INLINE double focused_weight(const SweepArguments<Real>& arguments, const double (&inputs)[kInputs]) {
-  double terms[kTerms];
-  make_terms(terms, inputs, inputs[kWeight]);
-  double distance = 0;
-#pragma unroll
-  for (int term = 0; term < kDecidingTerms; ++term) distance = fma(arguments.focus[term], terms[term], distance);
-  return inputs[kWeight] / (1 + fabs(distance));
-}
+struct FitMemory {
+  double moments[kPartMoments];
+  FitExchange exchange;
+  double fit[kFitSize];
+};
 
-PATHFOLD_INLINE void add_moment(const SweepArguments<Real>& arguments, int row, int column, double total) {
-  auto* words = reinterpret_cast<unsigned long long*>(arguments.sums + (row * (row + 1) / 2 + column) * kSumWords);
-  add_exactly(total,
-              [words](int word, i64 amount) { atomicAdd(words + word, static_cast<unsigned long long>(amount)); });
-}
+// Every thread of the block must call these three.
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    sweep_paths(const __grid_constant__ SweepArguments<Real> arguments) {
-  // The odd length spreads the columns over the banks.
-  __shared__ double columns[kSquaresAcross * kSquareSide][kBlockThreads + 1];
-  const int share = threadIdx.x % kShares;
-  const bool has_square = threadIdx.x / kShares < kSquares;
-  int down = 0;
-  int across = has_square ? threadIdx.x / kShares : 0;
-  while (across > down) across -= ++down;
-  for (int column = kRowSize; column < kSquaresAcross * kSquareSide; ++column) columns[column][threadIdx.x] = 0;
-
-  double sums[kSquareSide][kSquareSide] = {};
-  int count = 0;
-#pragma unroll 1
-  for (int tile = 0; tile < kLanes; ++tile) {
-    const u64 path = (static_cast<u64>(blockIdx.x) * kLanes + tile) * kBlockThreads + threadIdx.x;
-    double inputs[kInputs];
-    double terms[kTerms];
-    read_inputs(inputs, arguments, arguments.outputs, path);
-    const double value = settled_value(arguments, path);
-    arguments.values[path] = value;
-    const double weight = focused_weight(arguments, inputs);
-    make_terms(terms, inputs, weight);
-    count += __syncthreads_count(terms[0] != 0);
-#pragma unroll
-    for (int term = 0; term < kTerms; ++term) columns[term][threadIdx.x] = terms[term];
-    columns[kTerms][threadIdx.x] = weight * (value - inputs[kStopValue]);
-    __syncthreads();
-#pragma unroll 8
-    for (int at = share; at < kBlockThreads; at += kShares) {
-#pragma unroll
-      for (int i = 0; i < kSquareSide; ++i) {
-#pragma unroll
-        for (int j = 0; j < kSquareSide; ++j) {
-          sums[i][j] = fma(columns[down * kSquareSide + i][at], columns[across * kSquareSide + j][at], sums[i][j]);
-        }
-      }
+// What the blocks wrote before they counted can then be read, past the first-level cache.
+PATHFOLD_INLINE void wait_for(const int& counter, int count) {
+  if (threadIdx.x == 0) {
+    while (hardware::acquire(counter) < count) {
     }
   }
+  __syncthreads();
+}
 
+// Thread 0 gets the count before.
+PATHFOLD_INLINE int count_as_done(int& counter) {
+  __syncthreads();
+  if (threadIdx.x != 0) return -1;
+  return hardware::release(counter);
+}
+
+PATHFOLD_INLINE int take_task(SweepProgress& progress) {
+  __shared__ int task;
+  if (threadIdx.x == 0) task = atomicAdd(&progress.tasks_taken, 1);
+  __syncthreads();
+  return task;
+}
+
+PATHFOLD_INLINE double* totals_of(const SweepArguments& sweep) { return sweep.moments + sweep.parts * kPartMoments; }
+
+PATHFOLD_INLINE void add_slice(const SweepArguments& sweep, int slice, double (&shares)[kSliceShares][kSliceMoments]) {
+  constexpr int kAtOnce = 16;  // reads, which so wait for memory together
+  const int seat = threadIdx.x % kSliceMoments;
+  const int moment = slice * kSliceMoments + seat;
+  double sum = 0;
+  for (int first = threadIdx.x / kSliceMoments; first < sweep.parts; first += kAtOnce * kSliceShares) {
+    double of_parts[kAtOnce];
 #pragma unroll
-  for (int i = 0; i < kSquareSide; ++i) {
-#pragma unroll
-    for (int j = 0; j < kSquareSide; ++j) {
-      double total = sums[i][j];
-      for (int bit = 1; bit < kShares; bit *= 2) total += __shfl_xor_sync(0xffffffff, total, bit);
-      const int row = down * kSquareSide + i;
-      const int column = across * kSquareSide + j;
-      if (!has_square || share != (i * kSquareSide + j) % kShares || row >= kRowSize || column > row) continue;
-      add_moment(arguments, row, column, total);
+    for (int i = 0; i < kAtOnce; ++i) {
+      const int part = first + i * kSliceShares;
+      of_parts[i] = part < sweep.parts ? __ldcg(sweep.moments + part * kPartMoments + moment) : 0;
     }
+#pragma unroll
+    for (const double of_part : of_parts) sum += of_part;
   }
-  if (threadIdx.x == 0) add_moment(arguments, kRowSize, 0, count);
+  shares[threadIdx.x / kSliceMoments][seat] = sum;
+  __syncthreads();
+  if (threadIdx.x >= kSliceMoments) return;
+#pragma unroll
+  for (int share = 1; share < kSliceShares; ++share) sum += shares[share][seat];
+  totals_of(sweep)[moment] = sum;
+}
+
+PATHFOLD_INLINE void fit_date(const SweepArguments& sweep, int date, FitMemory& memory) {
+  const bool is_holders = sweep.dates[date].is_holders;
+#pragma unroll
+  for (int first = 0; first < kPartMoments; first += kBlockThreads) {
+    const int moment = first + threadIdx.x;
+    if (moment < kPartMoments) memory.moments[moment] = __ldcg(totals_of(sweep) + moment);
+  }
+  __syncthreads();
+  DateFitter<FittingBlock>(kShape, memory.moments, threadIdx.x, memory.exchange).fit_into(memory.fit, is_holders);
+  if (threadIdx.x < kFitSize) sweep.fits[date * kFitSize + threadIdx.x] = memory.fit[threadIdx.x];
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, kTerms > 16 ? 2 : 6)
+    run_paths(const __grid_constant__ SweepArguments sweep) {
+  __shared__ union {
+    PartMemory of_part;
+    double of_slice[kSliceShares][kSliceMoments];
+    FitMemory of_fit;
+  } memory;
+  SweepProgress& progress = *sweep.progress;
+  for (;;) {
+    const int task = take_task(progress);
+    const int date = task / (sweep.parts + kSlices);
+    const int part = task % (sweep.parts + kSlices);
+    if (date >= sweep.date_count) return;
+    if (part < sweep.parts) {
+      sum_part(sweep, date, part, memory.of_part, [&] { wait_for(progress.dates_fitted, date); });
+      count_as_done(progress.parts_summed);
+      continue;
+    }
+    wait_for(progress.parts_summed, (date + 1) * sweep.parts);
+    add_slice(sweep, part - sweep.parts, memory.of_slice);
+    const bool ends_date = count_as_done(progress.slices_added) == (date + 1) * kSlices - 1;
+    if (__syncthreads_or(ends_date) == 0) continue;
+    fit_date(sweep, date, memory.of_fit);
+    count_as_done(progress.dates_fitted);
+  }
 }
 
 }  // namespace pathfold

@@ -5,7 +5,6 @@
 
 #include "book/measured_book.hpp"
 #include "book/solo_job.hpp"
-#include "core/bytes.hpp"
 #include "core/stopwatch.hpp"
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
@@ -38,31 +37,12 @@ Job job_to_train(SoloJob& solo, std::size_t trade) {
   return job_of_one(job, job.trades[0]);
 }
 
-ExercisePolicy policy_from_rank(int owner, const ExercisePolicy& mine, Communicator& ranks) {
-  std::string bytes = pack(mine.size());
-  for (const std::vector<ExerciseRule>& rules : mine) {
-    bytes += pack(rules.size());
-    for (const ExerciseRule& rule : rules) {
-      bytes += pack(rule.needs_positive_amount, rule.centres, rule.scales, rule.coefficients);
-    }
-  }
-  std::vector<std::string> gathered = ranks.gather(ranks.rank() == owner ? bytes : "");
-  ByteReader reader(ranks.broadcast(ranks.is_root() ? std::move(gathered[owner]) : ""));
-  ExercisePolicy policy(reader.next<std::size_t>());
-  for (std::vector<ExerciseRule>& rules : policy) {
-    rules.resize(reader.next<std::size_t>());
-    for (ExerciseRule& rule : rules)
-      reader.read(rule.needs_positive_amount, rule.centres, rule.scales, rule.coefficients);
-  }
-  return policy;
-}
-
 Policies train_trades(const Job& job, std::span<const std::size_t> trades, Backend& backend, Communicator& ranks) {
   SoloJob solo(job);
-  std::vector<ExercisePolicy> trained = train_each(
+  Training training = train_each(
       trades.size(), [&](std::size_t i) { return job_to_train(solo, trades[i]); }, backend, ranks);
   Policies policies;
-  for (std::size_t i = 0; i < trades.size(); ++i) policies[trades[i]] = std::move(trained[i]);
+  for (std::size_t i = 0; i < trades.size(); ++i) policies[trades[i]] = std::move(training.policies[i]);
   return policies;
 }
 
@@ -77,21 +57,6 @@ Job with_policies(Job job, Policies policies) {
 }
 
 }  // namespace
-
-// A policy has the same bits whoever trains it. So each rank takes whole jobs, and all share those left over.
-std::vector<ExercisePolicy> train_each(std::size_t count, const std::function<Job(std::size_t)>& job_at,
-                                       Backend& backend, Communicator& ranks) {
-  const std::size_t team = ranks.size();
-  const std::size_t dealt = count / team * team;
-  Solo alone;
-  std::vector<ExercisePolicy> policies(count);
-  for (std::size_t i = ranks.rank(); i < dealt; i += team)
-    policies[i] = train_exercise(job_at(i), backend, alone).policy;
-  for (std::size_t i = 0; i < dealt && team > 1; ++i)
-    policies[i] = policy_from_rank(static_cast<int>(i % team), policies[i], ranks);
-  for (std::size_t i = dealt; i < count; ++i) policies[i] = train_exercise(job_at(i), backend, ranks).policy;
-  return policies;
-}
 
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
                                                Communicator& ranks, const RunHooks& hooks) {

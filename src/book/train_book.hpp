@@ -6,10 +6,6 @@
 
 namespace pathfold {
 
-// The policies of `count` jobs, each from job_of_one. Every rank calls it and gets them all.
-std::vector<ExercisePolicy> train_each(std::size_t count, const std::function<Job(std::size_t)>& job_at,
-                                       Backend& backend, Communicator& ranks);
-
 // As simulate_and_measure_book, for a plan with untrained trades.
 std::optional<Results> train_and_simulate_book(const Job& job, const BookPlan& plan, Backend& backend,
                                                Communicator& ranks, const RunHooks& hooks);

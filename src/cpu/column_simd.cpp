@@ -4,12 +4,11 @@
 #include <array>
 #include <numeric>
 
-#include "exec/backend.hpp"
-
 // These add build time and no speed, or have vectors of no fixed size.
 #define HWY_DISABLED_TARGETS (HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/column_simd.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -31,33 +30,96 @@ struct VectorColumnLoops {
 
   static HWY_INLINE V at(const double* column, int path) { return hn::LoadU(D(), column + path); }
 
-  static void multiply(double* out, const double* a, const double* b) {
-    for (int i = 0; i < kPaths; i += kLanes) hn::StoreU(hn::Mul(at(a, i), at(b, i)), D(), out + i);
+  // So many paths go through all terms together, which then stay in the first-level cache.
+  static constexpr int kStrip = 4 * kLanes;
+  using Strip = V[kStrip / kLanes];
+
+  template <class Of>
+  static HWY_INLINE void fill(Strip& strip, Of of) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kStrip / kLanes; ++i) strip[i] = of(i);
   }
 
-  static void add_multiple(double* out, double factor, const double* a) {
-    for (int i = 0; i < kPaths; i += kLanes) {
-      hn::StoreU(hn::Add(at(out, i), hn::Mul(hn::Set(D(), factor), at(a, i))), D(), out + i);
+  template <class Of>
+  static HWY_INLINE void store(double* column, Of of) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kStrip / kLanes; ++i) hn::StoreU(of(i), D(), column + i * kLanes);
+  }
+
+  // Also asks for the next round's, since the processor does not foresee so many short runs.
+  static HWY_INLINE void read_inputs(Strip* inputs, const Recorded* recorded, int count) {
+    constexpr int kLineNumbers = 64 / sizeof(Recorded);
+    for (int input = 0; input < count; ++input, recorded += kPaths) {
+      for (int i = 0; i < kStrip; i += kLineNumbers) hwy::Prefetch(recorded + std::ptrdiff_t{count} * kPaths + i);
+      fill(inputs[input], [&](int i) HWY_ATTR {
+        return hn::PromoteTo(D(), hn::LoadU(hn::Rebind<Recorded, D>(), recorded + i * kLanes));
+      });
     }
   }
 
-  static void focus(double* out, const double* weights) {
-    for (int i = 0; i < kPaths; i += kLanes) {
-      hn::StoreU(hn::Div(at(weights, i), hn::Add(hn::Set(D(), 1), hn::Abs(at(out, i)))), D(), out + i);
+  // Makes the terms from `first` to `end`, which have no parent before them, and sums each times its coefficient.
+  static HWY_INLINE void sum_terms(Strip& sum, const Design& design, int first, int end, const double* fit,
+                                   const Strip* inputs) {
+    Strip terms[kMostTerms];
+    fill(sum, [](int) HWY_ATTR { return hn::Zero(D()); });
+    for (int term = first; term < end; ++term) {
+      const DesignTerm made = design.terms[term];
+      if (made.parent < 0) {
+        fill(terms[term], [&](int i) HWY_ATTR { return inputs[made.input][i]; });
+      } else {
+        fill(terms[term], [&](int i) HWY_ATTR { return hn::Mul(terms[made.parent][i], inputs[made.input][i]); });
+      }
+      fill(sum, [&](int i) HWY_ATTR { return hn::Add(sum[i], hn::Mul(hn::Set(D(), fit[term]), terms[term][i])); });
     }
   }
 
-  static void settle(double* values, const double* gain, const double* stopped, const double* rest) {
-    for (int i = 0; i < kPaths; i += kLanes) {
-      const V held = hn::Sub(at(values, i), at(rest, i));
-      hn::StoreU(hn::IfThenElse(hn::Gt(at(gain, i), hn::Zero(D())), at(stopped, i), held), D(), values + i);
-    }
+  static HWY_INLINE void settle(double* values, const Design& design, const double* fit, const Strip* inputs) {
+    Strip gain;
+    Strip hedges;
+    sum_terms(gain, design, 0, design.shape.deciding_terms, fit, inputs);
+    sum_terms(hedges, design, design.shape.deciding_terms, design.shape.terms, fit, inputs);
+    store(values, [&](int i) HWY_ATTR {
+      const V held = hn::Sub(at(values, i * kLanes), hedges[i]);
+      return hn::IfThenElse(hn::Gt(gain[i], hn::Zero(D())), inputs[kStopValueInput][i], held);
+    });
   }
 
-  static int count_zeros(const double* a) {
+  static HWY_INLINE void focus(Strip& weights, const Design& design, const double* fit, const Strip* inputs) {
+    Strip gain;
+    sum_terms(gain, design, 0, design.shape.deciding_terms, fit, inputs);
+    fill(weights, [&](int i) HWY_ATTR {
+      const V distance = hn::Mul(hn::Mul(hn::Set(D(), fit[design.shape.terms]), weights[i]), gain[i]);
+      return hn::Div(weights[i], hn::Add(hn::Set(D(), 1), hn::Abs(distance)));
+    });
+  }
+
+  static int make_columns(double* columns, int stride, const RoundOnDate& round) {
+    const Design& design = round.design;
+    for (int first = 0; first < kPaths; first += kStrip) {
+      Strip inputs[kMostDesignInputs];
+      double* values = round.values + first;
+      if (round.later_fit != nullptr) {
+        read_inputs(inputs, round.later_inputs + first, design.inputs);
+        settle(values, design, round.later_fit, inputs);
+      }
+      read_inputs(inputs, round.inputs + first, design.inputs);
+      Strip weights;
+      fill(weights, [&](int i) HWY_ATTR { return inputs[kWeightInput][i]; });
+      if (round.guiding_fit != nullptr) focus(weights, design, round.guiding_fit, inputs);
+      const auto column = [&](std::ptrdiff_t term) { return columns + term * stride + first; };
+      for (int term = 0; term < design.shape.terms; ++term) {
+        const DesignTerm made = design.terms[term];
+        store(column(term), [&](int i) HWY_ATTR {
+          return hn::Mul(made.parent < 0 ? weights[i] : at(column(made.parent), i * kLanes), inputs[made.input][i]);
+        });
+      }
+      store(column(design.shape.terms), [&](int i) HWY_ATTR {
+        return hn::Mul(weights[i], hn::Sub(at(values, i * kLanes), inputs[kStopValueInput][i]));
+      });
+    }
     std::size_t zeros = 0;
-    for (int i = 0; i < kPaths; i += kLanes) zeros += hn::CountTrue(D(), hn::Eq(at(a, i), hn::Zero(D())));
-    return static_cast<int>(zeros);
+    for (int i = 0; i < kPaths; i += kLanes) zeros += hn::CountTrue(D(), hn::Eq(at(columns, i), hn::Zero(D())));
+    return kPaths - static_cast<int>(zeros);
   }
 
   using Block = std::array<const double*, kBlock>;
@@ -101,8 +163,7 @@ struct VectorColumnLoops {
 // NOLINTEND(modernize-avoid-c-arrays)
 
 void fill_column_loops(ColumnLoops* loops) {
-  using Each = VectorColumnLoops;
-  *loops = {Each::multiply, Each::add_multiple, Each::focus, Each::settle, Each::count_zeros, Each::dot_products};
+  *loops = {VectorColumnLoops::make_columns, VectorColumnLoops::dot_products};
 }
 
 }  // namespace pathfold::HWY_NAMESPACE

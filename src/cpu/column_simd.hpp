@@ -1,19 +1,28 @@
 // The loops that train an exercise rule, compiled for several instruction sets and chosen at run time.
 #pragma once
 
+#include "exec/path_store.hpp"
+
 namespace pathfold {
 
-// A column has a number for each path of a round. All instruction sets give the same bits.
+// One round of a TrainingSet on one date. Inputs are [input][path], and the next round's follow them.
+struct RoundOnDate {
+  const Design& design;
+  double* values;
+  const Recorded* inputs;
+  const double* guiding_fit;  // may be null
+  // Of the date after; null on the last.
+  const Recorded* later_inputs;
+  const double* later_fit;
+};
+
+// A column has a number for each path of a round, and starts `stride` after the last. All instruction sets give the
+// same bits.
 struct ColumnLoops {
-  void (*multiply)(double* out, const double* a, const double* b) = nullptr;
-  // out += factor * a
-  void (*add_multiple)(double* out, double factor, const double* a) = nullptr;
-  // out = weights / (1 + |out|)
-  void (*focus)(double* out, const double* weights) = nullptr;
-  // values = stopped where the gain is positive, and values - rest elsewhere
-  void (*settle)(double* values, const double* gain, const double* stopped, const double* rest) = nullptr;
-  int (*count_zeros)(const double* a) = nullptr;
-  // The dot products of `count` columns, each `stride` after the last: out[i * count + j] for j <= i.
+  // Applies the rule of the date after to the values, and makes a column for each term and for the target. Returns the
+  // number of paths with a choice.
+  int (*make_columns)(double* columns, int stride, const RoundOnDate& round) = nullptr;
+  // out[i * count + j] for j <= i.
   void (*dot_products)(double* out, const double* columns, int count, int stride) = nullptr;
 };
 

@@ -1,154 +1,122 @@
 #include "cpu/host_path_store.hpp"
 
 #include <hwy/aligned_allocator.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <mutex>
 #include <new>
 
+#include "core/bytes.hpp"
+#include "core/threads.hpp"
 #include "cpu/column_simd.hpp"
+#include "cpu/cpu_backend.hpp"
 #include "cpu/workers.hpp"
 
 namespace pathfold {
 namespace {
 
-using AlignedNumbers = hwy::AlignedFreeUniquePtr<double[]>;  // NOLINT(modernize-avoid-c-arrays)
+// Aligned numbers that are not cleared. Mapping small pages would take a third of a training's time.
+template <class Number>
+class NumberRoom {
+ public:
+  Number* data() const { return numbers_.get(); }
 
-// A rank may have no rounds, and Highway refuses an empty array.
-AlignedNumbers allocate_numbers(std::size_t count) {
-  AlignedNumbers numbers = hwy::AllocateAligned<double>(std::max<std::size_t>(count, 1));
-  if (!numbers) throw std::bad_alloc();
-  return numbers;
-}
+  void make_room(std::size_t count) {
+    constexpr std::size_t kLargePageBytes = 2 << 20;
+    if (count <= size_) return;
+    numbers_.reset();
+    numbers_ = hwy::AllocateAligned<Number>(size_ = count);
+    if (!numbers_) throw std::bad_alloc();
+    void* first = data();
+    std::size_t bytes = count * sizeof(Number);
+    // Only advice, so a refusal does no harm.
+    if (std::align(kLargePageBytes, kLargePageBytes, first, bytes) != nullptr)
+      ::madvise(first, bytes / kLargePageBytes * kLargePageBytes, MADV_HUGEPAGE);
+  }
 
-// A column for each recorded output, and one of the paths' values.
-struct StoredRound {
-  double* outputs = nullptr;
-  double* values = nullptr;
-
-  const double* input(const StoredDate& date, int index) const { return outputs + date.outputs[index] * kRoundPaths; }
+ private:
+  hwy::AlignedFreeUniquePtr<Number[]> numbers_;  // NOLINT(modernize-avoid-c-arrays)
+  std::size_t size_ = 0;
 };
 
-class RoundSweeper {
+// Trains one set after another, in the same memory.
+class SetTrainer {
  public:
-  RoundSweeper(const Design& design, const ColumnLoops& loops)
-      : design_(design),
-        loops_(loops),
-        size_(design.row_size()),
-        columns_(allocate_numbers(static_cast<std::size_t>(size_ + 3) * kStride)),
-        products_(static_cast<std::size_t>(size_) * size_) {
-    std::fill_n(ones(), kRoundPaths, 1.0);
-  }
+  SetTrainer(int threads, Communicator& ranks) : threads_(threads), ranks_(ranks), columns_(threads) {}
 
-  void settle(const StoredRound& round, const StoredDate& date) {
-    make_terms(round, date, ones(), std::ssize(design_.terms));
-    double* gain = cleared_spare(0);
-    double* rest = cleared_spare(1);
-    for (int term = 0; term < std::ssize(design_.terms); ++term) {
-      loops_.add_multiple(term < design_.deciding_terms ? gain : rest, date.coefficients[term], column(term));
+  Fits fit(const TrainingSet& set) {
+    record(set);
+    Fits fits;
+    for (int date = 0; date < std::ssize(set.dates); ++date) {
+      const Fits fit = agree_on_fit(set, date, moments_of(set, date, fits));
+      fits.insert(fits.end(), fit.begin(), fit.end());
     }
-    loops_.settle(round.values, gain, round.input(date, Design::kStopValue), rest);
-  }
-
-  void add_moments(const StoredRound& round, const StoredDate& date, Sums& sums) {
-    const double* weights = focused_weights(round, date);
-    make_terms(round, date, weights, std::ssize(design_.terms));
-    double* excess = column(size_ - 1);
-    std::copy_n(round.values, kRoundPaths, excess);
-    loops_.add_multiple(excess, -1, round.input(date, Design::kStopValue));
-    loops_.multiply(excess, weights, excess);
-    loops_.dot_products(products_.data(), column(0), size_, kStride);
-    const auto add = [&](int moment, double term) { sums.add(moment / kMoments, moment % kMoments + 1, term); };
-    add(design_.count_moment(), static_cast<double>(kRoundPaths - loops_.count_zeros(column(0))));
-    for (int i = 0; i < size_; ++i) {
-      for (int j = 0; j <= i; ++j) add(Design::moment_of(i, j), products_[i * size_ + j]);
-    }
+    return fits;
   }
 
  private:
   // One cache line more than a column, or all of them would compete for the same few sets of the cache.
   static constexpr int kStride = kRoundPaths + 8;
 
-  // A row of the design comes first, then the ones and two spare columns.
-  double* column(int index) const { return columns_.get() + static_cast<std::ptrdiff_t>(index) * kStride; }
-  double* ones() const { return column(size_); }
-  double* cleared_spare(int index) const {
-    std::fill_n(column(size_ + 1 + index), kRoundPaths, 0.0);
-    return column(size_ + 1 + index);
+  Recorded* inputs_at(int date, u64 round) const {
+    return inputs_.data() + (date * round_count_ + round) * round_size_;
+  }
+  double* values_at(u64 round) const { return values_.data() + round * kRoundPaths; }
+
+  void record(const TrainingSet& set) {
+    const u64 all = set.paths / kRoundPaths;
+    const u64 first = all * ranks_.rank() / ranks_.size();
+    round_count_ = all * (ranks_.rank() + 1) / ranks_.size() - first;
+    round_size_ = set.design.inputs * kRoundPaths;
+    // The round after the last is only asked for, never read.
+    inputs_.make_room((set.dates.size() * round_count_ + 1) * round_size_);
+    values_.make_room(round_count_ * kRoundPaths);
+    const std::unique_ptr<Executable> executable = cpu_->load(set.kernel, set.precision);
+    for_each_task(round_count_, threads_, [&](u64 round) {
+      const u64 start = (first + round) * kRoundPaths;
+      const std::vector<double> sample = executable->sample(set.stream, {start, start + kRoundPaths});
+      const auto column = [&](int output) { return &sample[output * kRoundPaths]; };
+      std::transform(column(set.value), column(set.value) + kRoundPaths, values_at(round),
+                     [](double value) { return static_cast<Recorded>(value); });
+      for (int date = 0; date < std::ssize(set.dates); ++date) {
+        Recorded* to = inputs_at(date, round);
+        for (const int output : set.dates[date].outputs) to = std::copy_n(column(output), kRoundPaths, to);
+      }
+    });
   }
 
-  const double* focused_weights(const StoredRound& round, const StoredDate& date) {
-    const double* weights = round.input(date, Design::kWeight);
-    make_terms(round, date, weights, design_.deciding_terms);
-    double* distance = cleared_spare(0);
-    for (int term = 0; term < design_.deciding_terms; ++term)
-      loops_.add_multiple(distance, date.focus[term], column(term));
-    loops_.focus(distance, weights);
-    return distance;
-  }
-
-  void make_terms(const StoredRound& round, const StoredDate& date, const double* root, std::ptrdiff_t count) {
-    for (int term = 0; term < count; ++term) {
-      const auto [parent, input] = design_.terms[term];
-      loops_.multiply(column(term), parent < 0 ? root : column(parent), round.input(date, input));
-    }
-  }
-
-  const Design& design_;
-  const ColumnLoops& loops_;
-  int size_;
-  AlignedNumbers columns_;
-  std::vector<double> products_;
-};
-
-class HostPathStore final : public PathStore {
- public:
-  explicit HostPathStore(Backend& backend) : backend_(backend), threads_(std::max(backend.device().threads, 1)) {}
-
-  void load(const Kernel& kernel, Precision precision, const Design& design) override {
-    executable_ = backend_.load(kernel, precision);
-    design_ = &design;
-    outputs_ = kernel.outputs;
-  }
-
-  void record(Stream stream, PathRange range, int value) override {
-    require(range.size() % kRoundPaths == 0, "training paths come in whole rounds");
-    rounds_.resize(range.size() / kRoundPaths);
-    const std::size_t round_size = (outputs_ + 1) * kRoundPaths;
-    numbers_.reset();
-    numbers_ = allocate_numbers(rounds_.size() * round_size);
-    // Several rounds at a time keep every thread busy, without a second copy of them all.
-    const std::size_t at_once = threads_;
-    for (std::size_t first = 0; first < rounds_.size(); first += at_once) {
-      const u64 count = std::min(at_once, rounds_.size() - first);
-      const u64 start = range.first + first * kRoundPaths;
-      const std::vector<double> sample = executable_->sample(stream, {start, start + count * kRoundPaths});
-      std::atomic<u64> next = 0;
-      run_path_workers(static_cast<int>(count), [&] {
-        for (u64 i = next++; i < count; i = next++) {
-          double* to = numbers_.get() + (first + i) * round_size;
-          rounds_[first + i] = {to, to + outputs_ * kRoundPaths};
-          for (u64 output = 0; output <= outputs_; ++output) {
-            const u64 from = output < outputs_ ? output : value;
-            to = std::copy_n(&sample[(from * count + i) * kRoundPaths], kRoundPaths, to);
-          }
-        }
-      });
-    }
-  }
-
-  Sums step_back(const StoredDate* later, const StoredDate& date) override {
-    constexpr std::size_t kRoundsWorthAThread = 8;
-    Sums total = no_moments(*design_);
+  // Each round is summed in a fixed order, and the rounds exactly. Moment m is power m % kMoments + 1 of an output.
+  Sums moments_of(const TrainingSet& set, int date, const Fits& fits) {
+    constexpr u64 kRoundsWorthAThread = 8;
+    const FitShape shape = set.design.shape;
+    const int size = shape.terms + 1;
+    Sums total((moments_in(shape) + kMoments - 1) / kMoments);
+    const std::size_t outputs = total.outputs();
+    const auto fit_of = [&](std::ptrdiff_t of) { return of < 0 ? nullptr : &fits[of * fit_size(shape)]; };
     std::mutex total_lock;
-    std::atomic<std::size_t> next = 0;
-    run_path_workers(std::clamp(static_cast<int>(rounds_.size() / kRoundsWorthAThread), 1, threads_), [&] {
-      RoundSweeper sweeper(*design_, loops_);
-      Sums mine = no_moments(*design_);
-      for (std::size_t round = next++; round < rounds_.size(); round = next++) {
-        if (later != nullptr) sweeper.settle(rounds_[round], *later);
-        sweeper.add_moments(rounds_[round], date, mine);
+    std::atomic<int> next_worker = 0;
+    std::atomic<u64> next_round = 0;
+    run_path_workers(std::clamp(static_cast<int>(round_count_ / kRoundsWorthAThread), 1, threads_), [&] {
+      NumberRoom<double>& columns = columns_[next_worker++];
+      columns.make_room(static_cast<std::size_t>(size) * kStride);
+      std::vector<double> products(static_cast<std::size_t>(size) * size);
+      Sums mine(outputs);
+      const auto add = [&](int moment, double term) { mine.add(moment / kMoments, moment % kMoments + 1, term); };
+      for (u64 round = next_round++; round < round_count_; round = next_round++) {
+        const RoundOnDate on_date{set.design,
+                                  values_at(round),
+                                  inputs_at(date, round),
+                                  fit_of(set.dates[date].guide),
+                                  date > 0 ? inputs_at(date - 1, round) : nullptr,
+                                  fit_of(date - 1)};
+        add(count_moment(shape), loops_.make_columns(columns.data(), kStride, on_date));
+        loops_.dot_products(products.data(), columns.data(), size, kStride);
+        for (int i = 0; i < size; ++i) {
+          for (int j = 0; j <= i; ++j) add(moment_of(i, j), products[i * size + j]);
+        }
       }
       const std::scoped_lock lock(total_lock);
       total += mine;
@@ -156,19 +124,61 @@ class HostPathStore final : public PathStore {
     return total;
   }
 
- private:
-  Backend& backend_;
+  // One reduction of integers a date. The root solves for all.
+  Fits agree_on_fit(const TrainingSet& set, int date, Sums sums) {
+    const FitShape shape = set.design.shape;
+    ranks_.reduce_sum(sums.words());
+    Fits fit(fit_size(shape));
+    if (ranks_.is_root()) {
+      std::vector<double> moments;
+      for (int moment = 0; moment < moments_in(shape); ++moment) {
+        const auto [output, power] = std::pair(moment / kMoments, moment % kMoments + 1);
+        moments.push_back(sums.rejected(output, power) != 0 ? NAN : static_cast<double>(sums.total(output, power)));
+      }
+      fit_alone(shape, moments.data(), set.dates[date].is_holders, fit.data());
+    }
+    return ByteReader(ranks_.broadcast(pack(fit))).next<Fits>();
+  }
+
   int threads_;
-  std::unique_ptr<Executable> executable_;
-  const Design* design_ = nullptr;
+  Communicator& ranks_;
+  std::unique_ptr<Backend> cpu_ = make_cpu_backend(1);
   ColumnLoops loops_ = choose_column_loops();
-  std::size_t outputs_ = 0;
-  AlignedNumbers numbers_;
-  std::vector<StoredRound> rounds_;
+  std::vector<NumberRoom<double>> columns_;  // by thread
+  NumberRoom<Recorded> inputs_;              // [date][round][input][path]
+  NumberRoom<double> values_;
+  u64 round_count_ = 0;
+  u64 round_size_ = 0;
+};
+
+class HostPathStore final : public PathStore {
+ public:
+  HostPathStore(int threads, Communicator& ranks) : threads_(threads), ranks_(ranks) {}
+
+  // Threads gain more from whole sets than from shares of each date.
+  std::vector<Fits> fit(std::span<const TrainingSet> sets) override {
+    u64 most_bytes = 1;
+    for (const TrainingSet& set : sets) most_bytes = std::max(most_bytes, set.recorded_bytes());
+    const u64 most_together = ranks_.size() > 1 ? 1 : std::min<u64>(threads_, kMostBytesTogether / most_bytes);
+    const auto together = static_cast<int>(std::max<u64>(std::min<u64>(most_together, sets.size()), 1));
+    std::vector<Fits> fits(sets.size());
+    std::atomic<std::size_t> next = 0;
+    run_on_threads(together, [&] {
+      SetTrainer trainer(threads_ / together, ranks_);
+      for (std::size_t i = next++; i < sets.size(); i = next++) fits[i] = trainer.fit(sets[i]);
+    });
+    return fits;
+  }
+
+ private:
+  int threads_;
+  Communicator& ranks_;
 };
 
 }  // namespace
 
-std::unique_ptr<PathStore> make_host_path_store(Backend& backend) { return std::make_unique<HostPathStore>(backend); }
+std::unique_ptr<PathStore> make_host_path_store(int threads, Communicator& ranks) {
+  return std::make_unique<HostPathStore>(threads, ranks);
+}
 
 }  // namespace pathfold

@@ -33,10 +33,11 @@ ExerciseBasis::ExerciseBasis(int regressors, int moves) : regressors_(regressors
   require(regressors >= 1 && regressors <= kMostRegressors && moves <= kMostMoves, "an offer has the wrong size");
   design_.inputs = first_move() + moves;
   add_monomials();
-  design_.deciding_terms = static_cast<int>(design_.terms.size());
+  design_.shape.deciding_terms = design_.shape.terms;
+  design_.shape.linear_terms = 1 + regressors;
   add_term(-1, kIdle);
   add_hedges(moves);
-  require(std::ssize(design_.terms) <= Design::kMostTerms, "a basis has too many terms");
+  require(design_.shape.terms <= kMostTerms && design_.inputs <= kMostDesignInputs, "a basis has too many terms");
 }
 
 // By degree, so that a date with few paths can fit only the first ones.
@@ -68,13 +69,13 @@ void ExerciseBasis::add_hedges(int moves) {
 
 int ExerciseBasis::add_term(int parent, int input) {
   design_.terms.push_back({parent, input});
-  return static_cast<int>(design_.terms.size()) - 1;
+  return design_.shape.terms++;
 }
 
 // Horner's rule on the tree of terms: one multiply-add each.
 Value ExerciseBasis::gain(std::span<const Value> coefficients, std::span<const Value> squashed) const {
   std::vector<Value> sums(coefficients.begin(), coefficients.end());
-  for (int term = design_.deciding_terms - 1; term > 0; --term) {
+  for (int term = design_.shape.deciding_terms - 1; term > 0; --term) {
     const auto [parent, input] = design_.terms[term];
     sums[parent] += sums[term] * squashed[input - kFirstRegressor];
   }

@@ -76,7 +76,7 @@ Value EventScene::exercise(const Offer& offer) {
   }
   const ExerciseBasis basis(static_cast<int>(squashed.size()), 0);
   std::vector<Value> coefficients;
-  for (int term = 0; term < basis.design().deciding_terms; ++term) {
+  for (int term = 0; term < basis.design().shape.deciding_terms; ++term) {
     coefficients.push_back(entry(&ExerciseRule::coefficients, term));
   }
   const Value least_amount =

@@ -6,6 +6,7 @@
 
 #include "core/stopwatch.hpp"
 #include "engine/exercise_dual.hpp"
+#include "engine/exercise_setup.hpp"
 #include "engine/exercise_training.hpp"
 
 namespace pathfold {
@@ -48,21 +49,19 @@ void add_dual_bound(const Job& job, Backend& backend, Communicator& ranks, Trade
 
 std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Communicator& ranks, const RunHooks& hooks,
                                           decltype(simulate)* price) {
-  Job trained = job;
-  double compile_seconds = 0;
-  double training_seconds = 0;
-  for (Trade& trade : trained.trades) {
-    if (!trade.contract.exercise.need_training()) continue;
-    Training training = train_exercise(job_of_one(job, trade), backend, ranks);
-    trade.contract.exercise.policy = std::move(training.policy);
-    compile_seconds += training.compile_seconds;
-    training_seconds += training.simulate_seconds;
+  std::vector<std::size_t> untrained;
+  for (std::size_t i = 0; i < job.trades.size(); ++i) {
+    if (job.trades[i].contract.exercise.need_training()) untrained.push_back(i);
   }
+  Training training = train_each(
+      untrained.size(), [&](std::size_t i) { return job_of_one(job, job.trades[untrained[i]]); }, backend, ranks);
+  Job trained = job;
+  for (std::size_t i = 0; i < untrained.size(); ++i)
+    trained.trades[untrained[i]].contract.exercise.policy = std::move(training.policies[i]);
 
   std::optional<Results> results = price(trained, make_plan(trained), backend, ranks, hooks);
   double bounding_seconds = 0;
-  for (std::size_t i = 0; i < job.trades.size(); ++i) {
-    if (!job.trades[i].contract.exercise.need_training()) continue;
+  for (const std::size_t i : untrained) {
     const Job one = job_of_one(job, trained.trades[i]);
     const Stopwatch bounding;
     add_dual_bound(one, backend, ranks, results ? &results->trades[i] : nullptr);
@@ -70,8 +69,8 @@ std::optional<Results> train_and_simulate(const Job& job, Backend& backend, Comm
     if (results) results->trades[i].exercise_rule = rule_entries(one);
   }
   if (!results) return results;
-  results->simulate_seconds += training_seconds + bounding_seconds;
-  results->ranks[0].compile_seconds += compile_seconds;
+  results->simulate_seconds += training.simulate_seconds + bounding_seconds;
+  results->ranks[0].compile_seconds += training.compile_seconds;
   return results;
 }
 

@@ -1,6 +1,7 @@
-// Trains the exercise policy of one trade by least squares on paths of its own (Longstaff and Schwartz).
+// Trains the exercise policy of each trade by least squares on paths of its own (Longstaff and Schwartz).
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "engine/job.hpp"
@@ -10,18 +11,17 @@
 namespace pathfold {
 
 struct Training {
-  ExercisePolicy policy;  // for the contract's `exercise.policy`
-  u64 paths = 0;
+  std::vector<ExercisePolicy> policies;  // for the contracts' `exercise.policy`
   double compile_seconds = 0;
   double simulate_seconds = 0;
 };
 
-// Throws the InputError that train_exercise would, and needs no back end.
-void check_training(const Job& job);
+using JobAt = std::function<Job(std::size_t)>;
 
-// `job` has one trade. Every rank calls it and gets the same policy, whose bits do not depend on the number of ranks
-// or threads, nor on the job's `paths`. All throw RunError if a path's value is not finite.
-Training train_exercise(const Job& job, Backend& backend, Communicator& ranks);
+// The policies of `count` jobs, each from job_of_one. Every rank calls it and gets them all. Their bits depend on
+// neither the other jobs, nor the number of ranks or threads, nor a job's `paths`. All ranks throw RunError if a path's
+// value is not finite.
+Training train_each(std::size_t count, const JobAt& job_at, Backend& backend, Communicator& ranks);
 
 // The job's market and settings with only this trade.
 Job job_of_one(const Job& job, const Trade& trade);

@@ -1,60 +1,56 @@
-// Keeps one rank's training paths where they were simulated, and sweeps back over them to fit an exercise rule.
+// Keeps training paths where they were simulated, and sweeps back over them to fit exercise rules.
 #pragma once
 
 #include <vector>
 
 #include "exec/backend.hpp"
+#include "exec/date_fit.hpp"
 
 namespace pathfold {
 
-// The columns of a regression, as products of a path's inputs on one date.
+// The columns of a regression, as products of a path's inputs on one date. A path's row is
+// weight * (terms, value - stop value), and it has a choice if its first term is not 0.
 struct Design {
-  // A GPU block holds this many columns of 128 paths in shared memory, with the target.
-  static constexpr int kMostTerms = 44;
-  // Every date's first inputs.
-  static constexpr int kWeight = 0;
-  static constexpr int kStopValue = 1;
-
-  // An earlier term, or 1, times an input.
-  struct Term {
-    int parent = -1;
-    int input = 0;
-  };
-
   int inputs = 0;
-  std::vector<Term> terms;
-  int deciding_terms = 0;  // the first ones
-
-  // A path's row is weight * (terms, value - stop value). The moments are the lower triangle of row times row, and
-  // then the number of rows whose first term is not 0.
-  int row_size() const { return static_cast<int>(terms.size()) + 1; }
-  int count_moment() const { return moment_of(row_size(), 0); }
-  int moments() const { return count_moment() + 1; }
-  static int moment_of(int row, int column) { return row * (row + 1) / 2 + column; }
+  std::vector<DesignTerm> terms;
+  FitShape shape;
 };
 
-// A date of the sweep.
 struct StoredDate {
   std::vector<int> outputs;  // of the kernel, by input
-  // By deciding term. A row is divided by 1 + |the sum of its deciding terms, each times this|.
-  std::vector<double> focus;
-  std::vector<double> coefficients;  // by term, once it is fitted
+  bool is_holders = true;
+  int guide = -1;  // the date whose fit focuses this one's weights: the next of the same right, if any
 };
+
+// The training of one rule. On each date, the last first, the rule is fitted and then applied: where its deciding terms
+// sum to more than 0 a path's value becomes the stop value, and elsewhere it loses the sum of the other terms.
+struct TrainingSet {
+  Kernel kernel;
+  Precision precision = Precision::double_;
+  Stream stream;
+  u64 paths = 0;  // in whole rounds
+  int value = 0;  // the output that a path's value starts as
+  Design design;
+  std::vector<StoredDate> dates;  // the last first
+
+  u64 recorded_numbers() const { return paths * kernel.outputs; }
+  u64 recorded_bytes() const { return recorded_numbers() * sizeof(Recorded); }
+};
+
+// The fit of each date, one after another. Some coefficients are not finite if a path's value is not.
+using Fits = std::vector<double>;
 
 class PathStore {
  public:
+  // Sets are trained side by side while their paths take no more than this.
+  static constexpr u64 kMostBytesTogether = u64{2} << 30;
+
   virtual ~PathStore() = default;
 
-  // The kernel and the design must outlive the calls that follow.
-  virtual void load(const Kernel& kernel, Precision precision, const Design& design) = 0;
-  // Keeps every output of these paths. A path's value starts as its output `value`.
-  virtual void record(Stream stream, PathRange range, int value) = 0;
-  // First applies the fitted date `later`, if any: where its deciding terms sum to more than 0 the value becomes the
-  // stop value, and elsewhere it loses the sum of the other terms. Then sums the moments of `date`, each round of
-  // paths in a fixed order and the rounds exactly. Moment m is power m % kMoments + 1 of output m / kMoments.
-  virtual Sums step_back(const StoredDate* later, const StoredDate& date) = 0;
+  // Compiles what `fit` will need.
+  virtual void load(std::span<const TrainingSet> /*sets*/) {}
+  // The fits of a set do not depend on the other sets.
+  virtual std::vector<Fits> fit(std::span<const TrainingSet> sets) = 0;
 };
-
-inline Sums no_moments(const Design& design) { return Sums((design.moments() + kMoments - 1) / kMoments); }
 
 }  // namespace pathfold

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "book/train_book.hpp"
 #include "core/stopwatch.hpp"
+#include "engine/exercise_training.hpp"
 #include "exec/host_threads.hpp"
 #include "scenarios/distribution_run.hpp"
 #include "scenarios/joint_plan.hpp"
@@ -64,7 +64,7 @@ std::optional<Results> price_and_study(const Job& job, const JobPlan& plan, Back
     if (hooks.on_progress && done > earlier) hooks.on_progress({done, all, clock.seconds(), {}, earlier, study});
   };
   const auto train = [&](std::size_t count, const std::function<Job(std::size_t)>& job_at) {
-    return train_each(count, job_at, backend, ranks);
+    return train_each(count, job_at, backend, ranks).policies;
   };
   const StudyContext context{backend, ranks, host_threads(backend, ranks), keeper, show, train};
   if (job.scenarios) run_scenarios(plain_job(refined, job.scenarios->paths.value_or(paths)), context, prices);

@@ -111,7 +111,7 @@ TEST(Compiler, BuildsTheTreeKernel) {
 TEST(Compiler, BuildsTheSweepForTheSmallestAndLargestBasis) {
   for (const ExerciseBasis& basis :
        {ExerciseBasis(1, 0), ExerciseBasis(ExerciseBasis::kMostRegressors, ExerciseBasis::kMostMoves)}) {
-    EXPECT_THAT(compile_cuda(sweep_source(basis.design(), Precision::single), {90}, KernelCache()).log,
+    EXPECT_THAT(compile_cuda(sweep_source(basis.design()), {90}, KernelCache()).log,
                 HasSubstr(" 0 bytes spill stores"));
   }
 }

@@ -11,9 +11,9 @@ namespace {
 
 // The first pass only fills the block's shared tables, where a GPU would wait at a barrier.
 constexpr std::string_view kHostLauncher = R"(
-extern "C" void launch(const pathfold::Arguments& arguments, unsigned blocks) {
+extern "C" void launch(const pathfold::Arguments& arguments, pathfold::u64 paths) {
   for (threadIdx.x = 0; threadIdx.x < pathfold::kPathThreads; ++threadIdx.x) pathfold::prepare_math(arguments);
-  for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
+  for (blockIdx.x = 0; blockIdx.x * pathfold::kRound < paths; ++blockIdx.x) {
     for (threadIdx.x = 0; threadIdx.x < pathfold::kPathThreads; ++threadIdx.x) pathfold::run_paths(arguments);
   }
 })";
@@ -47,14 +47,14 @@ class HostExecutable final : public Executable {
     arguments.sobol_table = kernel_.sobol_table.data();
     arguments.math = &math;
     arguments.values = values.data();
-    launch_(arguments, static_cast<unsigned>(chunks_in(range.size(), kRoundPaths)));
+    launch_(arguments, range.size());
     return {values.begin(), values.end()};
   }
 
  private:
   Kernel kernel_;  // as a summing kernel has it
   ScratchFolder folder_;
-  void (*launch_)(const LaunchArguments<Real>&, unsigned) = nullptr;
+  void (*launch_)(const LaunchArguments<Real>&, u64) = nullptr;
 };
 
 class HostBackend final : public Backend {

@@ -209,8 +209,7 @@ TEST(ExerciseKernels, OneTrainsEveryOptionOfAStructure) {
   const auto source_of = [](const Option& option) {
     const Job job = job_of(option.job(kAmerican));
     const TimeGrid grid = make_time_grid(job);
-    return emit_cuda(trace_training(job, grid, trace_pilot(job, grid), {}).kernel, Precision::single,
-                     KernelUse::sample);
+    return emit_recording_kernel(trace_training(job, grid, trace_pilot(job, grid), {}).kernel, Precision::single, 4096);
   };
   EXPECT_EQ(source_of({}), source_of({.sign = 1, .spot = 50, .maturity = 0.37, .yield = 0.02}));
 }
