@@ -64,7 +64,10 @@ ThreadShape shape_for_sums(const Kernel& kernel, Precision precision) {
   int state_words = 0;  // of one path, in registers
   for (const int width : kernel.state_widths) state_words += width > 4 ? 0 : width * (is_single ? 1 : 2);
   if (std::max(cost.once, cost.per_step) <= costliest && state_words <= kMostStateWords) return {.lanes = 8};
-  if (state_words > 2 * kMostStateWords) return {.registers = 256};
+  // Few steps touch the states of a Brownian bridge, so a third block on a multiprocessor gains more than their spills
+  // cost.
+  const bool has_bridge = !kernel.sobol_table.empty() && !kernel.projection && state_words <= 5 * kMostStateWords;
+  if (state_words > 2 * kMostStateWords) return {.registers = has_bridge ? 168 : 256};
   if (!is_single && (has_long_product(kernel.step) || has_long_product(kernel.finish))) return {.registers = 256};
   return {};
 }

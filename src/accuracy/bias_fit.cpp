@@ -19,22 +19,39 @@ struct OrderFit {
 };
 
 OrderFit fit_with_order(std::span<const Halving> halvings, double step, double order) {
+  struct Term {
+    double part = 0;   // of the bias that this halving removes, by the law
+    double error = 0;  // with the misfit
+    bool is_direct = false;
+  };
+  std::vector<Term> terms;
   double xx = 0;
   double xy = 0;
   double yy = 0;
-  double noise = 0;  // the variance of xy
+  double by_law = 1;  // the part of the bias that no halving measures directly
   for (const Halving& halving : halvings) {
     const double ratio = halving.step / step;
     const double misfit = (kMisfit + kMisfitPerHalving * std::abs(std::log2(ratio))) * halving.change.value;
-    const double error = std::max(std::hypot(halving.change.error, misfit), 1e-100);
-    const double x = std::pow(ratio, order) * (1 - std::exp2(-order)) / error;
-    const double y = halving.change.value / error;
+    const Term& term = terms.emplace_back(Term{.part = std::pow(ratio, order) * (1 - std::exp2(-order)),
+                                               .error = std::max(std::hypot(halving.change.error, misfit), 1e-100),
+                                               .is_direct = ratio < 1.001});
+    const double x = term.part / term.error;
+    const double y = halving.change.value / term.error;
     xx += x * x;
     xy += x * y;
     yy += y * y;
-    noise += std::pow(x * halving.change.error / error, 2);
+    if (term.is_direct) by_law -= term.part;
   }
-  return {{{xy / xx, 1 / std::sqrt(xx)}, order, std::abs(xy) / std::sqrt(noise)}, std::max(yy - xy * xy / xx, 0.0)};
+  Offset bias;
+  double noise = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const auto [part, error, is_direct] = terms[i];
+    const double weight = by_law * part / error / error / xx + static_cast<double>(is_direct);
+    bias.value += weight * halvings[i].change.value;
+    bias.error = std::hypot(bias.error, weight * error);
+    noise = std::hypot(noise, weight * halvings[i].change.error);
+  }
+  return {{bias, order, std::abs(bias.value) / noise}, std::max(yy - xy * xy / xx, 0.0)};
 }
 
 }  // namespace

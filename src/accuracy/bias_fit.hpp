@@ -1,22 +1,11 @@
 // From the changes that halving the step makes to a price, to the bias of a step of any length.
 #pragma once
 
-#include <cmath>
 #include <span>
 
+#include "accuracy/offset.hpp"
+
 namespace pathfold {
-
-constexpr double kErrorsToBeReal = 2.5;
-
-// What steps or rounding add to a price, and the standard error of that figure.
-struct Offset {
-  double value = 0;
-  double error = 0;
-  bool is_proven = false;  // its error is mostly doubt about its size, not about whether it is there
-
-  // True if it is no accident of the sample.
-  bool is_real() const { return is_proven || std::abs(value) > kErrorsToBeReal * error; }
-};
 
 // The price with this step, less the price with half of it.
 struct Halving {
@@ -31,6 +20,7 @@ struct BiasFit {
 };
 
 // Fits bias = c step^order. The order is 1, which is cautious for most schemes, unless the changes rule that out.
+// Changes that were measured at this step and below count as they are, so the law need hold only for the rest.
 BiasFit fit_bias(std::span<const Halving> measured, double step);
 
 }  // namespace pathfold

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "accuracy/expected_bias.hpp"
 #include "core/threads.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/common_shape.hpp"
@@ -28,7 +29,8 @@ Ladder::Ladder(std::span<const LadderJob> jobs, Bundler bundler, const Machine& 
     const Plan& plan = part->coarsest();
     for (std::size_t i = 0; i < plan.trades.size(); ++i) {
       seats_.push_back({first_output + plan.trades[i].price, plan.kernel.steps, part->step_on(0, i),
-                        part->step_in_run(i), part->paths_needed(i)});
+                        part->step_in_run(i), part->default_step(i), part->paths_needed(i), part->tail_factor(i),
+                        part->kind(i)});
     }
     first_output += plan.kernel.outputs;
   }
@@ -41,7 +43,9 @@ void Ladder::run_pilots(const Machine& machine) {
   const std::size_t on_root = machine.ranks().is_root() ? parts_.size() : 0;
   std::vector<Tuning> shifts(parts_.size());
   for_each_task(on_root, threads_, [&](std::size_t i) {
-    shifts[i] = bundler_ ? in_common_shape(parts_[i]->find_shifts(1)) : parts_[i]->find_shifts(threads_);
+    const LadderPart& part = *parts_[i];
+    shifts[i] = bundler_ ? in_common_shape(part.find_shifts(threads_among_many(part.coarsest().kernel.steps, threads_)))
+                         : part.find_shifts(threads_);
   });
   share_tunings(shifts, machine.ranks());
   std::vector<std::vector<Centring>> centrings(parts_.size());
@@ -58,6 +62,13 @@ int Ladder::own_grid() const {
   int grid = 0;
   for (const auto& part : parts_) grid = std::max(grid, part->own_grid());
   return grid;
+}
+
+double Ladder::coarseness() const {
+  double most = 0;
+  for (const Seat& seat : seats_)
+    most = std::max(most, seat.step_in_run > 0 ? seat.step_in_run / seat.default_step : 0);
+  return most;
 }
 
 double Ladder::cost_per_path(int grid) const {
@@ -142,7 +153,9 @@ std::optional<BiasFit> Ladder::bias_of_step(std::size_t trade, double step) cons
     if (std::isfinite(error)) halvings.push_back({std::ldexp(seat.coarsest_step, -grid), {-change.mean, error}});
   }
   if (halvings.empty()) return std::nullopt;
-  return fit_bias(halvings, step);
+  BiasFit fit = fit_bias(halvings, step);
+  fit.bias.expected = usual_bias(step / seat.default_step) * plain.std_dev;
+  return fit;
 }
 
 std::vector<LevelEntry> Ladder::table(int first_grid, bool with_plain) const {

@@ -28,11 +28,18 @@ class Ladder {
   int own_grid() const;
   // Of the first job.
   const Plan& coarsest() const { return parts_[0]->coarsest(); }
+  const Tuning* own_shifts(std::size_t job) const { return parts_[job]->own_shifts(); }
   double cost_per_path(int grid) const;
   // Roughly the operations that would take as long as tabulating what this rung still needs.
   double cost_to_set_up(int grid) const;
   // True if the trade has a bias that the ladder can see.
   bool measures(std::size_t trade) const { return seats_[trade].step_in_run > 0; }
+  u64 kind(std::size_t trade) const { return seats_[trade].kind; }
+  double tail_factor(std::size_t trade) const { return seats_[trade].tail_factor; }
+  // A rung with fewer paths gives no figure for the trade.
+  double paths_needed(std::size_t trade) const { return seats_[trade].paths_needed; }
+  // The largest of the trades' steps in the run, each over its default.
+  double coarseness() const;
 
   // Plans these grids side by side, which is quicker than asking for them one by one.
   void prepare(int first_grid, int last_grid);
@@ -45,6 +52,7 @@ class Ladder {
   // On the coarsest plain level.
   const Estimate& price(std::size_t trade) const { return plains_.begin()->second.of(seats_[trade].output); }
   // Of the run's grid with each step cut into `parts`, or of one of the ladder's. Empty if no rung has a figure.
+  // What is expected of it is the usual bias.
   std::optional<BiasFit> own_bias(std::size_t trade, int parts) const;
   std::optional<BiasFit> bias_of_grid(std::size_t trade, int grid) const;
 
@@ -57,7 +65,10 @@ class Ladder {
     int coarsest_steps = 0;
     double coarsest_step = 0;
     double step_in_run = 0;
+    double default_step = 0;
     double paths_needed = 0;
+    double tail_factor = 1;
+    u64 kind = 0;
   };
 
   void run_pilots(const Machine& machine);

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "accuracy/coupling.hpp"
+#include "accuracy/expected_bias.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "engine/time_grid.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/segments.hpp"
-#include "variance/shifts.hpp"
 
 namespace pathfold {
 namespace {
@@ -64,9 +64,11 @@ std::optional<Plan> plan_within_limits(const Job& job) {
 LadderPart::LadderPart(const LadderJob& setup)
     : job_(plain_job(setup.job)),
       shifting_(setup.shifting),
+      search_(setup.search),
       thinning_(thinning_of(job_, setup.most_thinning, setup.fewest_steps)),
       coarsest_(make_plan(on_scale(job_, {.thinning = thinning_}))),
-      run_steps_(setup.run_steps) {
+      run_steps_(setup.run_steps),
+      default_steps_(default_steps_of(job_)) {
   if (!run_steps_.empty()) return;
   const TimeGrid own = make_time_grid(setup.job);
   const std::vector<bool> is_biased = biased_trades(job_);
@@ -77,13 +79,15 @@ LadderPart::LadderPart(const LadderJob& setup)
 
 int LadderPart::own_grid() const { return std::countr_zero(static_cast<unsigned>(thinning_)); }
 
+u64 LadderPart::kind(std::size_t trade) const { return kind_of(job_, job_.trades[trade]); }
+
 double LadderPart::step_on(int grid, std::size_t trade) const {
   return std::ldexp(typical_step({coarsest_.times}, job_.trades[trade].contract), -grid);
 }
 
 Tuning LadderPart::find_shifts(int threads) const {
   Tuning shifts;
-  if (shifting_) pathfold::find_shifts(*coarsest_.subject, *shifting_, job_.simulation.seed, threads, shifts);
+  if (shifting_) pathfold::find_shifts(*coarsest_.subject, *shifting_, search_, job_.simulation.seed, threads, shifts);
   return shifts;
 }
 
@@ -107,6 +111,13 @@ std::vector<Centring> LadderPart::find_centring() const {
 
 double LadderPart::paths_needed(std::size_t trade) const {
   return shifts_.paths_needed.empty() ? 0 : shifts_.paths_needed[trade];
+}
+
+double LadderPart::tail_factor(std::size_t trade) const {
+  const auto place =
+      std::ranges::find(shifts_.shifted_trades, static_cast<int>(trade)) - shifts_.shifted_trades.begin();
+  if (place == std::ssize(shifts_.shifted_trades)) return 1;
+  return pathfold::tail_factor(shifts_.shifted_sizes[place], magnitude_of(job_, job_.trades[trade]));
 }
 
 void LadderPart::plan(int grid) {

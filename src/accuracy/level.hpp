@@ -16,7 +16,7 @@ class LevelCode {
   virtual ~LevelCode() = default;
 
   virtual std::unique_ptr<Executable> load(Backend& backend, Precision precision) const = 0;
-  virtual void compile_ahead(Backend& /*backend*/, Precision /*precision*/) const {}
+  virtual void compile_ahead(Backend& backend, Precision precision) const = 0;
   virtual double cost_per_path() const = 0;
   virtual u64 chunk_paths() const = 0;
   // Only levels that make checkpoints need it.
@@ -52,6 +52,11 @@ class Level {
   // times to `mine`. With an archive it makes checkpoints, and skips the paths that an earlier run has done.
   void extend_to(double paths, Backend& backend, const Machine& machine, RankReport& mine,
                  LevelArchive* archive = nullptr);
+  // Frees the device's memory until it is extended again.
+  void unload() {
+    executable_.reset();
+    loaded_on_ = nullptr;
+  }
   // Of all that decides its sums.
   const std::string& fingerprint();
 

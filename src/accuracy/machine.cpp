@@ -10,7 +10,7 @@ Machine::Machine(Backend& backend, Communicator& ranks) : backend_(backend), ran
 }
 
 Backend& Machine::backend_for(double operations) const {
-  constexpr double kQuickerThanCompiling = 3e8;
+  constexpr double kQuickerThanCompiling = 1e9;
   return operations <= kQuickerThanCompiling ? cpu() : backend_;
 }
 

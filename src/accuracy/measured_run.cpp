@@ -21,14 +21,27 @@ void measure_rounding(Results& results, const Job& job, const Plan& plan, double
   results.checks.seconds += measuring.seconds();
 }
 
+// Else the pilots will change it.
+bool has_final_kernel(const Job& job) {
+  const VarianceSettings& variance = job.simulation.variance;
+  return !variance.control_variate && variance.shifting != Shifting::always && !is_lattice_only(job);
+}
+
 // On a GPU with an empty cache, the run's kernels then compile beside those of its checks.
 void compile_ahead(const Job& job, const Plan& plan, const Machine& machine) {
-  const Simulation& settings = job.simulation;
-  if (settings.variance.control_variate || settings.variance.shifting == Shifting::always || is_lattice_only(job))
-    return;
-  if (!plan.exact) machine.backend().compile_ahead(plan.kernel, settings.precision, false);
-  if (settings.precision == Precision::single && machine.ranks().is_root())
-    machine.backend().compile_ahead(plan.for_prices().kernel, settings.precision, true);
+  const Precision precision = job.simulation.precision;
+  if (!has_final_kernel(job)) return;
+  if (!plan.exact) machine.backend().compile_ahead(plan.kernel, precision, false);
+  if (precision == Precision::single && machine.ranks().is_root())
+    machine.backend().compile_ahead(plan.for_prices().kernel, precision, true);
+}
+
+// Returns the seconds that took. The run would wait as long without any check.
+double wait_for_own_kernel(const Job& job, const Plan& plan, Backend& backend) {
+  if (!has_final_kernel(job) || backend.device().backend == "cpu") return 0;
+  const Stopwatch waiting;
+  backend.load(plan.kernel, job.simulation.precision);
+  return waiting.seconds();
 }
 
 // Rounding grows with the steps, so it is measured on the finest grid.
@@ -61,24 +74,36 @@ std::optional<Results> simulate_and_measure(const Job& job, const Plan& plan, Ba
     return ranks.is_root() ? std::optional(finish_multilevel(std::move(*run), job, machine)) : std::nullopt;
   }
   std::optional<Plan> finer;
-  BiasStudy study = study_bias(plan.without_greeks ? job_without_greeks(job) : job, plan.for_prices(), machine, finer);
-  const double seconds = plan.exact ? 0 : studying.seconds();
-  const Job refined = refined_job(job, study.parts);
+  std::optional<BiasStudy> study;
+  if (auto question =
+          question_of(plan.without_greeks ? job_without_greeks(job) : job, plan.for_prices(), machine, finer))
+    study.emplace(*std::move(question), machine);
+  double compile_seconds = study ? wait_for_own_kernel(job, plan, backend) : 0;
+  const int parts = study ? study->choose_grid() : 1;
+  if (study) compile_seconds += study->compile_seconds();
+  const double seconds = plan.exact ? 0 : studying.seconds() - compile_seconds;
+  const Job refined = refined_job(job, parts);
   if (finer && plan.without_greeks) finer = make_plan(refined);
   const Plan& chosen = finer ? *finer : plan;
   std::optional<Results> results = simulate(refined, chosen, backend, ranks, hooks);
+  const Stopwatch finishing;
+  if (study) study->finish(final_std_errors(results));
   if (!results) return results;
 
-  results->checks.refinement = study.parts;
-  results->checks.seconds = seconds;
-  results->checks.levels = std::move(study.levels);
+  results->checks.refinement = parts;
+  results->ranks[0].compile_seconds += compile_seconds;
+  std::vector<std::optional<Offset>> biases;
+  if (study) {
+    results->checks.seconds = seconds + finishing.seconds();
+    results->checks.levels = study->levels();
+    for (const std::optional<BiasFit>& fit : study->fits())
+      biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
+  }
   if (job.simulation.multilevel.value_or(false) && !plan.exact) {
     results->warnings.emplace_back(
         "The run used one grid despite multilevel = true: the model breaks down on coarser grids, or finer ones are "
         "too large.");
   }
-  std::vector<std::optional<Offset>> biases;
-  for (const std::optional<BiasFit>& fit : study.fits) biases.push_back(fit ? std::optional(fit->bias) : std::nullopt);
   add_biases(*results, job.simulation, biased_trades(job), biases);
   measure_rounding(*results, job, chosen.for_prices(), static_cast<double>(results->paths), machine);
   return results;

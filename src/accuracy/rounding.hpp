@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "accuracy/bias_fit.hpp"
 #include "accuracy/machine.hpp"
+#include "accuracy/offset.hpp"
 #include "engine/plan.hpp"
 
 namespace pathfold {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "accuracy/expected_bias.hpp"
 #include "engine/simulate.hpp"
 #include "engine/time_grid.hpp"
 #include "variance/stopping.hpp"
@@ -21,32 +22,217 @@ constexpr double kAimedBias = 0.25;
 constexpr int kLargestRefinement = 16;
 constexpr int kLargestRefinementAtOnce = 4;
 
-// The models' default steps leave about this much bias, in standard deviations of one path's value.
-constexpr double kUsualBias = 1.0 / 4000;
 // A bias that cannot be told from zero refines the grid if it is likely above this many standard errors.
 constexpr double kSuspectBias = 0.6;
-constexpr double kSignificanceOfAHint = 2;
-constexpr double kMostRowsAsIfAlone = 128;
 constexpr int kLargestPrecaution = 4;
 constexpr u64 kFewestPathsForPrecaution = 1 << 17;
 
-// The root mean square of a bias, given a noisy measurement and the size that was to be expected without one.
-double likely_size(Offset measured, double usual) {
-  if (usual == 0) return 0;
-  const double trust = usual * usual / (usual * usual + measured.error * measured.error);
-  return std::hypot(trust * measured.value, std::sqrt(trust) * measured.error);
+// What a short run may spend on a bias that is not yet known well enough. It is under a tenth of a second of one core.
+constexpr double kOperationsToSharpen = 1e9;
+constexpr double kMostSharpeningOfABook = 4;  // times that
+
+// A given grid is studied after the run, so that a GPU compiles the rungs meanwhile. Not so a long study, as no
+// checkpoint would hold the finished run.
+constexpr double kMostOperationsAfterRun = 1e12;
+
+std::span<const LadderJob> with_coarsest_grids(std::vector<LadderJob>& jobs) {
+  for (LadderJob& job : jobs) {
+    job.most_thinning = kThinning;
+    job.fewest_steps = fewest_lawful_steps(job.job);
+  }
+  return jobs;
 }
 
-// What the requested run will be like.
-struct Forecast {
-  double paths = 0;
-  std::vector<double> std_errors;  // by trade
-};
+// Only a pilot run can tell what that will do.
+bool reduces_variance(const Simulation& settings) {
+  return settings.variance.control_variate || settings.variance.sampling.unit() > 1;
+}
+
+}  // namespace
+
+BiasStudy::BiasStudy(BiasQuestion question, const Machine& machine)
+    : question_(std::move(question)),
+      machine_(machine),
+      ladder_(with_coarsest_grids(question_.jobs), question_.bundler, machine) {
+  question_.jobs.clear();
+  climb(kUnnoticedOperations * std::sqrt(rows()));
+  has_rungs_ = ladder_.rung(0) != nullptr;
+  const Simulation& settings = question_.settings;
+  if (!has_rungs_ || (reduces_variance(settings) && settings.variance.target.is_set())) return;
+  const double operations = share_of_run(plain_forecast());
+  prepare(operations);
+  if (!settings.steps_per_year) prepare_for_refinement(operations);
+  if (settings.steps_per_year && !settings.variance.target.is_set() && operations < kMostOperationsAfterRun)
+    after_run_ = operations;
+}
+
+int BiasStudy::choose_grid() {
+  if (!has_rungs_ || after_run_ > 0) return 1;
+  const Simulation& settings = question_.settings;
+  const bool is_large = settings.paths >= kFewestPathsForPrecaution;
+  std::optional<Forecast> piloted;
+  const auto forecast = [&](bool needs_errors) {
+    if (needs_errors && reduces_variance(settings) && !piloted) piloted = pilot_forecast();
+    return piloted ? *piloted : plain_forecast();
+  };
+  // A pilot that is sure to be needed comes first, since a GPU is still compiling the rungs.
+  const bool pilots_first = settings.variance.target.is_set() || (is_large && !settings.steps_per_year);
+  for (int studied = 0; studied < parts_;) {
+    studied = parts_;
+    climb(share_of_run(forecast(pilots_first)));
+    if (settings.steps_per_year || (!is_large && !sees_bias())) break;
+    sharpen(forecast(true).std_errors);
+    parts_ = machine_.agreed(std::min(parts_needed(forecast(true)), kLargestRefinementAtOnce * parts_));
+  }
+  while (parts_ > 1 && !question_.plan_refined(parts_)) parts_ /= 2;
+  return parts_;
+}
+
+void BiasStudy::finish(const std::vector<double>& std_errors) {
+  if (!has_rungs_ || machine_.agreed(std_errors.empty())) return;
+  if (after_run_ > 0) climb(after_run_);
+  sharpen(std_errors);
+}
+
+// Measures on while what is not known of a bias matters beside the root's standard errors.
+void BiasStudy::sharpen(const std::vector<double>& std_errors) {
+  // The first round may show a bias, which calls for more rungs, or rule one out.
+  for (int round = 0; round < 2; ++round) {
+    const double operations = machine_.agreed(machine_.ranks().is_root() ? operations_to_resolve(std_errors) : 0);
+    if (operations < 1.5 * spent_) return;
+    climb(operations);
+  }
+}
+
+std::vector<std::optional<BiasFit>> BiasStudy::fits() const {
+  std::vector<std::optional<BiasFit>> fits;
+  std::vector<u64> kinds;
+  for (std::size_t i = 0; i < ladder_.trades(); ++i) {
+    fits.push_back(ladder_.own_bias(i, parts_));
+    if (fits.back()) fits.back()->bias.expected *= ladder_.tail_factor(i);
+    kinds.push_back(ladder_.kind(i));
+  }
+  learn_from_peers(fits, kinds);
+  return fits;
+}
+
+double BiasStudy::rows() const { return question_.bundler ? static_cast<double>(ladder_.trades()) : 1; }
+
+// Makes the rungs up to the run's grid that would bring the work so far to `operations`, in equal shares.
+std::vector<BiasStudy::Stint> BiasStudy::prepare(double operations) {
+  const int own = ladder_.own_grid() + static_cast<int>(std::bit_width(static_cast<unsigned>(parts_))) - 1;
+  // With nothing coarser to compare, only finer rungs can tell how fast a bias falls, or that it follows no law.
+  const bool looks_finer = machine_.agreed(ladder_.coarseness() > kThinning / 2) || sees_bias();
+  const int top = std::max(own - 1, looks_finer ? std::min(own + 2, kRungs - 1) : 0);
+  const int bottom = std::max(top - kRungs + 1, 0);
+  const double share = (operations - spent_) / (top - bottom + 1);
+  const auto paths_on = [&](int grid) {
+    return (share - ladder_.cost_to_set_up(grid)) / (3 * ladder_.cost_per_path(grid));
+  };
+  int end = spent_ > 0 ? bottom : bottom + 1;
+  while (end <= top && machine_.agreed(paths_on(end) >= kFewestRungPaths)) ++end;
+  if (end > bottom) ladder_.prepare(bottom, end);
+  std::vector<Stint> stints;
+  for (int grid = bottom; grid < end; ++grid) {
+    const Stint stint{grid, std::max(paths_on(grid), 1.0)};
+    spent_ += ladder_.cost_to_set_up(grid);
+    const Level* rung = ladder_.rung(grid);
+    if (rung == nullptr) break;
+    rung->compile_ahead(machine_.backend_for(operations));
+    stints.push_back(stint);
+  }
+  return stints;
+}
+
+// A long run will most likely be refined, and the kernels of its next rungs may as well compile beside the first.
+void BiasStudy::prepare_for_refinement(double operations) {
+  constexpr double kNegligibleShare = 0.002;
+  const int end = ladder_.own_grid() + std::countr_zero(unsigned{kLargestRefinementAtOnce});
+  for (int grid = ladder_.own_grid(); grid < end; ++grid) {
+    if (machine_.agreed(ladder_.cost_to_set_up(grid) + kUnnoticedOperations > kNegligibleShare * operations)) return;
+    if (const Level* rung = ladder_.rung(grid)) rung->compile_ahead(machine_.backend());
+  }
+}
+
+void BiasStudy::climb(double operations) {
+  const auto extend = [&](Level& level, double paths, Backend& backend) {
+    const double before = level.paths();
+    RankReport unused;
+    level.extend_to(before + paths, backend, machine_, unused);
+    level.unload();
+    spent_ += (level.paths() - before) * level.cost_per_path();
+  };
+  for (const auto& [grid, paths] : prepare(operations)) {
+    extend(*ladder_.rung(grid), paths, machine_.backend_for(operations));
+    if (grid > 0) continue;
+    // It gives only the spread of the prices, which is not worth a kernel on a GPU.
+    Level& plain = *ladder_.plain(0);
+    const double wanted = std::min(paths / 2, kUnnoticedOperations / plain.cost_per_path());
+    if (machine_.agreed(wanted > plain.paths())) extend(plain, wanted, machine_.cpu());
+  }
+}
+
+// A kernel's path may be a pair. And its count takes in every halving of a bridge, which few steps make.
+double BiasStudy::share_of_run(const Forecast& forecast) const {
+  constexpr double kOvercountOfABridge = 4;
+  const Sampling sampling = question_.settings.variance.sampling;
+  const double per_path =
+      question_.cost.for_steps(parts_) / sampling.paths_per_sample / (sampling.is_sobol() ? kOvercountOfABridge : 1);
+  return machine_.agreed(kShareOfRun * forecast.paths * per_path);
+}
+
+// In all, with what has been spent.
+double BiasStudy::operations_to_resolve(const std::vector<double>& std_errors) const {
+  constexpr double kHarmlessDoubt = 0.3;      // standard errors
+  constexpr double kSharpestFigure = 0.15;    // of itself
+  constexpr double kLargestUnseenBias = 1.5;  // standard errors, where none is expected
+  const std::vector<std::optional<BiasFit>> found = fits();
+  const double most = kOperationsToSharpen * std::min(std::sqrt(rows()), kMostSharpeningOfABook);
+  double operations = 0;
+  for (std::size_t i = 0; i < std_errors.size(); ++i) {
+    if (!ladder_.measures(i) || !(std_errors[i] > 0)) continue;
+    if (!found[i]) {
+      const double to_reach = spent_ + 2 * kRungs * ladder_.paths_needed(i) * 3 * ladder_.cost_per_path(0);
+      if (to_reach < most) operations = std::max(operations, to_reach);
+      continue;
+    }
+    const Offset& bias = found[i]->bias;
+    const bool matters = (rows() > 1 ? bias.weighed() : bias.likely()).size() > kHarmlessDoubt * std_errors[i];
+    const double aim = std::max((matters ? kHarmlessDoubt : kLargestUnseenBias) * std_errors[i],
+                                kSharpestFigure * std::abs(bias.value));
+    const double wanted = spent_ * std::pow(bias.error / aim, 2);
+    operations = std::max(operations, std::min(wanted, matters ? most : kOperationsToSharpen));
+  }
+  return operations;
+}
+
+// Some rows of a large book look biased by chance. The more of them do, the less each has to stand out, much as in
+// Benjamini and Hochberg's rule.
+double BiasStudy::least_significance(std::span<const std::optional<BiasFit>> fits) const {
+  if (!question_.bundler) return 0;
+  std::vector<double> found;
+  for (const std::optional<BiasFit>& fit : fits) {
+    if (fit && fit->bias.is_real()) found.push_back(fit->significance);
+  }
+  std::ranges::sort(found, std::greater());
+  for (std::size_t rank = found.size(); rank > 0; --rank) {
+    const double among = rows() / static_cast<double>(rank);
+    if (found[rank - 1] > std::sqrt(kErrorsToBeReal * kErrorsToBeReal + 2 * std::log(among))) return found[rank - 1];
+  }
+  return HUGE_VAL;
+}
+
+bool BiasStudy::sees_bias() const {
+  const std::vector<std::optional<BiasFit>> found = fits();
+  const double least = least_significance(found);
+  return machine_.agreed(std::ranges::any_of(
+      found, [&](const auto& fit) { return fit && fit->bias.is_real() && fit->significance >= least; }));
+}
 
 // From the prices after `done` paths. `rate` is the power of the paths with which their errors may fall at best.
-Forecast forecast_from(const Simulation& settings, std::span<const Estimate> prices, double done, double rate) {
-  const auto cap = static_cast<double>(settings.paths);
-  const ErrorTarget target = settings.variance.target;
+BiasStudy::Forecast BiasStudy::forecast_from(std::span<const Estimate> prices, double done, double rate) const {
+  const auto cap = static_cast<double>(question_.settings.paths);
+  const ErrorTarget target = question_.settings.variance.target;
   Forecast forecast{.paths = target.is_set() ? 0 : cap};
   for (const Estimate& price : prices) {
     const double allowed = allowed_error(price, target);
@@ -57,188 +243,60 @@ Forecast forecast_from(const Simulation& settings, std::span<const Estimate> pri
   return forecast;
 }
 
-std::span<const LadderJob> with_coarsest_grids(std::vector<LadderJob>& jobs) {
-  for (LadderJob& job : jobs) {
-    job.most_thinning = kThinning;
-    job.fewest_steps = fewest_lawful_steps(job.job);
-  }
-  return jobs;
+BiasStudy::Forecast BiasStudy::plain_forecast() {
+  std::vector<Estimate> prices;
+  for (std::size_t i = 0; i < ladder_.trades(); ++i) prices.push_back(ladder_.price(i));
+  return forecast_from(prices, ladder_.plain(0)->paths(), 0.5);
 }
 
-class BiasSearch {
- public:
-  BiasSearch(BiasQuestion question, const Machine& machine)
-      : question_(std::move(question)),
-        settings_(question_.settings),
-        machine_(machine),
-        ladder_(with_coarsest_grids(question_.jobs), question_.bundler, machine) {}
+BiasStudy::Forecast BiasStudy::pilot_forecast() {
+  constexpr u64 kFewestPaths = 4096;
+  constexpr u64 kPathsForATarget = 16384;
+  const Simulation& settings = question_.settings;
+  Simulation pilot = settings;
+  pilot.cash_flows = false;
+  pilot.sample_paths = 0;
+  pilot.variance.target = {};
+  pilot.seed = ~settings.seed;
+  const u64 paths = std::max(std::bit_floor(settings.paths / 64), kFewestPaths);
+  pilot.paths = settings.variance.target.is_set() ? std::min(paths, kPathsForATarget) : paths;
+  std::vector<Estimate> prices;
+  if (const auto results = question_.run_pilot(pilot)) {
+    for (const TradeResult& trade : results->trades) prices.push_back(trade.price);
+    compile_seconds_ += results->ranks[0].compile_seconds;
+  }
+  return forecast_from(machine_.agreed(prices), static_cast<double>(pilot.paths),
+                       settings.variance.sampling.is_sobol() ? 0.75 : 0.5);
+}
 
-  BiasStudy run() {
-    const double rows = question_.bundler ? static_cast<double>(ladder_.trades()) : 1;
-    if (!climb(1, kUnnoticedOperations * std::sqrt(rows))) return {};
-    const VarianceSettings& variance = settings_.variance;
-    // Only a pilot run can tell what variance reduction will do. Often the answer is not needed.
-    const bool reduces_variance = variance.control_variate || variance.sampling.unit() > 1;
-    std::optional<Forecast> piloted;
-    if (reduces_variance && variance.target.is_set()) piloted = pilot_forecast();
-    const auto forecast = [&] { return piloted ? *piloted : plain_forecast(); };
-    int parts = 1;
-    for (int studied = 0; studied < parts;) {
-      studied = parts;
-      climb(parts, machine_.agreed(kShareOfRun * forecast().paths * cost_as_run(parts)));
-      if (parts == 1 && suspects_bias(reduces_variance))
-        climb(1, kUnnoticedOperations * std::min(rows, kMostRowsAsIfAlone));
-      if (settings_.steps_per_year) break;
-      if (!sees_bias() && settings_.paths < kFewestPathsForPrecaution) break;
-      if (reduces_variance && !piloted) piloted = pilot_forecast();
-      parts = machine_.agreed(std::min(parts_needed(forecast(), parts), kLargestRefinementAtOnce * parts));
+int BiasStudy::parts_needed(const Forecast& forecast) const {
+  const std::vector<std::optional<BiasFit>> found = fits();
+  const double least = least_significance(found);
+  double needed = parts_;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!found[i]) continue;
+    const auto& [bias, order, significance] = *found[i];
+    if (bias.is_real() && significance >= least) {
+      const double errors = std::abs(bias.value) / forecast.std_errors[i];
+      if (errors > kTolerableBias) needed = std::max(needed, parts_ * std::pow(errors / kAimedBias, 1 / order));
+      continue;
     }
-    return conclude(parts);
+    // A hint among its peers or a far tail may widen an interval, but is no reason to make the run longer.
+    const Offset usual{
+        .value = bias.value, .error = bias.error, .expected = ladder_.own_bias(i, parts_)->bias.expected};
+    const double errors = usual.weighed().size() / forecast.std_errors[i];
+    if (errors > kSuspectBias)
+      needed = std::max(needed, std::min<double>(parts_ * errors / kTolerableBias, kLargestPrecaution));
   }
+  return static_cast<int>(std::ceil(std::min<double>(needed, kLargestRefinement)));
+}
 
- private:
-  // Brings the work so far up to `operations`, in equal shares for the rungs up to the run's grid. Returns false if
-  // not even the lowest rung is within reach.
-  bool climb(int parts, double operations) {
-    const int own = ladder_.own_grid() + static_cast<int>(std::bit_width(static_cast<unsigned>(parts))) - 1;
-    // With nothing coarser to compare, only finer rungs can tell how fast a bias falls.
-    const int top = std::max(own - 1, sees_bias() ? std::min(own + 1, kRungs - 1) : 0);
-    const int bottom = std::max(top - kRungs + 1, 0);
-    Backend& backend = machine_.backend_for(operations);
-    const double share = (operations - spent_) / (top - bottom + 1);
-    const auto paths_on = [&](int grid) {
-      return (share - ladder_.cost_to_set_up(grid)) / (3 * ladder_.cost_per_path(grid));
-    };
-    int end = spent_ > 0 ? bottom : bottom + 1;
-    while (end <= top && machine_.agreed(paths_on(end) >= kFewestRungPaths)) ++end;
-    if (end > bottom) ladder_.prepare(bottom, end);
-    std::vector<std::pair<Level*, double>> wanted;
-    for (int grid = bottom; grid < end; ++grid) {
-      const double paths = paths_on(grid);
-      spent_ += ladder_.cost_to_set_up(grid);
-      Level* rung = ladder_.rung(grid);
-      if (rung == nullptr) break;
-      rung->compile_ahead(backend);
-      wanted.emplace_back(rung, paths);
-      if (grid == 0) wanted.emplace_back(ladder_.plain(0), paths / 2);
-    }
-    for (const auto& [level, paths] : wanted) {
-      const double before = level->paths();
-      level->extend_to(before + std::max(paths, 1.0), backend, machine_, work_);
-      spent_ += (level->paths() - before) * level->cost_per_path();
-    }
-    return ladder_.rung(0) != nullptr;
-  }
-
-  // A kernel's path may be a pair. And its count takes in every halving of a bridge, which few steps make.
-  double cost_as_run(int parts) const {
-    constexpr double kOvercountOfABridge = 4;
-    const Sampling sampling = settings_.variance.sampling;
-    return question_.cost.for_steps(parts) / sampling.paths_per_sample /
-           (sampling.is_sobol() ? kOvercountOfABridge : 1);
-  }
-
-  // Some rows of a large book look biased by chance. The more of them do, the less each has to stand out, much as in
-  // Benjamini and Hochberg's rule.
-  double least_significance(int parts) const {
-    if (!question_.bundler) return 0;
-    std::vector<double> found;
-    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
-      const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
-      if (fit && fit->bias.is_real()) found.push_back(fit->significance);
-    }
-    std::ranges::sort(found, std::greater());
-    for (std::size_t rank = found.size(); rank > 0; --rank) {
-      const double among = static_cast<double>(ladder_.trades()) / static_cast<double>(rank);
-      if (found[rank - 1] > std::sqrt(kErrorsToBeReal * kErrorsToBeReal + 2 * std::log(among))) return found[rank - 1];
-    }
-    return HUGE_VAL;
-  }
-
-  bool sees_bias() const {
-    const double least = least_significance(1);
-    bool is_seen = false;
-    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
-      const std::optional<BiasFit> fit = ladder_.own_bias(i, 1);
-      is_seen = is_seen || (fit && fit->bias.is_real() && fit->significance >= least);
-    }
-    return machine_.agreed(is_seen);
-  }
-
-  // A book's rows share the work that one trade would have to itself, which may leave a large bias just out of sight.
-  bool suspects_bias(bool reduces_variance) {
-    if (!question_.bundler) return false;
-    const double least = least_significance(1);
-    const Forecast plain = plain_forecast();
-    bool is_suspected = false;
-    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
-      const std::optional<BiasFit> fit = ladder_.own_bias(i, 1);
-      if (!fit || fit->significance < kSignificanceOfAHint || fit->significance >= least) continue;
-      is_suspected = is_suspected || reduces_variance || std::abs(fit->bias.value) > kSuspectBias * plain.std_errors[i];
-    }
-    return machine_.agreed(is_suspected);
-  }
-
-  Forecast plain_forecast() {
-    const Level& level = *ladder_.plain(0);
-    std::vector<Estimate> prices;
-    for (std::size_t i = 0; i < ladder_.trades(); ++i) prices.push_back(ladder_.price(i));
-    return forecast_from(settings_, prices, level.paths(), 0.5);
-  }
-
-  Forecast pilot_forecast() {
-    constexpr u64 kFewestPaths = 4096;
-    constexpr u64 kPathsForATarget = 16384;
-    Simulation pilot = settings_;
-    pilot.cash_flows = false;
-    pilot.sample_paths = 0;
-    pilot.variance.target = {};
-    pilot.seed = ~settings_.seed;
-    const u64 paths = std::max(std::bit_floor(settings_.paths / 64), kFewestPaths);
-    pilot.paths = settings_.variance.target.is_set() ? std::min(paths, kPathsForATarget) : paths;
-    std::vector<Estimate> prices;
-    if (const auto results = question_.run_pilot(pilot)) {
-      for (const TradeResult& trade : results->trades) prices.push_back(trade.price);
-    }
-    return forecast_from(settings_, machine_.agreed(prices), static_cast<double>(pilot.paths),
-                         settings_.variance.sampling.is_sobol() ? 0.75 : 0.5);
-  }
-
-  int parts_needed(const Forecast& forecast, int parts) {
-    const double least = least_significance(parts);
-    double needed = parts;
-    for (std::size_t i = 0; i < ladder_.trades(); ++i) {
-      const std::optional<BiasFit> fit = ladder_.own_bias(i, parts);
-      if (!fit) continue;
-      if (fit->bias.is_real() && fit->significance >= least) {
-        const double errors = std::abs(fit->bias.value) / forecast.std_errors[i];
-        if (errors > kTolerableBias) needed = std::max(needed, parts * std::pow(errors / kAimedBias, 1 / fit->order));
-        continue;
-      }
-      const double usual = kUsualBias * ladder_.price(i).std_dev / parts;
-      const double errors = likely_size(fit->bias, usual) / forecast.std_errors[i];
-      if (errors > kSuspectBias)
-        needed = std::max(needed, std::min<double>(parts * errors / kTolerableBias, kLargestPrecaution));
-    }
-    return static_cast<int>(std::ceil(std::min<double>(needed, kLargestRefinement)));
-  }
-
-  BiasStudy conclude(int parts) const {
-    while (parts > 1 && !question_.plan_refined(parts)) parts /= 2;
-    BiasStudy study{.parts = parts, .levels = ladder_.table(0, false)};
-    for (std::size_t i = 0; i < ladder_.trades(); ++i) study.fits.push_back(ladder_.own_bias(i, parts));
-    return study;
-  }
-
-  BiasQuestion question_;
-  const Simulation& settings_;
-  const Machine& machine_;
-  Ladder ladder_;
-  double spent_ = 0;
-  RankReport work_;
-};
-
-}  // namespace
+std::vector<double> final_std_errors(const std::optional<Results>& results) {
+  std::vector<double> errors;
+  if (!results || results->partial) return errors;
+  for (const TradeResult& trade : results->trades) errors.push_back(trade.price.std_error);
+  return errors;
+}
 
 Job refined_job(Job job, int parts) {
   job.simulation.step_scale.parts = parts;
@@ -256,31 +314,27 @@ int fewest_lawful_steps(Job job) {
   }
 }
 
-BiasStudy study_bias(BiasQuestion question, const Machine& machine) {
-  return BiasSearch(std::move(question), machine).run();
-}
-
-BiasStudy study_bias(const Job& job, const Plan& plan, const Machine& machine, std::optional<Plan>& refined) {
+std::optional<BiasQuestion> question_of(const Job& job, const Plan& plan, const Machine& machine,
+                                        std::optional<Plan>& refined) {
   // The least that a study does is a round of paths on three grids. Beside a few very long paths, that is too much.
   const double least = 3.0 * kRoundPaths;
   const bool is_too_dear = static_cast<double>(job.simulation.paths) < least &&
                            least * cost_per_path(plan.kernel) > 30 * kUnnoticedOperations;
-  if (plan.exact || is_too_dear) return {};
+  if (plan.exact || is_too_dear) return std::nullopt;
   const KernelCost cost = cost_of(plan.kernel);
-  const auto run_pilot = [&](const Simulation& settings) {
+  const auto run_pilot = [job, &machine](const Simulation& settings) {
     Job pilot = plain_job(job);
     pilot.simulation = settings;
     return simulate(pilot, make_plan(pilot), machine.backend(), machine.ranks());
   };
-  const auto plan_refined = [&](int parts) {
+  const auto plan_refined = [job, &refined](int parts) {
     return (refined = plan_within_limits(refined_job(job, parts))).has_value();
   };
-  return study_bias({.settings = job.simulation,
-                     .jobs = {{.job = job, .shifting = job.simulation.variance.shifting}},
-                     .cost = {cost.once, cost.per_step * plan.kernel.steps},
-                     .run_pilot = run_pilot,
-                     .plan_refined = plan_refined},
-                    machine);
+  return BiasQuestion{.settings = job.simulation,
+                      .jobs = {{.job = job, .shifting = job.simulation.variance.shifting}},
+                      .cost = {cost.once, cost.per_step * plan.kernel.steps},
+                      .run_pilot = run_pilot,
+                      .plan_refined = plan_refined};
 }
 
 }  // namespace pathfold

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "accuracy/expected_bias.hpp"
 #include "book/row_sums.hpp"
 #include "book/row_tuning.hpp"
 #include "book/simulate_book.hpp"
@@ -21,20 +23,46 @@ constexpr std::size_t kMostStudiedRows = 4096;
 // Rows with larger tables are fused, so that they share them.
 constexpr std::size_t kMostConstantsOfALoneRow = 4096;
 
+// Rows that are most alike in their bias.
+using Peers = std::pair<u64, int>;
+
+Peers peers_of(const BookTrade& trade) { return {trade.kind, trade.asset}; }
+
+// The rows that have a bias, in the order in which they get a figure, and how many kinds they are of. The largest
+// position of each kind comes first. The largest of each kind on each asset then take turns with the largest of the
+// rest.
+std::pair<std::vector<std::size_t>, std::size_t> queue_of(const BookPlan& plan) {
+  std::vector<std::size_t> biased;
+  for (std::size_t row = 0; row < plan.trades.size(); ++row) {
+    if (plan.trades[row].typical_step > 0) biased.push_back(row);
+  }
+  sort_by_position(plan, biased);
+  std::set<u64> kinds;
+  std::set<Peers> peers;
+  std::vector<std::size_t> queue;
+  std::vector<std::size_t> first_on_asset;
+  std::vector<std::size_t> rest;
+  for (const std::size_t row : biased) {
+    const bool has_new_peers = peers.insert(peers_of(plan.trades[row])).second;
+    (kinds.insert(plan.trades[row].kind).second ? queue : has_new_peers ? first_on_asset : rest).push_back(row);
+  }
+  for (std::size_t i = 0; queue.size() < biased.size(); ++i) {
+    if (i < rest.size()) queue.push_back(rest[i]);
+    if (i < first_on_asset.size()) queue.push_back(first_on_asset[i]);
+  }
+  return {std::move(queue), kinds.size()};
+}
+
 // The rows that stand on a ladder, job by job.
 class RowSample {
  public:
   RowSample(const Job& job, const BookPlan& plan, std::span<const std::size_t> tuned)
       : solo_(job), plan_(plan), tuned_(tuned) {
-    std::vector<std::size_t> biased;
-    for (std::size_t row = 0; row < plan.trades.size(); ++row) {
-      if (plan.trades[row].typical_step > 0) biased.push_back(row);
-    }
-    sort_by_position(plan, biased);
-    biased.resize(std::min(biased.size(), kMostStudiedRows));
+    const auto [queue, kinds] = queue_of(plan);
     double left =
         std::max(kLeastForRows, kShareForRows * static_cast<double>(job.simulation.paths) * plan.cost_per_path);
-    for (auto row = biased.begin(); row != biased.end() && left > 0; ++row) left -= add(*row);
+    for (std::size_t i = 0; i < std::min(queue.size(), kMostStudiedRows) && (left > 0 || i < kinds); ++i)
+      left -= add(queue[i]);
   }
 
   std::vector<LadderJob> jobs;
@@ -69,7 +97,10 @@ class RowSample {
       return cost;
     }
     if (is_fused) open_jobs_[solo_.shared_assets()] = jobs.size();
-    jobs.push_back({.job = alone, .shifting = shifting, .run_steps = {plan_.trades[row].typical_step}});
+    jobs.push_back({.job = alone,
+                    .shifting = shifting,
+                    .run_steps = {plan_.trades[row].typical_step},
+                    .search = search_for(plan_.trades[row])});
     rows.push_back({row});
     return cost + 3 * weight.to_tabulate;
   }
@@ -114,53 +145,110 @@ std::optional<Results> run_row_pilot(const Job& job, const Machine& machine) {
 
 }  // namespace
 
-std::optional<Offset> BookBiases::of(std::size_t row, double step) const {
-  const auto i = static_cast<std::size_t>(std::ranges::find(rows, row) - rows.begin());
-  if (i >= study.fits.size() || !study.fits[i]) return std::nullopt;
-  const double factor = std::pow(step / steps[i], study.fits[i]->order);
-  Offset bias = study.fits[i]->bias;
-  bias.value *= factor;
-  bias.error *= factor;
-  return bias;
-}
-
-std::vector<std::optional<Offset>> BookBiases::by_row(const BookPlan& ran) const {
-  std::vector<std::optional<Offset>> biases(rows.empty() ? 0 : ran.trades.size());
-  for (const std::size_t row : rows) biases[row] = of(row, ran.trades[row].typical_step);
-  return biases;
-}
-
-BookBiases study_book_bias(const Job& job, const BookPlan& plan, std::span<const std::size_t> tuned,
-                           const Machine& machine) {
-  if (plan.exact) return {};
+BookBiases::BookBiases(const Job& job, const BookPlan& plan, std::span<const std::size_t> tuned,
+                       const Machine& machine) {
+  if (plan.exact) return;
   RowSample sample(job, plan, tuned);
-  if (sample.jobs.empty()) return {};
-  BookBiases found;
-  for (const std::vector<std::size_t>& rows : sample.rows)
-    found.rows.insert(found.rows.end(), rows.begin(), rows.end());
+  if (sample.jobs.empty()) return;
+  for (const std::vector<std::size_t>& rows : sample.rows) {
+    rows_.insert(rows_.end(), rows.begin(), rows.end());
+    first_rows_.push_back(rows[0]);
+  }
+  for (const std::size_t row : rows_) steps_.push_back(plan.trades[row].typical_step);
 
   const int threads = machine.cpu().device().threads;
-  const auto bundle = [&](std::span<const Program> programs) {
+  const auto bundle = [&job, threads](std::span<const Program> programs) {
     return bundle_as_rows(programs, job.simulation.precision, threads);
   };
-  const auto run_pilot = [&](const Simulation& settings) {
-    Job pilot = job_of_rows(job, found.rows);
+  const auto run_pilot = [this, &job, &machine](const Simulation& settings) {
+    Job pilot = job_of_rows(job, rows_);
     pilot.simulation = settings;
     return run_row_pilot(pilot, machine);
   };
-  const auto plan_refined = [&](int parts) {
+  const auto plan_refined = [this, &job, threads](int parts) {
     try {
-      found.plan = plan_book(refined_job(job, parts), threads);
+      refined_ = plan_book(refined_job(job, parts), threads);
     } catch (const InputError&) {
       return false;
     }
     return true;
   };
-  found.study = study_bias(
-      {job.simulation, std::move(sample.jobs), cost_by_parts(plan), bundle, run_pilot, plan_refined}, machine);
-  for (const std::size_t row : found.rows) found.steps.push_back(plan.trades[row].typical_step / found.study.parts);
-  for (LevelEntry& level : found.study.levels) level.trade = static_cast<i64>(found.rows[level.trade]);
+  study_.emplace(
+      BiasQuestion{job.simulation, std::move(sample.jobs), cost_by_parts(plan), bundle, run_pilot, plan_refined},
+      machine);
+}
+
+int BookBiases::choose_grid() {
+  if (study_) parts_ = study_->choose_grid();
+  return parts_;
+}
+
+RowTunings BookBiases::shifts() const {
+  RowTunings found;
+  for (std::size_t job = 0; job < first_rows_.size() && parts_ == 1; ++job) {
+    if (const Tuning* tuning = study_->own_shifts(job)) found[first_rows_[job]] = *tuning;
+  }
   return found;
+}
+
+void BookBiases::finish(const std::vector<double>& std_errors) {
+  std::vector<double> studied;
+  for (std::size_t i = 0; i < rows_.size() && !std_errors.empty(); ++i) studied.push_back(std_errors[rows_[i]]);
+  if (study_) study_->finish(studied);
+}
+
+std::vector<std::optional<Offset>> BookBiases::at_steps(std::span<const double> steps) const {
+  std::vector<std::optional<Offset>> biases(steps.size());
+  if (!study_) return biases;
+  const std::vector<std::optional<BiasFit>> fits = study_->fits();
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    if (fits[i]) biases[rows_[i]] = fits[i]->bias.times(std::pow(steps[rows_[i]] * parts_ / steps_[i], fits[i]->order));
+  }
+  return biases;
+}
+
+std::vector<LevelEntry> BookBiases::levels() const {
+  std::vector<LevelEntry> levels = study_ ? study_->levels() : std::vector<LevelEntry>();
+  for (LevelEntry& level : levels) level.trade = static_cast<i64>(rows_[level.trade]);
+  return levels;
+}
+
+void borrow_biases(const Job& job, const BookPlan& plan, const Results& results,
+                   std::vector<std::optional<Offset>>& biases) {
+  const Tuning& tuning = results.accumulators.tuning;
+  std::vector<double> tail_factors(biases.size(), 1);
+  SoloJob solo(job);
+  for (std::size_t i = 0; i < tuning.shifted_trades.size(); ++i) {
+    const int row = tuning.shifted_trades[i];
+    if (plan.trades[row].typical_step == 0) continue;
+    const Job& alone = solo.of(row);
+    tail_factors[row] = tail_factor(tuning.shifted_sizes[i], magnitude_of(alone, alone.trades[0]));
+  }
+  const auto usual = [&](std::size_t row) {
+    const BookTrade& trade = plan.trades[row];
+    return trade.typical_step > 0 ? usual_bias(trade.typical_step / trade.default_step) * tail_factors[row] *
+                                        results.trades[row].price.std_dev
+                                  : 0;
+  };
+  struct Excess {  // over the usual bias
+    double squares = 0;
+    double rows = 0;
+  };
+  std::map<Peers, Excess> of_peers;
+  std::map<u64, Excess> of_kinds;
+  for (std::size_t row = 0; row < biases.size(); ++row) {
+    if (!biases[row] || !(usual(row) > 0)) continue;
+    for (Excess* excess : {&of_peers[peers_of(plan.trades[row])], &of_kinds[plan.trades[row].kind]}) {
+      excess->squares += std::pow(biases[row]->weighed().size() / usual(row), 2);
+      ++excess->rows;
+    }
+  }
+  for (std::size_t row = 0; row < biases.size(); ++row) {
+    if (biases[row] || !(usual(row) > 0)) continue;
+    const auto peers = of_peers.find(peers_of(plan.trades[row]));
+    const auto [squares, rows] = peers != of_peers.end() ? peers->second : of_kinds[plan.trades[row].kind];
+    biases[row] = Offset{.error = HUGE_VAL, .expected = usual(row) * (rows > 0 ? std::sqrt(squares / rows) : 1)};
+  }
 }
 
 }  // namespace pathfold

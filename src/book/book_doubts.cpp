@@ -10,15 +10,27 @@
 #include "variance/shifts.hpp"
 
 namespace pathfold {
+namespace {
+
+// For a row that the probes did not find rare. If a steady drift is all that it takes to pay, and so many paths have
+// not moved it, then neither did the probes.
+bool is_out_of_reach(const TradeResult& trade, u64 paths) {
+  const bool pays_far_out = trade.type == "vanilla" || trade.type == "asian" || trade.type == "lookback" ||
+                            (trade.type == "digital" && trade.price.mean == 0);
+  return pays_far_out && trade.price.std_dev == 0 && static_cast<double>(paths) >= kCarryingPathsNeeded * kRare;
+}
+
+}  // namespace
 
 void doubt_tuned_rows(const Job& job, const BookPlan& plan, const RowTunings& tunings, Results& results) {
   const VarianceSettings& settings = job.simulation.variance;
   for (const auto& [row, tuning] : tunings) {
-    const double needed = tuning.paths_needed.empty() ? 0 : tuning.paths_needed[0];
+    const double needed = paths_needed_by(tuning);
     int& doubtful = results.trades[row].doubtful;
     if (static_cast<double>(results.paths) < needed) doubtful = 1;
-    // The scan found the same price wherever the draw may fall.
-    if (needed == 0 && !tuning.changes_kernel() && is_scanned(plan.trades[row], settings)) doubtful = 0;
+    if (needed > 0 || tuning.changes_kernel()) continue;
+    // A scan has then found the same price wherever the draw may fall.
+    if (is_scanned(plan.trades[row], settings) || is_out_of_reach(results.trades[row], results.paths)) doubtful = 0;
   }
 
   std::size_t scripts = 0;
@@ -35,7 +47,7 @@ void doubt_tuned_rows(const Job& job, const BookPlan& plan, const RowTunings& tu
                   probed, scripts));
 }
 
-void judge_book_errors(const Job& job, const BookPlan& plan, Results& results) {
+void judge_book_errors(const Job& job, const BookPlan& plan, Results& results, const RowTunings& tunings) {
   // The run may lack the paths that would settle a price, each as large as those seen or as the spot. What a script or
   // an unpaid digital could pay has nothing to do with either.
   const auto stake = [&](std::size_t row) {
@@ -45,7 +57,12 @@ void judge_book_errors(const Job& job, const BookPlan& plan, Results& results) {
       return std::numeric_limits<double>::infinity();
     return kCarryingPathsNeeded * std::max(trade.magnitude / static_cast<double>(results.paths), error);
   };
-  judge_errors(results, job.simulation.variance, stake);
+  const auto needed = [&](std::size_t row) {
+    const auto found = tunings.find(row);
+    return found != tunings.end() ? std::optional(paths_needed_by(found->second)) : std::nullopt;
+  };
+  const RowDoubts doubts{stake, needed};
+  judge_errors(results, job.simulation.variance, &doubts);
 }
 
 }  // namespace pathfold

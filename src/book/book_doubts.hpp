@@ -10,6 +10,6 @@ namespace pathfold {
 void doubt_tuned_rows(const Job& job, const BookPlan& plan, const RowTunings& tunings, Results& results);
 
 // As `judge_errors`, with a bound on what each doubtful row may hide.
-void judge_book_errors(const Job& job, const BookPlan& plan, Results& results);
+void judge_book_errors(const Job& job, const BookPlan& plan, Results& results, const RowTunings& tunings = {});
 
 }  // namespace pathfold

@@ -27,6 +27,10 @@ struct BookTrade {
   bool has_one_draw = false;
   int own_steps = 0;        // of a run of its own, times its assets
   double typical_step = 0;  // on the grid that it runs on; 0 if it has no step bias
+  // These three are only for a row that has one.
+  double default_step = 0;  // see accuracy/expected_bias.hpp
+  u64 kind = 0;
+  int asset = -1;  // its first among the job's, if it has any
 };
 
 struct BookGreeks;

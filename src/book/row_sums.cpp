@@ -45,6 +45,9 @@ class RowCode final : public LevelCode {
   std::unique_ptr<Executable> load(Backend& backend, Precision precision) const override {
     return load_without_totals(plan_.program, backend, precision);
   }
+  void compile_ahead(Backend& backend, Precision precision) const override {
+    backend.compile_rows_ahead(plan_.program, precision);
+  }
   double cost_per_path() const override { return plan_.cost_per_path; }
   u64 chunk_paths() const override { return plan_.program.chunk_paths; }
   std::string fingerprint(const std::vector<Centring>& /*centring*/) const override {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "accuracy/expected_bias.hpp"
 #include "book/solo_job.hpp"
 #include "core/large_arrays.hpp"
 #include "core/threads.hpp"
@@ -50,6 +51,15 @@ struct MarketDemand {
   std::unordered_set<std::string> known_schedules;
   double own_steps = 0;
 };
+
+void describe_bias(const SoloJob& solo, const TimeGrid& grid, BookTrade& row) {
+  const Job& job = solo.job();
+  row.typical_step = typical_step(grid, job.trades[0].contract);
+  row.default_step =
+      job.simulation.steps_per_year ? default_steps_of(job)[0] : row.typical_step * job.simulation.step_scale.parts;
+  row.kind = kind_of(job, job.trades[0]);
+  if (!solo.shared_assets().empty()) row.asset = solo.shared_assets()[0];
+}
 
 class RowTracer {
  public:
@@ -122,7 +132,7 @@ class RowTracer {
     }
     TimeGrid grid = make_time_grid(job);
     plan_.trades[index].own_steps = grid.steps() * static_cast<int>(job.assets.size());
-    if (!grid.exact) plan_.trades[index].typical_step = typical_step(grid, trade.contract);
+    if (!grid.exact) describe_bias(solo, grid, plan_.trades[index]);
     // A row with antithetic pairs, Sobol points, controls or a shift makes its own paths.
     const bool is_costly = grid.steps() > 0 && (!grid.exact || job.assets.size() > 1) &&
                            job_.simulation.variance.sampling.unit() == 1 && tuning_of(index) == nullptr;

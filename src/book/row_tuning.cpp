@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "book/book_scaling.hpp"
 #include "book/row_sums.hpp"
 #include "book/solo_job.hpp"
 #include "core/threads.hpp"
+#include "engine/rare_paths.hpp"
 #include "engine/variance_plan.hpp"
 #include "variance/line_scan.hpp"
 #include "variance/stopping.hpp"
@@ -46,11 +48,17 @@ std::vector<std::size_t> rare_in_a_pilot(const Job& job, const BookPlan& plan, c
   return rare;
 }
 
-Tuning tune_row(const Job& alone, const BookTrade& trade) {
-  const Plan plan = make_plan(job_without_greeks(alone));
+Tuning tune_row(const Job& alone, const BookTrade& trade, const Tuning* searched, int threads) {
   const VarianceSettings& settings = alone.simulation.variance;
-  return is_scanned(trade, settings) ? scan_for_shift(*plan.subject, settings.shifting, alone.simulation.seed)
-                                     : find_tuning(alone, plan, 1);
+  if (searched != nullptr && !settings.control_variate && !is_scanned(trade, settings)) {
+    Tuning tuning = *searched;
+    allow_for_jumps(alone, tuning);
+    return tuning;
+  }
+  const Plan plan = make_plan(job_without_greeks(alone));
+  return is_scanned(trade, settings)
+             ? scan_for_shift(*plan.subject, settings.shifting, alone.simulation.seed)
+             : find_tuning(alone, plan, threads_among_many(trade.own_steps, threads), search_for(trade));
 }
 
 }  // namespace
@@ -65,9 +73,8 @@ bool is_scanned(const BookTrade& trade, const VarianceSettings& settings) {
 
 bool looks_rare(const Estimate& price, u64 samples) {
   constexpr double kFewCarryingPaths = 100;
-  constexpr double kRareKurtosis = 500;
   return price.std_dev == 0 || rests_on_few_samples(price, samples) ||
-         price.excess_kurtosis > std::max(kRareKurtosis, static_cast<double>(samples) / kFewCarryingPaths);
+         price.excess_kurtosis > std::max(kRare, static_cast<double>(samples) / kFewCarryingPaths);
 }
 
 std::vector<std::size_t> affordable_rows(const BookPlan& plan, std::vector<std::size_t> rows) {
@@ -104,13 +111,23 @@ std::vector<std::size_t> rows_to_tune(const Job& job, const BookPlan& plan, cons
 }
 
 RowTunings tune_rows(const Job& job, std::span<const BookTrade> trades, std::span<const std::size_t> rows,
-                     const Machine& machine) {
+                     const Machine& machine, const RowTunings& known) {
   std::vector<Tuning> found(rows.size());
   std::atomic<std::size_t> next = 0;
+  const int threads = machine.cpu().device().threads;
   if (machine.ranks().is_root()) {
-    run_on_threads(static_cast<int>(std::min<std::size_t>(machine.cpu().device().threads, rows.size())), [&] {
+    // The longest first, so that no thread is left alone with one.
+    std::vector<std::size_t> order(rows.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, std::greater(), [&](std::size_t i) { return trades[rows[i]].own_steps; });
+    run_on_threads(static_cast<int>(std::min<std::size_t>(threads, rows.size())), [&] {
       SoloJob solo(job);
-      for (std::size_t i = next++; i < rows.size(); i = next++) found[i] = tune_row(solo.of(rows[i]), trades[rows[i]]);
+      for (std::size_t i = next++; i < rows.size(); i = next++) {
+        const std::size_t row = rows[order[i]];
+        const auto searched = known.find(row);
+        found[order[i]] =
+            tune_row(solo.of(row), trades[row], searched != known.end() ? &searched->second : nullptr, threads);
+      }
     });
   }
   share_tunings(found, machine.ranks());

@@ -10,10 +10,19 @@ namespace pathfold {
 // What follows the first of `count` trades in a message: nothing, or " and 2 other trades".
 std::string and_other_trades(std::size_t count);
 
-// How much a doubtful trade's price per unit may be off, by the trade's index.
-using Stake = std::function<double(std::size_t)>;
+// For a price of so many samples, of which a few may carry the variance. If its paths are shifted and the price itself
+// is carried by many, this widens its interval to match. Returns false if it is not to be trusted.
+bool allow_for_few_samples(Estimate& price, u64 samples, bool is_shifted);
 
-// Marks the doubtful trades and totals, judges the target, and adds the warnings. Without a `stake`, there is no bound.
-void judge_errors(Results& results, const VarianceSettings& settings, const Stake& stake = {});
+// What a book knows of its rows, by their index.
+struct RowDoubts {
+  // How much a doubtful row's price per unit may be off.
+  std::function<double(std::size_t)> stake;
+  // As in Tuning. Empty if the row had no pilot of its own.
+  std::function<std::optional<double>(std::size_t)> paths_needed;
+};
+
+// Marks the doubtful trades and totals, judges the target, and adds the warnings.
+void judge_errors(Results& results, const VarianceSettings& settings, const RowDoubts* rows = nullptr);
 
 }  // namespace pathfold

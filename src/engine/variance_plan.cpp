@@ -10,7 +10,6 @@
 #include "risk/derived_outputs.hpp"
 #include "variance/controls.hpp"
 #include "variance/sampling.hpp"
-#include "variance/shifts.hpp"
 #include "variance/sobol_fill.hpp"
 
 namespace pathfold {
@@ -106,22 +105,21 @@ Subject finish_subject(const Tracing& tracing, const Plan& plan) {
   return subject;
 }
 
-Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan, bool has_plain_fill) {
-  Sampling sampling = job.simulation.variance.sampling;
-  sampling.has_plain_fill = has_plain_fill;
+Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan, BridgeFill fill) {
+  const Sampling sampling = job.simulation.variance.sampling;
   limit_outputs(program.outputs, sampling, job.simulation.place);
   if (sampling.unit() == 1 && !plan.derivation) return lower(program);
-  Program sampled = with_sampling(program, sampling, plan.times, job.simulation.precision);
+  Program sampled = with_sampling(program, sampling, plan.times, job.simulation.precision, true, fill);
   return lower(plan.derivation ? with_derived_outputs(std::move(sampled), *plan.derivation, job.simulation.place)
                                : sampled);
 }
 
-Tuning find_tuning(const Job& job, const Plan& plan, int threads) {
+Tuning find_tuning(const Job& job, const Plan& plan, int threads, Search search) {
   const VarianceSettings& settings = job.simulation.variance;
   Tuning tuning;
   if (settings.control_variate) fit_controls(*plan.subject, settings.sampling, job.simulation.seed, threads, tuning);
   // The search sees what the controls leave, which may be a rare event where the price is not.
-  find_shifts(under_controls(*plan.subject, tuning), settings.shifting, job.simulation.seed, threads, tuning);
+  find_shifts(under_controls(*plan.subject, tuning), settings.shifting, search, job.simulation.seed, threads, tuning);
   allow_for_jumps(job, tuning);
   return tuning;
 }
@@ -152,10 +150,8 @@ Tuning agree_on_tuning(const Job& job, const Plan& plan, const Backend& backend,
     // Stored paths are traced before any pilot, and a shift draws its component from a uniform.
     const bool may_choose_fill =
         settings.variance.sampling.is_sobol() && settings.sample_paths == 0 && tuning.shifted_trades.empty();
-    if (may_choose_fill &&
-        prefers_plain_fill(under_controls(*plan.subject, tuning), settings.variance.sampling, settings.seed, threads)) {
-      tuning.plain_fill = {1};
-    }
+    if (may_choose_fill)
+      choose_fill(under_controls(*plan.subject, tuning), settings.variance.sampling, settings.seed, threads, tuning);
   }
   share_tunings({&tuning, 1}, ranks);
   return tuning;
@@ -165,7 +161,7 @@ std::optional<Plan> tuned_plan(const Job& job, const Plan& untuned, const Tuning
   if (!tuning.changes_kernel()) return std::nullopt;
   Plan plan = untuned;
   const Subject& subject = *untuned.subject;
-  plan.kernel = lower_as_sampled(job, tuned_program(subject, tuning), plan, !tuning.plain_fill.empty());
+  plan.kernel = lower_as_sampled(job, tuned_program(subject, tuning), plan, fill_of(tuning));
 
   // A price of 1e-30 must not be summed on the scale of its spot.
   for (std::size_t i = 0; i < tuning.shifted_trades.size(); ++i) {

@@ -4,6 +4,8 @@
 #include "engine/event_scene.hpp"
 #include "engine/plan.hpp"
 #include "exec/communicator.hpp"
+#include "variance/shifts.hpp"
+#include "variance/sobol_draws.hpp"
 #include "variance/subject.hpp"
 #include "variance/tuning.hpp"
 
@@ -13,10 +15,10 @@ namespace pathfold {
 Subject finish_subject(const Tracing& tracing, const Plan& plan);
 
 // With the job's antithetic pairs and Sobol points, and the plan's derived outputs. Throws InputError past a limit.
-Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan, bool has_plain_fill = false);
+Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan, BridgeFill fill = BridgeFill::sobol);
 
 // Runs the pilots on this rank's CPU.
-Tuning find_tuning(const Job& job, const Plan& plan, int threads);
+Tuning find_tuning(const Job& job, const Plan& plan, int threads, Search search = Search::thorough);
 
 // Every rank calls it, and gets the root's.
 void share_tunings(std::span<Tuning> tunings, Communicator& ranks);

@@ -14,6 +14,12 @@ constexpr double kSmallestShare = 1e-6;
 constexpr double kSameDrift = 1.5;
 constexpr double kEffectivePoints = 200;
 
+// A double's functions are many times quicker, and nearly always have the range.
+long double wide_exp(double x) { return std::abs(x) < 700 ? std::exp(x) : std::exp(static_cast<long double>(x)); }
+double wide_log(long double x) {
+  return x == 0 || x > 1e-300L ? std::log(static_cast<double>(x)) : static_cast<double>(std::log(x));
+}
+
 double squared_distance(const Component& a, const Component& b) {
   double sum = 0;
   for (std::size_t i = 0; i < a.drift.size(); ++i) sum += (a.drift[i] - b.drift[i]) * (a.drift[i] - b.drift[i]);
@@ -25,7 +31,7 @@ double squared_distance(const Component& a, const Component& b) {
 std::vector<double> tempered(const std::vector<long double>& masses) {
   const long double largest = std::ranges::max(masses);
   std::vector<double> logs;
-  for (const long double mass : masses) logs.push_back(static_cast<double>(std::log(mass / largest)));
+  for (const long double mass : masses) logs.push_back(wide_log(mass / largest));
   const auto with_mass = static_cast<double>(std::ranges::count_if(masses, [](long double mass) { return mass > 0; }));
   std::vector<double> result(masses.size());
   for (double power = 1;; power *= 0.7) {
@@ -64,7 +70,7 @@ Mixture merged(Mixture mixture, std::size_t most) {
 
 MixtureSample::MixtureSample(const Mixture& mixture, std::vector<std::span<const double>> coordinates)
     : coordinates_(std::move(coordinates)), members_(mixture.size()) {
-  constexpr double kNegligibleLog = -40;
+  constexpr double kNegligibleLog = -16;
   const std::size_t count = mixture.size();
   std::vector<double> offsets;
   std::vector<double> drifts(coordinates_.size() * count);  // [dimension][component], for the loop below
@@ -85,7 +91,7 @@ MixtureSample::MixtureSample(const Mixture& mixture, std::vector<std::span<const
     const double largest = std::ranges::max(terms);
     double total = 0;
     for (double& term : terms) total += term = term - largest < kNegligibleLog ? 0 : std::exp(term - largest);
-    weights_.push_back(std::exp(static_cast<long double>(-largest)) / total);
+    weights_.push_back(wide_exp(-largest) / total);
     for (std::size_t j = 0; j < terms.size(); ++j) {
       if (terms[j] > kWeakestMembership * total) members_[j].push_back({point, terms[j] / total});
     }

@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "program/rewriter.hpp"
-#include "variance/sobol_draws.hpp"
 
 namespace pathfold {
 namespace {
@@ -96,9 +95,9 @@ std::optional<std::pair<double, double>> binomial_interval(std::span<const doubl
 }  // namespace
 
 Program with_sampling(Program program, Sampling sampling, std::span<const double> times, Precision precision,
-                      bool needs_table) {
+                      bool needs_table, BridgeFill fill) {
   if (sampling.is_antithetic()) program = with_antithetic_pairs(program, precision);
-  if (sampling.is_sobol()) program = with_sobol_draws(program, times, precision, needs_table, sampling.has_plain_fill);
+  if (sampling.is_sobol()) program = with_sobol_draws(program, times, precision, needs_table, fill);
   return program;
 }
 

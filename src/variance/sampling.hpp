@@ -6,13 +6,14 @@
 
 #include "exec/backend.hpp"
 #include "variance/settings.hpp"
+#include "variance/sobol_draws.hpp"
 
 namespace pathfold {
 
 // One path of the result is one sample: a pair, if they are antithetic. `times` are the grid's, from 0.
 // Rows of a book share one table of Sobol points, so theirs is left out.
 Program with_sampling(Program program, Sampling sampling, std::span<const double> times, Precision precision,
-                      bool needs_table = true);
+                      bool needs_table = true, BridgeFill fill = BridgeFill::sobol);
 
 // Throws InputError if there are too many.
 void limit_outputs(int outputs, Sampling sampling, const Place& place);

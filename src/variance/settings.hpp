@@ -14,8 +14,6 @@ constexpr int kScrambles = 32;
 struct Sampling {
   int scrambles = 1;         // more than one for Sobol points
   int paths_per_sample = 1;  // two for antithetic pairs
-  // Philox takes over from Sobol points within the smallest halves of the bridge. Only a pilot run sets it.
-  bool has_plain_fill = false;
 
   bool is_sobol() const { return scrambles > 1; }
   bool is_antithetic() const { return paths_per_sample > 1; }

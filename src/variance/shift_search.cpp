@@ -19,6 +19,10 @@ constexpr u64 kProbePaths = 1024;
 constexpr u64 kSearchPaths = 4096;
 constexpr int kFewestRounds = 5;
 constexpr int kMostRounds = 16;
+// The paths of a brief search's first rounds. After them it gains little, and goes on only with a poor mixture.
+constexpr std::array<u64, 10> kBriefRounds{1024, 1024, 1024, 1024, 1024, 1024, 2048, 2048, 4096, 4096};
+constexpr int kFewestBriefRounds = 3;
+constexpr std::size_t kMostBriefIncrements = 12;
 constexpr double kRebound = 1.4;
 constexpr u64 kFirstSearchPath = 1 << 20;  // past the other pilots
 constexpr double kProbeShare = 0.25;
@@ -28,12 +32,10 @@ constexpr double kLeastModeShare = 0.01;
 constexpr double kLeastTiltShare = 0.002;
 constexpr std::size_t kMostModes = 40;
 constexpr std::size_t kMostComponents = 64;
-// Rarity is the mean square of a price's distance from its median over the squared mean distance: about one over the
-// chance of the paths that carry it.
-constexpr double kRare = 500;
 // Under a good mixture and a fair one, for each trade that shares it.
 constexpr double kExpectedRarity = 4;
 constexpr double kSettledRarity = 12;
+constexpr double kBearableRarity = 150;
 
 // Each stage is for the prices that the earlier ones did not move.
 struct ProbeStage {
@@ -153,7 +155,7 @@ class ShiftSearch {
         seed_(seed),
         threads_(threads) {}
 
-  void run(std::vector<int> trades, Shifting shifting, Tuning& tuning) {
+  void run(std::vector<int> trades, Shifting shifting, Search search, Tuning& tuning) {
     tuning.paths_needed.resize(subject_.trades.size());
     for (const ProbeStage& stage : kProbeStages) {
       const Mixture probes = trades.empty() ? Mixture() : probes_of(stage);
@@ -161,17 +163,23 @@ class ShiftSearch {
     }
     if (targets_.empty()) return;
     const double settled = std::min(kRare, kSettledRarity * static_cast<double>(targets_.size()));
+    const bool is_brief = search == Search::brief && targets_.size() == 1 && tilts_.empty() &&
+                          plain()[0].drift.size() <= kMostBriefIncrements;
+    const int fewest_rounds = is_brief ? kFewestBriefRounds : kFewestRounds;
+    u64 paths = kSearchPaths;
     for (int round = 0; round < kMostRounds; ++round) {
-      const ShiftedSample sample = draw(proposal(kProbeShare), tilts_with(kProbeShare), kSearchPaths);
+      if (is_brief && round < std::ssize(kBriefRounds)) paths = kBriefRounds[round];
+      const double enough = is_brief && round + 1 >= std::ssize(kBriefRounds) ? kBearableRarity : settled;
+      const ShiftedSample sample = draw(proposal(kProbeShare), tilts_with(kProbeShare), paths);
       bool is_settled = true;
       for (Target& target : targets_) {
-        if (round >= kFewestRounds && sample.rarity(target.trade, target.level, false) < settled) continue;
+        if (round >= fewest_rounds && sample.rarity(target.trade, target.level, false) < enough) continue;
         refit(target, sample);
         is_settled = false;
       }
       if (is_settled) break;
     }
-    conclude(tuning);
+    conclude(std::min(2 * paths, kSearchPaths), tuning);
   }
 
  private:
@@ -291,10 +299,10 @@ class ShiftSearch {
   }
 
   // A last run tries the mixture. A trade that it does not help, or that breaks down under it, keeps plain paths.
-  void conclude(Tuning& tuning) {
+  void conclude(u64 paths, Tuning& tuning) {
     const Mixture mixture = proposal(0);
     const Tuning tilts = tilts_with(0);
-    const ShiftedSample trial = draw(mixture, tilts, kSearchPaths);
+    const ShiftedSample trial = draw(mixture, tilts, paths);
     for (const auto& [trade, level, plain_rarity, modes, tilt_shares] : targets_) {
       const double rarity = trial.rarity(trade, level, false);
       const bool is_finite = std::ranges::all_of(trial.outputs[trade], [](double x) { return std::isfinite(x); });
@@ -347,7 +355,7 @@ class ShiftSearch {
 
 }  // namespace
 
-void find_shifts(const Subject& subject, Shifting shifting, u64 seed, int threads, Tuning& tuning) {
+void find_shifts(const Subject& subject, Shifting shifting, Search search, u64 seed, int threads, Tuning& tuning) {
   std::vector<int> trades;
   std::set<int> ends;
   for (int i = 0; i < std::ssize(subject.trades); ++i) {
@@ -357,7 +365,8 @@ void find_shifts(const Subject& subject, Shifting shifting, u64 seed, int thread
   }
   const int factors = NormalFactors(subject.program).count;
   if (trades.empty() || factors == 0) return;
-  ShiftSearch(subject, {ends.begin(), ends.end()}, factors, seed, threads).run(std::move(trades), shifting, tuning);
+  ShiftSearch(subject, {ends.begin(), ends.end()}, factors, seed, threads)
+      .run(std::move(trades), shifting, search, tuning);
 }
 
 }  // namespace pathfold

@@ -1,6 +1,8 @@
 // Importance sampling: each path takes a drift from a mixture, and its values a weight that undoes it.
 #pragma once
 
+#include <algorithm>
+
 #include "variance/jump_tilts.hpp"
 #include "variance/settings.hpp"
 #include "variance/subject.hpp"
@@ -10,6 +12,9 @@ namespace pathfold {
 
 // With fewer of the paths that carry it, a price is doubtful.
 constexpr double kCarryingPathsNeeded = 30;
+// Rarity is the mean square of a price's distance from its median over the squared mean distance: about one over the
+// chance of the paths that carry it.
+constexpr double kRare = 500;
 // Plain paths in the mixture bound the weights by the inverse of their share.
 constexpr double kPlainShare = 0.125;
 
@@ -51,7 +56,17 @@ class ShiftedCopy {
 // The other trades keep their own plain paths.
 Program with_shifts(const Subject& subject, const Tuning& tuning);
 
+// A brief search has the same probes, and fits its drifts to a third of the paths. The
+// rounds of a thorough one may also chance on a way to pay that the probes missed.
+enum class Search : std::uint8_t { thorough, brief };
+
+// For one of many searches that run side by side: a long one would else be left to finish alone.
+inline int threads_among_many(int steps, int threads) {
+  constexpr int kStepsPerThread = 64;
+  return std::clamp(steps / kStepsPerThread, 1, std::min(threads, 4));
+}
+
 // Probes the tails for prices that rare paths carry, and finds drifts for them.
-void find_shifts(const Subject& subject, Shifting shifting, u64 seed, int threads, Tuning& tuning);
+void find_shifts(const Subject& subject, Shifting shifting, Search search, u64 seed, int threads, Tuning& tuning);
 
 }  // namespace pathfold

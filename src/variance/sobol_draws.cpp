@@ -60,16 +60,17 @@ std::vector<int> halved(const std::vector<int>& points, std::span<const double> 
 // halves the bridge goes forward, step by step.
 class SobolPass {
  public:
-  SobolPass(const Program& program, std::span<const double> times, Precision precision, bool has_plain_fill)
+  SobolPass(const Program& program, std::span<const double> times, Precision precision, BridgeFill fill)
       : rewriter_(program),
         builder_(rewriter_.builder()),
         normals_(program),
         times_(times),
         precision_(precision),
-        has_plain_fill_(has_plain_fill) {
+        has_plain_fill_(fill != BridgeFill::sobol) {
     std::vector<int> points{0, program.steps};
     int ranks = 1;
-    for (int depth = 0; depth < halvings_for(normals_.count); ++depth) {
+    const int most = halvings_for(normals_.count);
+    for (int depth = 0; depth < (fill == BridgeFill::wide && most > 1 ? most - 1 : most); ++depth) {
       if (std::ssize(points) > program.steps) break;
       const std::vector<int> coarse = std::exchange(points, halved(points, times));
       halvings_.push_back(level_between(coarse, points, times, ranks));
@@ -216,8 +217,8 @@ Value normal_of_sobol(Value folded, Precision precision) {
 }
 
 Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision, bool needs_table,
-                         bool has_plain_fill) {
-  return program.steps == 0 ? program : SobolPass(program, times, precision, has_plain_fill).run(needs_table);
+                         BridgeFill fill) {
+  return program.steps == 0 ? program : SobolPass(program, times, precision, fill).run(needs_table);
 }
 
 }  // namespace pathfold

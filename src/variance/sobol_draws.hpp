@@ -9,9 +9,16 @@
 
 namespace pathfold {
 
+// What draws the steps within the smallest halves of the bridge. Philox is much cheaper than Sobol points.
+enum class BridgeFill : std::uint8_t {
+  sobol,
+  plain,
+  wide,  // Philox, and the bridge is halved once less
+};
+
 // Draws past the last dimension stay as they are, so the law of a path is the same however many it has.
 Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision,
-                         bool needs_table = true, bool has_plain_fill = false);
+                         bool needs_table = true, BridgeFill fill = BridgeFill::sobol);
 
 // From the value of a `sobol` operation. The error is 2e-8 in single precision and 3e-12 in double, and 15 times that
 // beyond 3.3 standard deviations. The tail ends at 6.34.

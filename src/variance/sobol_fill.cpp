@@ -3,8 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "variance/sampling.hpp"
-
 namespace pathfold {
 namespace {
 
@@ -18,6 +16,8 @@ constexpr PathRange kRefilledPaths{kNetPaths.first, kNetPaths.first + 4096};
 constexpr double kMostGainOfARoughPayoff = 32;
 // Of the variance that the nets leave.
 constexpr double kMostShareOfFill = 1.0 / 3;
+// What a wide fill may add to that. It saves about a fifth of the time.
+constexpr double kMostShareOfWidening = 1.0 / 8;
 
 // The variance of the means of blocks, times their size.
 double variance_by_blocks(std::span<const double> values, std::size_t block) {
@@ -40,27 +40,41 @@ double variance_of_fill(std::span<const double> values, std::span<const double> 
 
 }  // namespace
 
-bool prefers_plain_fill(const Subject& subject, Sampling sampling, u64 seed, int threads) {
-  if (!sampling.is_sobol() || subject.program.steps < kFewestStepsToFill) return false;
+void choose_fill(const Subject& subject, Sampling sampling, u64 seed, int threads, Tuning& tuning) {
+  if (!sampling.is_sobol() || subject.program.steps < kFewestStepsToFill) return;
   Rewriter rewriter(subject.program);
   rewriter.drop_outputs();
   for (const Value& price : prices_in(rewriter, rewriter.copy(), subject)) rewriter.builder().output(price);
   const Program prices = std::move(rewriter).finish();
-  if (cost_per_path(lower(prices)) > kDearestFillPilot) return false;
-  const auto kernel_with = [&](bool has_plain_fill) {
-    sampling.has_plain_fill = has_plain_fill;
-    return lower(with_sampling(prices, sampling, subject.times, Precision::double_));
+  if (cost_per_path(lower(prices)) > kDearestFillPilot) return;
+  const auto sample_with = [&](BridgeFill fill, PathRange paths) {
+    return PilotSample(lower(with_sampling(prices, sampling, subject.times, Precision::double_, true, fill)), seed,
+                       paths, threads);
   };
 
-  const PilotSample nets(kernel_with(false), seed, kNetPaths, threads);
-  const PilotSample refilled(kernel_with(true), seed, kRefilledPaths, threads);
+  const PilotSample nets = sample_with(BridgeFill::sobol, kNetPaths);
+  const PilotSample refilled = sample_with(BridgeFill::plain, kRefilledPaths);
+  std::vector<double> most_of_wide_fill;
   for (std::size_t trade = 0; trade < subject.trades.size(); ++trade) {
     const double left = variance_by_blocks(nets[trade], kNetPoints);
     const double of_fill = variance_of_fill(nets[trade], refilled[trade]);
     const bool is_rough = variance_by_blocks(nets[trade], 1) < kMostGainOfARoughPayoff * left;
-    if (of_fill != 0 && !(is_rough && of_fill < kMostShareOfFill * left)) return false;
+    if (of_fill != 0 && !(is_rough && of_fill < kMostShareOfFill * left)) return;
+    most_of_wide_fill.push_back(of_fill + (is_rough ? kMostShareOfWidening * left : 0));
   }
-  return true;
+  tuning.plain_fill = {1};
+
+  const PilotSample widened = sample_with(BridgeFill::wide, kRefilledPaths);
+  for (std::size_t trade = 0; trade < subject.trades.size(); ++trade) {
+    if (!(variance_of_fill(nets[trade], widened[trade]) <= most_of_wide_fill[trade])) return;
+  }
+  tuning.wide_fill = {1};
+}
+
+BridgeFill fill_of(const Tuning& tuning) {
+  return tuning.plain_fill.empty()  ? BridgeFill::sobol
+         : tuning.wide_fill.empty() ? BridgeFill::plain
+                                    : BridgeFill::wide;
 }
 
 }  // namespace pathfold

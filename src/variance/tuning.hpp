@@ -30,7 +30,9 @@ struct Tuning {
   // By trade, or empty: with fewer paths than this, a few of them carry the price.
   std::vector<double> paths_needed;
 
-  std::vector<int> plain_fill;  // {1} for Sampling::has_plain_fill
+  // Each is {1} or empty; see BridgeFill.
+  std::vector<int> plain_fill;
+  std::vector<int> wide_fill;
 
   bool changes_kernel() const { return !control_trades.empty() || !shifted_trades.empty() || !plain_fill.empty(); }
   bool operator==(const Tuning&) const = default;
@@ -53,6 +55,7 @@ void tuning_fields(auto& tuning, auto&& field) {
   field("jump_tilts", tuning.jump_tilts);
   field("paths_needed", tuning.paths_needed);
   field("plain_fill", tuning.plain_fill);
+  field("wide_fill", tuning.wide_fill);
 }
 
 }  // namespace pathfold

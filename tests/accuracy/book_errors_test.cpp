@@ -187,6 +187,24 @@ TEST(RareRows, HaveTheirStepBiasMeasuredUnderTheShift) {
   }
 }
 
+// Each doubtful row has advice, and following it leaves none.
+TEST(RareRows, AreSettledByFollowingTheAdvice) {
+  const std::string toml = job_text(kHeston, kCall) + "[book]\nfile = 'book.csv'";
+  const std::string csv =
+      "type,option,strike,maturity,monitoring\nlookback,call,130,0.05,26\nlookback,call,4000,0.05,4\n"
+      "lookback,call,160,0.25,continuous\n";
+  const auto run = [&](const std::string& paths) {
+    return price(read_job({"job.toml", toml, {"simulation.paths=" + paths}, {{"book.csv", csv}}}));
+  };
+  const Results first = run("2048");
+  ASSERT_THAT(first.trades, Contains(testing::Field(&TradeResult::doubtful, 1)));
+  constexpr std::string_view kAdvice = "Raise `paths` to ";
+  const std::string& warning = first.warnings.at(0);
+  ASSERT_THAT(warning, HasSubstr(kAdvice));
+  const Results second = run(std::to_string(std::stoull(warning.substr(warning.find(kAdvice) + kAdvice.size()))));
+  EXPECT_THAT(second.trades, testing::Each(testing::Field(&TradeResult::doubtful, 0)));
+}
+
 TEST(RareRows, DoNotKeepABookFromARelativeTarget) {
   const Results results = price_calls({{"A"}, {"A", 400}}, {"paths=1e9", "target_error={relative=0.01}"});
   EXPECT_EQ(results.target_met, true);

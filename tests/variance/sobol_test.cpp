@@ -141,6 +141,17 @@ TEST_P(Sobol, LeavesTheFillOfARoughPayoffToPhilox) {
   EXPECT_TRUE(price(smooth, simulation({"sampler=sobol"})).accumulators.tuning.plain_fill.empty());
 }
 
+// Its dates are the bridge's eighths, and the weeks between them matter little.
+TEST_P(Sobol, HalvesOnceLessWhereThatCostsLittle) {
+  const std::string note =
+      R"(type = "autocall", assets = ["A", "B"], observations = 8, coupon = 0.02, call_level = 1, )"
+      R"(knock_in = 0.5, monitoring = 48)";
+  const Results wide = price(job_text(kLognormal, {note}), simulation({"sampler=sobol"}), this_backend());
+  EXPECT_EQ(wide.accumulators.tuning.wide_fill, std::vector{1});
+  const Estimate plain = price(job_text(kLognormal, {note}, 1 << 19)).portfolio;
+  EXPECT_TRUE(agrees(wide.portfolio, plain.mean, 4 * plain.std_error));
+}
+
 PATHFOLD_ON_EACH_BACKEND(Sobol);
 
 }  // namespace

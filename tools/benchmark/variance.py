@@ -30,7 +30,8 @@ JOBS = {
 RATIO_HEADER = ["Job", *METHODS]
 TIME_HEADER = ["Job", "Precision", "Target", "Paths", "Simulating, s", "In all, s", "Plain paths, s", "Ratio"]
 LONG_HEADER = ["Job", "Antithetic", "Variance ratio", "Time ratio, single", "Time ratio, double"]
-COVERAGE_HEADER = ["Method", "Exchange option", "Digital", "Heston call"]
+COVERAGE_HEADER = ["Method", "Exchange option", "Digital", "Heston call", "The same, 4 steps"]
+HESTON_CALL = 10.154627  # by Fourier inversion
 
 
 def run(program: Path, job: Path, keys: Sequence[str], options: Sequence[str] = ()) -> Json:
@@ -100,17 +101,15 @@ def long_run_ratios(program: Path) -> Iterator[Row]:
 
 
 def coverage(program: Path, seeds: int = 400) -> Iterator[Row]:
-    """The percentage of runs whose interval holds the price. Heston's is that of its grid, from a long plain run."""
+    """The percentage of runs whose interval holds the price."""
     normal = NormalDist()
     vanilla = CONFIGS / "vanilla.toml"
-    heston = [
-        'asset.SPX={model="heston", spot=100, v0=0.04, kappa=2, theta=0.04, xi=0.5, rho=-0.7}',
-        "steps_per_year=8",
-    ]
+    heston = 'asset.SPX={model="heston", spot=100, v0=0.04, kappa=2, theta=0.04, xi=0.5, rho=-0.7}'
     cases = [
         (HERE / "jobs/exchange.toml", [], 100 * (2 * normal.cdf(0.1) - 1)),
         (vanilla, ["trade.type=digital", "trade.cash=1"], math.exp(-0.05) * normal.cdf(0.15)),
-        (vanilla, heston, run(program, vanilla, [*heston, f"paths={2**28}"])["trades"][0]["price"]),
+        (vanilla, [heston], HESTON_CALL),
+        (vanilla, [heston, "steps_per_year=4"], HESTON_CALL),
     ]
     methods = {"plain": [], **METHODS, "importance sampling": ["importance_sampling=true"]}
     methods["target_error"] = ["paths=1e9", "target_error={relative=0.005}"]
