@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 #include "program/builder.hpp"
-#include "variance/segments.hpp"
+#include "variance/draw_kinds.hpp"
 
 namespace pathfold {
 namespace {

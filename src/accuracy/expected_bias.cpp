@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "engine/time_grid.hpp"
 
 namespace pathfold {
 
 u64 kind_of(const Job& job, const Trade& trade) {
+  std::set<std::string> families;
+  for (const int asset : trade.contract.assets) families.insert(job.assets[asset].model->family());
   std::string name = trade.type;
-  for (const int asset : trade.contract.assets) name += '\n' + job.assets[asset].model->family();
+  for (const std::string& family : families) name += '\n' + family;
   return std::hash<std::string>()(name);
 }
 

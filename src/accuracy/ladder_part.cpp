@@ -5,15 +5,14 @@
 
 #include "accuracy/coupling.hpp"
 #include "accuracy/expected_bias.hpp"
-#include "cpu/cpu_backend.hpp"
+#include "engine/simulate.hpp"
 #include "engine/time_grid.hpp"
 #include "engine/variance_plan.hpp"
-#include "variance/segments.hpp"
+#include "variance/draw_kinds.hpp"
 
 namespace pathfold {
 namespace {
 
-constexpr u64 kCentringPaths = 256;
 constexpr int kMostGrids = 21;  // the last has over a million steps
 
 Job on_scale(Job job, StepScale scale) {
@@ -33,33 +32,6 @@ int thinning_of(const Job& job, int most, int fewest_steps) {
 }
 
 }  // namespace
-
-Job plain_job(const Job& job) {
-  Job plain = job;
-  plain.simulation.variance = {};
-  plain.simulation.cash_flows = false;
-  plain.simulation.sample_paths = 0;
-  for (Trade& trade : plain.trades) trade.lattice.reset();
-  return plain;
-}
-
-std::vector<bool> biased_trades(const Job& job) {
-  Job alone = job;
-  std::vector<bool> is_biased;
-  for (const Trade& trade : job.trades) {
-    alone.trades = {trade};
-    is_biased.push_back(!is_exact(alone));
-  }
-  return is_biased;
-}
-
-std::optional<Plan> plan_within_limits(const Job& job) {
-  try {
-    return make_plan(job);
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
 
 LadderPart::LadderPart(const LadderJob& setup)
     : job_(plain_job(setup.job)),
@@ -96,18 +68,7 @@ void LadderPart::take_shifts(Tuning shifts) {
   if (std::optional<Plan> tuned = tuned_plan(job_, coarsest_, shifts_)) coarsest_ = *std::move(tuned);
 }
 
-std::vector<Centring> LadderPart::find_centring() const {
-  const Precision precision = job_.simulation.precision;
-  const std::vector<double> pilot = make_cpu_backend(1)
-                                        ->load(coarsest_.kernel, precision)
-                                        ->sample({job_.simulation.seed, Purpose::pilot}, {0, kCentringPaths});
-  std::vector<Centring> centring;
-  for (int i = 0; i < coarsest_.kernel.outputs; ++i) {
-    const auto values = std::span(pilot).subspan(i * kCentringPaths, kCentringPaths);
-    centring.push_back(choose_centring(values, coarsest_.magnitudes[i], precision));
-  }
-  return centring;
-}
+std::vector<Centring> LadderPart::find_centring() const { return pilot_centring(job_, coarsest_); }
 
 double LadderPart::paths_needed(std::size_t trade) const {
   return shifts_.paths_needed.empty() ? 0 : shifts_.paths_needed[trade];

@@ -5,20 +5,11 @@
 #include <optional>
 #include <vector>
 
+#include "accuracy/job_variants.hpp"
 #include "core/statistics.hpp"
-#include "engine/plan.hpp"
 #include "variance/shifts.hpp"
 
 namespace pathfold {
-
-// The job with plain draws, and without the cash flows, stored paths and trees that a ladder does not need.
-Job plain_job(const Job& job);
-
-// For each trade, true if its price has a step bias. A binomial trade has none in this sense.
-std::vector<bool> biased_trades(const Job& job);
-
-// For a job that is known to be sound on another grid: empty if this grid takes it past a limit.
-std::optional<Plan> plan_within_limits(const Job& job);
 
 struct LadderJob {
   Job job;

@@ -6,7 +6,6 @@
 
 #include "accuracy/expected_bias.hpp"
 #include "engine/simulate.hpp"
-#include "engine/time_grid.hpp"
 #include "variance/stopping.hpp"
 
 namespace pathfold {
@@ -15,7 +14,6 @@ namespace {
 constexpr double kShareOfRun = 0.055;
 // Coarser grids show a larger bias for less work, and three rungs show how fast it falls.
 constexpr int kRungs = 3;
-constexpr int kThinning = 1 << kRungs;
 constexpr double kFewestRungPaths = 1024;
 // Under the tolerable bias, so that a second look does not ask for more again.
 constexpr double kAimedBias = 0.25;
@@ -37,7 +35,7 @@ constexpr double kMostOperationsAfterRun = 1e12;
 
 std::span<const LadderJob> with_coarsest_grids(std::vector<LadderJob>& jobs) {
   for (LadderJob& job : jobs) {
-    job.most_thinning = kThinning;
+    job.most_thinning = kLawfulThinning;
     job.fewest_steps = fewest_lawful_steps(job.job);
   }
   return jobs;
@@ -122,7 +120,7 @@ double BiasStudy::rows() const { return question_.bundler ? static_cast<double>(
 std::vector<BiasStudy::Stint> BiasStudy::prepare(double operations) {
   const int own = ladder_.own_grid() + static_cast<int>(std::bit_width(static_cast<unsigned>(parts_))) - 1;
   // With nothing coarser to compare, only finer rungs can tell how fast a bias falls, or that it follows no law.
-  const bool looks_finer = machine_.agreed(ladder_.coarseness() > kThinning / 2) || sees_bias();
+  const bool looks_finer = machine_.agreed(ladder_.coarseness() > kLawfulThinning / 2.0) || sees_bias();
   const int top = std::max(own - 1, looks_finer ? std::min(own + 2, kRungs - 1) : 0);
   const int bottom = std::max(top - kRungs + 1, 0);
   const double share = (operations - spent_) / (top - bottom + 1);
@@ -296,22 +294,6 @@ std::vector<double> final_std_errors(const std::optional<Results>& results) {
   if (!results || results->partial) return errors;
   for (const TradeResult& trade : results->trades) errors.push_back(trade.price.std_error);
   return errors;
-}
-
-Job refined_job(Job job, int parts) {
-  job.simulation.step_scale.parts = parts;
-  return job;
-}
-
-int fewest_lawful_steps(Job job) {
-  constexpr int kFewest = 4;
-  job.simulation.steps_per_year.reset();
-  job.simulation.step_scale.thinning = kThinning;
-  try {
-    return std::max(make_time_grid(job).steps(), kFewest);
-  } catch (const InputError&) {
-    return kMaxSteps;
-  }
 }
 
 std::optional<BiasQuestion> question_of(const Job& job, const Plan& plan, const Machine& machine,

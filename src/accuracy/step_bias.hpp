@@ -86,9 +86,4 @@ class BiasStudy {
 // For `finish`.
 std::vector<double> final_std_errors(const std::optional<Results>& results);
 
-Job refined_job(Job job, int parts);
-
-// Far below the models' default steps, a bias follows no law and may even change its sign.
-int fewest_lawful_steps(Job job);
-
 }  // namespace pathfold

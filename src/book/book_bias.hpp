@@ -1,4 +1,4 @@
-// The step bias of a book: some of its rows climb one ladder, choose the grid of all, and stand in for the others.
+// The step bias of a book: a sample of its rows climbs one ladder, and chooses the grid of all.
 #pragma once
 
 #include "accuracy/step_bias.hpp"
@@ -35,9 +35,5 @@ class BookBiases {
   std::optional<BookPlan> refined_;
   std::optional<BiasStudy> study_;
 };
-
-// Gives each row that has a bias but no figure for it the size that the measured rows most like it show.
-void borrow_biases(const Job& job, const BookPlan& plan, const Results& results,
-                   std::vector<std::optional<Offset>>& biases);
 
 }  // namespace pathfold

@@ -12,6 +12,7 @@
 #include "core/large_arrays.hpp"
 #include "core/threads.hpp"
 #include "engine/exercise_run.hpp"
+#include "engine/plan_subject.hpp"
 #include "engine/rare_paths.hpp"
 #include "engine/traced_trade.hpp"
 #include "engine/variance_plan.hpp"

@@ -10,6 +10,7 @@
 #include "engine/exercise_run.hpp"
 #include "engine/greeks.hpp"
 #include "engine/lattice_trades.hpp"
+#include "engine/plan_subject.hpp"
 #include "engine/traced_trade.hpp"
 #include "engine/variance_plan.hpp"
 #include "exec/backend.hpp"

@@ -104,18 +104,21 @@ class FusedPricing final : public PathPricing {
 
 }  // namespace
 
+std::vector<Centring> pilot_centring(const Job& job, const Plan& plan) {
+  const Precision precision = job.simulation.precision;
+  const std::vector<double> pilot =
+      sample_on_cpu(plan.kernel, precision, {job.simulation.seed, Purpose::pilot}, kPilotPaths);
+  std::vector<Centring> centring;
+  for (int i = 0; i < plan.kernel.outputs; ++i) {
+    centring.push_back(
+        choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
+  }
+  return centring;
+}
+
 std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Communicator& ranks) {
   std::vector<Centring> centring;
-  if (ranks.is_root()) {
-    const Precision precision = job.simulation.precision;
-    const std::vector<double> pilot =
-        sample_on_cpu(plan.kernel, precision, {job.simulation.seed, Purpose::pilot}, kPilotPaths);
-    for (int i = 0; i < plan.kernel.outputs; ++i) {
-      centring.push_back(
-          choose_centring(std::span(pilot).subspan(i * kPilotPaths, kPilotPaths), plan.magnitudes[i], precision));
-    }
-    centring = for_each_scramble(std::move(centring), job.simulation.variance.sampling);
-  }
+  if (ranks.is_root()) centring = for_each_scramble(pilot_centring(job, plan), job.simulation.variance.sampling);
   return ByteReader(ranks.broadcast(pack(centring))).next<std::vector<Centring>>();
 }
 

@@ -47,4 +47,7 @@ std::vector<Centring> agree_on_centring(const Job& job, const Plan& plan, Commun
 std::optional<Results> simulate(const Job& job, const Plan& plan, Backend& backend, Communicator& ranks,
                                 const RunHooks& hooks = {});
 
+// By output, from a few pilot paths on this rank's CPU.
+std::vector<Centring> pilot_centring(const Job& job, const Plan& plan);
+
 }  // namespace pathfold

@@ -1,7 +1,6 @@
-// Joins a plan to src/variance: what its pilots need to know, and the kernel that their decisions give.
+// Runs the pilots of src/variance for a plan, and makes the kernel that their decisions give.
 #pragma once
 
-#include "engine/event_scene.hpp"
 #include "engine/plan.hpp"
 #include "exec/communicator.hpp"
 #include "variance/shifts.hpp"
@@ -10,9 +9,6 @@
 #include "variance/tuning.hpp"
 
 namespace pathfold {
-
-// Call it once the plan has all its outputs. It finishes the builder's program.
-Subject finish_subject(const Tracing& tracing, const Plan& plan);
 
 // With the job's antithetic pairs and Sobol points, and the plan's derived outputs. Throws InputError past a limit.
 Kernel lower_as_sampled(const Job& job, const Program& program, const Plan& plan, BridgeFill fill = BridgeFill::sobol);

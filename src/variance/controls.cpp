@@ -49,7 +49,7 @@ Value ControlTracer::operator()(const Control& control) {
   if (!indices_.contains(control.loadings)) {
     const Value normals = copy_[trade_.drivers->normals];
     const Value weights = builder_.column(index_weights(trade_, control.loadings), normals.width());
-    indices_[control.loadings] = {sum_over_steps(reduce(Op::add, weights * normals)),
+    indices_[control.loadings] = {builder_.sum_over_steps(reduce(Op::add, weights * normals)),
                                   index_variance(trade_, control.loadings)};
   }
   const auto [index, variance] = indices_[control.loadings];
@@ -79,13 +79,7 @@ Value ControlTracer::forward(const Loadings& loadings) {
   const auto width = static_cast<int>(assets);
   const Value surprise = copy_[drivers.spots] - builder_.column(drivers.forwards, width);
   const Value term = reduce(Op::add, builder_.column(std::move(weights), width) * surprise);
-  return sum_over_steps(guard(builder_.on_steps(steps), term, 0));
-}
-
-Value ControlTracer::sum_over_steps(Value term) {
-  const Builder::State sum = builder_.carry(0);
-  builder_.advance(sum, builder_.current(sum) + term);
-  return builder_.last(sum);
+  return builder_.sum_over_steps(guard(builder_.on_steps(steps), term, 0));
 }
 
 Program with_controls(const Subject& subject, const Tuning& tuning) {

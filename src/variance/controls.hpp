@@ -35,7 +35,6 @@ class ControlTracer {
 
  private:
   Value forward(const Loadings& loadings);
-  Value sum_over_steps(Value term);
 
   Builder& builder_;
   const Rewriter::Copy& copy_;

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "variance/segments.hpp"
+#include "variance/draw_kinds.hpp"
 
 namespace pathfold {
 

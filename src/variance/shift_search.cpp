@@ -5,8 +5,10 @@
 #include <numeric>
 #include <set>
 
+#include "variance/draw_kinds.hpp"
 #include "variance/mixture.hpp"
 #include "variance/segments.hpp"
+#include "variance/shifted_sample.hpp"
 #include "variance/shifts.hpp"
 
 namespace pathfold {
@@ -60,89 +62,6 @@ std::vector<int> choose_knots(const Subject& subject, const std::vector<int>& en
   }
   return {knots.begin(), knots.end()};
 }
-
-// One pilot run under a mixture.
-struct ShiftedSample {
-  PilotSample outputs;  // the prices, the increments, and the terms of the jump tilts
-  MixtureSample points;
-  std::vector<std::span<const double>> jump_terms;
-  std::vector<long double> jump_weights;
-  std::vector<long double> weights;  // of drifts and tilts together
-
-  static std::vector<std::span<const double>> from(const PilotSample& outputs, std::size_t first, std::size_t count) {
-    std::vector<std::span<const double>> columns;
-    while (columns.size() < count) columns.push_back(outputs[first + columns.size()]);
-    return columns;
-  }
-
-  ShiftedSample(PilotSample sample, std::size_t trades, const Mixture& mixture, std::size_t tilts)
-      : outputs(std::move(sample)),
-        points(mixture, from(outputs, trades, mixture[0].drift.size())),
-        jump_terms(from(outputs, trades + mixture[0].drift.size(), tilts)),
-        weights(points.weights()) {
-    for (std::size_t i = 0; i < weights.size() && tilts > 0; ++i) {
-      long double density = 0;
-      for (const std::span<const double> terms : jump_terms) density += std::exp(terms[i]);
-      weights[i] *= jump_weights.emplace_back(1 / density);
-    }
-  }
-
-  // Each tilt's part in these masses.
-  std::vector<double> tilt_shares(const std::vector<long double>& raw_masses) const {
-    if (jump_terms.empty()) return {};
-    const std::vector<double> all = tempered(raw_masses);
-    const double total = std::accumulate(all.begin(), all.end(), 0.0);
-    std::vector<double> shares;
-    for (const std::span<const double> terms : jump_terms) {
-      double& share = shares.emplace_back();
-      for (std::size_t i = 0; i < all.size(); ++i) {
-        if (all[i] > 0) share += all[i] / total * static_cast<double>(std::exp(terms[i]) * jump_weights[i]);
-      }
-    }
-    return shares;
-  }
-
-  // The value that splits the plain law in half, and the chance of that very value.
-  std::pair<double, double> median(int trade) const {
-    std::map<double, long double> chances;
-    long double total = 0;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (!std::isfinite(outputs[trade][i])) continue;
-      chances[outputs[trade][i]] += weights[i];
-      total += weights[i];
-    }
-    long double below = 0;
-    for (const auto& [value, chance] : chances) {
-      if ((below += chance) >= total / 2) return {value, static_cast<double>(chance / total)};
-    }
-    return {0, 0};
-  }
-
-  // Each path's part in the mean distance from the level. A model may break down far out; such paths count as none.
-  std::vector<long double> masses(int trade, double level) const {
-    std::vector<long double> masses = weights;
-    for (std::size_t i = 0; i < masses.size(); ++i) {
-      masses[i] *= std::isfinite(outputs[trade][i]) ? std::abs(outputs[trade][i] - level) : 0;
-    }
-    return masses;
-  }
-
-  double size(int trade, double level) const {
-    const std::vector<long double> all = masses(trade, level);
-    return static_cast<double>(std::accumulate(all.begin(), all.end(), 0.0L) / all.size());
-  }
-
-  // For plain paths, or for those of this mixture. 0 if the price never left the level.
-  double rarity(int trade, double level, bool of_plain_paths) const {
-    const std::vector<long double> all = masses(trade, level);
-    const long double total = std::accumulate(all.begin(), all.end(), 0.0L);
-    long double squares = 0;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i] > 0) squares += all[i] * all[i] / (of_plain_paths ? weights[i] : 1);
-    }
-    return total > 0 ? static_cast<double>(std::min(all.size() * squares / (total * total), 1e300L)) : 0;
-  }
-};
 
 class ShiftSearch {
  public:
@@ -264,7 +183,7 @@ class ShiftSearch {
   void refit(Target& target, const ShiftedSample& sample) const {
     if (sample.rarity(target.trade, target.level, false) == 0) return;
     const std::vector<long double> masses = sample.masses(target.trade, target.level);
-    target.modes = merged(sample.points.refit(masses), kMostModes);
+    target.modes = merged(sample.points().refit(masses), kMostModes);
     target.tilt_shares = sample.tilt_shares(masses);
   }
 
@@ -305,7 +224,7 @@ class ShiftSearch {
     const ShiftedSample trial = draw(mixture, tilts, paths);
     for (const auto& [trade, level, plain_rarity, modes, tilt_shares] : targets_) {
       const double rarity = trial.rarity(trade, level, false);
-      const bool is_finite = std::ranges::all_of(trial.outputs[trade], [](double x) { return std::isfinite(x); });
+      const bool is_finite = std::ranges::all_of(trial.prices(trade), [](double x) { return std::isfinite(x); });
       if (!is_finite || rarity == 0 || rarity > std::max(plain_rarity, kRare)) continue;
       tuning.shifted_trades.push_back(trade);
       tuning.shifted_levels.push_back(level);

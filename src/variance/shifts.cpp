@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "variance/segments.hpp"
+#include "variance/draw_kinds.hpp"
 
 namespace pathfold {
 

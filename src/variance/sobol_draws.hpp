@@ -20,10 +20,6 @@ enum class BridgeFill : std::uint8_t {
 Program with_sobol_draws(const Program& program, std::span<const double> times, Precision precision,
                          bool needs_table = true, BridgeFill fill = BridgeFill::sobol);
 
-// From the value of a `sobol` operation. The error is 2e-8 in single precision and 3e-12 in double, and 15 times that
-// beyond 3.3 standard deviations. The tail ends at 6.34.
-Value normal_of_sobol(Value folded, Precision precision);
-
 // For a uniform that single precision may have rounded up to 1.
 inline Value kept_below_one(Value uniform, Precision precision) {
   return precision == Precision::single ? min(uniform, 1 - 0x1p-24) : uniform;

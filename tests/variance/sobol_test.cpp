@@ -9,6 +9,7 @@
 #include "random/sobol.hpp"
 #include "variance/sampling.hpp"
 #include "variance/sobol_draws.hpp"
+#include "variance/sobol_normal.hpp"
 #include "variance/sobol_table.hpp"
 
 namespace pathfold::test {
