@@ -71,29 +71,32 @@ Mixture merged(Mixture mixture, std::size_t most) {
 MixtureSample::MixtureSample(const Mixture& mixture, std::vector<std::span<const double>> coordinates)
     : coordinates_(std::move(coordinates)), members_(mixture.size()) {
   constexpr double kNegligibleLog = -16;
-  const std::size_t count = mixture.size();
-  std::vector<double> offsets;
-  std::vector<double> drifts(coordinates_.size() * count);  // [dimension][component], for the loop below
-  for (std::size_t j = 0; j < count; ++j) {
-    double& offset = offsets.emplace_back(std::log(mixture[j].share));
-    for (std::size_t i = 0; i < coordinates_.size(); ++i) {
-      drifts[i * count + j] = mixture[j].drift[i];
-      offset -= 0.5 * mixture[j].drift[i] * mixture[j].drift[i];
+  const std::size_t points = coordinates_[0].size();
+  std::vector<std::vector<double>> terms;  // [component][point]: the log of its density over the plain one
+  std::vector<double> largest(points, -HUGE_VAL);
+  for (const auto& [share, drift, noise] : mixture) {
+    const double squares = std::inner_product(drift.begin(), drift.end(), drift.begin(), 0.0);
+    std::vector<double>& logs = terms.emplace_back(points, std::log(share) - 0.5 * squares);
+    for (std::size_t i = 0; i < drift.size(); ++i) {
+      const double slope = drift[i];
+      if (slope == 0) continue;
+      std::ranges::transform(logs, coordinates_[i], logs.begin(),
+                             [slope](double sum, double x) { return sum + slope * x; });
+    }
+    std::ranges::transform(largest, logs, largest.begin(), [](double a, double b) { return a > b ? a : b; });
+  }
+  std::vector<double> totals(points);
+  for (std::vector<double>& of_component : terms) {
+    for (std::size_t point = 0; point < points; ++point) {
+      const double below = of_component[point] - largest[point];
+      totals[point] += of_component[point] = below < kNegligibleLog ? 0 : std::exp(below);
     }
   }
-  std::vector<double> terms;
-  for (std::size_t point = 0; point < coordinates_[0].size(); ++point) {
-    terms = offsets;
-    for (std::size_t i = 0; i < coordinates_.size(); ++i) {
-      const double coordinate = coordinates_[i][point];
-      for (std::size_t j = 0; j < count; ++j) terms[j] += drifts[i * count + j] * coordinate;
-    }
-    const double largest = std::ranges::max(terms);
-    double total = 0;
-    for (double& term : terms) total += term = term - largest < kNegligibleLog ? 0 : std::exp(term - largest);
-    weights_.push_back(wide_exp(-largest) / total);
-    for (std::size_t j = 0; j < terms.size(); ++j) {
-      if (terms[j] > kWeakestMembership * total) members_[j].push_back({point, terms[j] / total});
+  for (std::size_t point = 0; point < points; ++point) weights_.push_back(wide_exp(-largest[point]) / totals[point]);
+  for (std::size_t j = 0; j < terms.size(); ++j) {
+    for (std::size_t point = 0; point < points; ++point) {
+      if (terms[j][point] > kWeakestMembership * totals[point])
+        members_[j].push_back({point, terms[j][point] / totals[point]});
     }
   }
 }
