@@ -13,6 +13,7 @@ constexpr double kCostliestInSingle = 700;
 constexpr double kCostliestInDouble = 140;
 // Eight paths with more state than this leave a thread too few of its 128 registers.
 constexpr int kMostStateWords = 12;
+constexpr int kFewestBridgeNumbers = 16;
 // A product with so long a vector waits on memory, and needs less of it with fewer, larger threads.
 constexpr int kLongVector = 32;
 
@@ -64,9 +65,11 @@ ThreadShape shape_for_sums(const Kernel& kernel, Precision precision) {
   int state_words = 0;  // of one path, in registers
   for (const int width : kernel.state_widths) state_words += width > 4 ? 0 : width * (is_single ? 1 : 2);
   if (std::max(cost.once, cost.per_step) <= costliest && state_words <= kMostStateWords) return {.lanes = 8};
-  // Few steps touch the states of a Brownian bridge, so a third block on a multiprocessor gains more than their spills
-  // cost.
-  const bool has_bridge = !kernel.sobol_table.empty() && !kernel.projection && state_words <= 5 * kMostStateWords;
+  // Few steps touch the states of a Brownian bridge. With three or four factors they are most of the state, and a third
+  // block on a multiprocessor gains more than their spills cost.
+  const bool has_bridge = !kernel.sobol_table.empty() && !kernel.projection &&
+                          state_words > kFewestBridgeNumbers * (is_single ? 1 : 2) &&
+                          state_words <= 5 * kMostStateWords;
   if (state_words > 2 * kMostStateWords) return {.registers = has_bridge ? 168 : 256};
   if (!is_single && (has_long_product(kernel.step) || has_long_product(kernel.finish))) return {.registers = 256};
   return {};

@@ -16,8 +16,8 @@ constexpr PathRange kRefilledPaths{kNetPaths.first, kNetPaths.first + 4096};
 constexpr double kMostGainOfARoughPayoff = 32;
 // Of the variance that the nets leave.
 constexpr double kMostShareOfFill = 1.0 / 3;
-// What a wide fill may add to that. It saves about a fifth of the time.
-constexpr double kMostShareOfWidening = 1.0 / 8;
+// What a wide fill may add to that. It saves a fifth to a third of the time.
+constexpr double kMostShareOfWidening = 1.0 / 6;
 
 // The variance of the means of blocks, times their size.
 double variance_by_blocks(std::span<const double> values, std::size_t block) {
