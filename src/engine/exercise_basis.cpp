@@ -7,15 +7,21 @@
 namespace pathfold {
 namespace {
 
-constexpr int kHighestDegree = 5;
+// The regressors of a monomial, in increasing order.
+using Factors = std::vector<int>;
 
-// `factors` are the regressors of a monomial, in increasing order.
-bool is_in_basis(const std::vector<int>& factors, int regressors) {
+bool is_in_basis(const Factors& factors, int regressors) {
   const int last = factors.back();
   const auto degree = std::ssize(factors);
-  if (last == 0) return degree <= (regressors <= 3 ? kHighestDegree : kHighestDegree - 1);
+  if (last == 0) return degree <= (regressors == 1 ? 7 : regressors <= 3 ? 5 : 4);
   if (last < 3) return degree <= (regressors == 2 ? 4 : 3);
   return degree == 1 || (degree == 2 && (factors[0] == 0 || factors[0] == last));
+}
+
+bool is_in_fine_basis(const Factors& factors, int regressors) {
+  const auto degree = std::ssize(factors);
+  if (regressors == 1) return degree <= 11;
+  return regressors == 2 && degree <= (std::ranges::count(factors, 1) <= 1 ? 8 : 6);
 }
 
 }  // namespace
@@ -29,10 +35,10 @@ Squashed squash(Value regressor, Value centre, Value scale) {
   return {z * reciprocal(stretch), stretch};
 }
 
-ExerciseBasis::ExerciseBasis(int regressors, int moves) : regressors_(regressors) {
+ExerciseBasis::ExerciseBasis(int regressors, int moves, bool is_fine) : regressors_(regressors) {
   require(regressors >= 1 && regressors <= kMostRegressors && moves <= kMostMoves, "an offer has the wrong size");
   design_.inputs = first_move() + moves;
-  add_monomials();
+  add_monomials(is_fine);
   design_.shape.deciding_terms = design_.shape.terms;
   design_.shape.linear_terms = 1 + regressors;
   add_term(-1, kIdle);
@@ -40,20 +46,32 @@ ExerciseBasis::ExerciseBasis(int regressors, int moves) : regressors_(regressors
   require(design_.shape.terms <= kMostTerms && design_.inputs <= kMostDesignInputs, "a basis has too many terms");
 }
 
+ExerciseBasis ExerciseBasis::of_rules(int regressors, std::span<const ExerciseRule> rules) {
+  ExerciseBasis usual(regressors, 0);
+  const auto is_fine = [&](const ExerciseRule& rule) {
+    return std::ssize(rule.coefficients) > usual.design().shape.deciding_terms;
+  };
+  return std::ranges::any_of(rules, is_fine) ? ExerciseBasis(regressors, 0, true) : usual;
+}
+
 // By degree, so that a date with few paths can fit only the first ones.
-void ExerciseBasis::add_monomials() {
-  std::map<std::vector<int>, int> latest{{{}, add_term(-1, kChoosing)}};
-  while (!latest.empty()) {
-    std::map<std::vector<int>, int> next;
-    for (const auto& [factors, term] : latest) {
-      for (int regressor = factors.empty() ? 0 : factors.back(); regressor < regressors_; ++regressor) {
-        std::vector<int> longer = factors;
-        longer.push_back(regressor);
-        if (is_in_basis(longer, regressors_)) next[longer] = add_term(term, kFirstRegressor + regressor);
+void ExerciseBasis::add_monomials(bool is_fine) {
+  std::map<Factors, int> terms{{{}, add_term(-1, kChoosing)}};
+  const auto add_those = [&](const auto& is_wanted) {
+    for (std::size_t degree = 0; degree < terms.size(); ++degree) {
+      for (const auto& [factors, term] : terms) {
+        if (factors.size() != degree) continue;
+        for (int regressor = factors.empty() ? 0 : factors.back(); regressor < regressors_; ++regressor) {
+          Factors longer = factors;
+          longer.push_back(regressor);
+          if (!terms.contains(longer) && is_wanted(longer, regressors_))
+            terms[longer] = add_term(term, kFirstRegressor + regressor);
+        }
       }
     }
-    latest = std::move(next);
-  }
+  };
+  add_those(is_in_basis);
+  if (is_fine) add_those(is_in_fine_basis);
 }
 
 void ExerciseBasis::add_hedges(int moves) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "exec/path_store.hpp"
+#include "products/exercise_rights.hpp"
 #include "program/value.hpp"
 
 namespace pathfold {
@@ -30,8 +31,13 @@ class ExerciseBasis {
   static constexpr int kFirstRegressor = 4;
   int first_move() const { return kFirstRegressor + regressors_; }
 
-  ExerciseBasis(int regressors, int moves);
+  // The gain bends sharply at the boundary, and a polynomial that cannot follow misplaces it. A price hardly feels that,
+  // but Greeks do. So a fine basis adds monomials after the usual ones, if it has few regressors.
+  ExerciseBasis(int regressors, int moves, bool is_fine = false);
+  // The one whose deciding terms these rules have, without hedges.
+  static ExerciseBasis of_rules(int regressors, std::span<const ExerciseRule> rules);
 
+  int regressors() const { return regressors_; }
   const Design& design() const { return design_; }
   // The sum of the deciding terms, on a path with a choice and up to a positive factor.
   Value gain(std::span<const Value> coefficients, std::span<const Value> squashed) const;
@@ -39,7 +45,7 @@ class ExerciseBasis {
   std::string name_of_term(int term) const;
 
  private:
-  void add_monomials();
+  void add_monomials(bool is_fine);
   void add_hedges(int moves);
   int add_term(int parent, int input);
 

@@ -74,7 +74,8 @@ Value EventScene::exercise(const Offer& offer) {
         squash(decision.regressors[i], entry(&ExerciseRule::centres, i), entry(&ExerciseRule::scales, i)));
     squashed.push_back(decision.squashed.back().u);
   }
-  const ExerciseBasis basis(static_cast<int>(squashed.size()), 0);
+  const ExerciseBasis basis = ExerciseBasis::of_rules(
+      static_cast<int>(squashed.size()), policy.empty() ? std::span<const ExerciseRule>() : policy.at(offer.right));
   std::vector<Value> coefficients;
   for (int term = 0; term < basis.design().shape.deciding_terms; ++term) {
     coefficients.push_back(entry(&ExerciseRule::coefficients, term));

@@ -105,11 +105,11 @@ std::pair<ExercisePolicy, double> agree_on_scaling(const Job& job, const Recorde
 
 // More terms need more paths, as does a fit without hedges, or one on the few paths that come into the money.
 // So do Greeks: they feel an error of the boundary in the first order, and a price only in the second.
-u64 default_training_paths(const Design& design, bool is_hedged, double share_with_choice, double numbers_per_path,
+u64 default_training_paths(const ExerciseBasis& basis, bool is_hedged, double share_with_choice, double numbers_per_path,
                            bool has_greeks) {
-  const double per_deciding_term = has_greeks ? 32768 : 4096;
+  const double per_deciding_term = has_greeks ? 32768 : basis.regressors() == 1 ? 3072 : 4096;
   const double most_numbers = kDefaultStoredNumbers * (has_greeks ? 2 : 1);
-  const double wanted = per_deciding_term * design.shape.deciding_terms * (is_hedged ? 1 : 8) /
+  const double wanted = per_deciding_term * basis.design().shape.deciding_terms * (is_hedged ? 1 : 8) /
                         std::clamp(3 * share_with_choice, 0.125, 1.0);
   return std::max(static_cast<u64>(std::min(wanted, most_numbers / numbers_per_path)), kFewestDefaultPaths);
 }
@@ -152,14 +152,15 @@ TrainingSetup set_up_training(const Job& job, Communicator& ranks) {
   const TimeGrid grid = make_time_grid(job);
   const RecordedPaths pilot = trace_pilot(job, grid);
   if (pilot.runs.empty()) return {ExercisePolicy(rights.parties.size())};
-  const ExerciseBasis basis(pilot.regressors, pilot.moves);
+  const bool has_greeks = !job.simulation.greeks.empty();
+  const ExerciseBasis basis(pilot.regressors, pilot.moves, has_greeks);
   refuse_if_too_much_to_store(job.trades[0], pilot);
 
   auto [policy, share_with_choice] = agree_on_scaling(job, pilot, ranks);
   const u64 wanted = rights.training_paths > 0
                          ? rights.training_paths
-                         : default_training_paths(basis.design(), pilot.moves > 0, share_with_choice,
-                                                  numbers_per_path_of(pilot), !job.simulation.greeks.empty());
+                         : default_training_paths(basis, pilot.moves > 0, share_with_choice,
+                                                  numbers_per_path_of(pilot), has_greeks);
   RecordedPaths paths = trace_training(job, grid, pilot, policy);
   TrainingSet set{.kernel = std::move(paths.kernel),
                   .precision = job.simulation.precision,

@@ -155,7 +155,7 @@ class PolicyTrainer {
 void add_entries(const Job& job, const ExercisePolicy& policy, int first_right, std::vector<RuleEntry>& entries) {
   const RecordedPaths pilot = trace_pilot(job, make_time_grid(job));
   if (pilot.runs.empty()) return;
-  const ExerciseBasis basis(pilot.regressors, 0);
+  const ExerciseBasis basis(pilot.regressors, 0, true);  // the usual terms are its first
   for (const DecisionRun& run : pilot.runs) {
     const ExerciseRule& rule = policy.at(first_right + run.right).at(run.index);
     const auto add = [&](std::string name, double value) {

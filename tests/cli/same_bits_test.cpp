@@ -107,7 +107,7 @@ TEST_P(SameBits, WithEarlyExercise) {
                        "--set", "trade.call.exercise=6",
                        "--set", "trade.call.dual_bound={paths = 600, inner_paths = 64}"};
   expect_same_bits(settings, {{1, 3}, {3, 1}});
-  EXPECT_EQ(stored().trades.at(0).exercise_rule.size(), 5 * 9);
+  EXPECT_EQ(stored().trades.at(0).exercise_rule.size(), 5 * 11);
 }
 
 // Two ranks train one of these rules each, and share the third.

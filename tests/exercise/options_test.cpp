@@ -181,7 +181,7 @@ TEST_P(Exercise, ARuleDependsOnNeitherOtherTradesNorPaths) {
   const TradeResult alone = priced(option.job("exercise = 5"));
   const TradeResult in_company =
       priced(option.job("exercise = 5") + other.trade("exercise = 3", "other"), {"simulation.paths=100"});
-  ASSERT_EQ(alone.exercise_rule.size(), 4 * 9);
+  ASSERT_EQ(alone.exercise_rule.size(), 4 * 11);
   EXPECT_TRUE(
       std::ranges::equal(alone.exercise_rule, in_company.exercise_rule, {}, &RuleEntry::value, &RuleEntry::value));
 }
