@@ -9,7 +9,8 @@ namespace pathfold {
 
 constexpr int kTerms = kShape.terms;
 constexpr int kFitSize = fit_size(kShape);
-constexpr int kCountMoment = count_moment(kShape);
+constexpr int kProducts = products_in(kShape);
+constexpr int kMomentCount = moments_in(kShape);
 constexpr int kPartMoments = slices_in(kShape) * kSliceMoments;
 
 constexpr int kWarpThreads = 32;
@@ -56,19 +57,29 @@ PATHFOLD_INLINE double fitted_sum(const double* fit, const DateInputs& inputs) {
   return total;
 }
 
-PATHFOLD_INLINE double settled(double value, const double* fit, const DateInputs& inputs) {
+// Returns the path's value under the rule, and checks the boundary. `sign` is that of what carrying on adds, in the
+// party's gain from stopping.
+PATHFOLD_INLINE double settled(double value, const double* fit, DateInputs inputs, double sign, double* further) {
   const double gain = fitted_sum<0, kShape.deciding_terms>(fit, inputs);
-  const double hedged = value - fitted_sum<kShape.deciding_terms, kTerms>(fit, inputs);
-  return gain > 0 ? inputs.of[kStopValueInput] : hedged;
+  const double held = value - fitted_sum<kShape.deciding_terms, kTerms>(fit, inputs);
+  inputs.of[kDesign[1].input] += kBoundaryStep;
+  const double change = fitted_sum<0, kShape.deciding_terms>(fit, inputs) - gain;
+  const double share = gain * hardware::rough_reciprocal(change);
+  const double nearness = fabs(gain) < fabs(change) ? 1 - share * share : 0;
+  further[kNearness] += nearness;
+  further[kMiss] += nearness * inputs.of[kWeightInput] * (sign * (held - inputs.of[kStopValueInput]) - gain);
+  return gain > 0 ? inputs.of[kStopValueInput] : held;
 }
 
 PATHFOLD_INLINE double focused_weight(const double* fit, const DateInputs& inputs) {
   const double weight = inputs.of[kWeightInput];
-  return weight / (1 + fabs(fit[kTerms] * weight * fitted_sum<0, kShape.deciding_terms>(fit, inputs)));
+  return weight / (1 + fabs(fit[kTerms + kFocus] * weight * fitted_sum<0, kShape.deciding_terms>(fit, inputs)));
 }
 
 class WarpMoments {
  public:
+  double further[kFurtherMoments] = {};  // of this thread
+
   PATHFOLD_INLINE void add(const PartMemory& memory) {
 #pragma unroll
     for (int first = 0; first < kWarpThreads; first += kPathsAtOnce) {
@@ -84,6 +95,12 @@ class WarpMoments {
   // Every thread of the block must call it.
   PATHFOLD_INLINE void add_up(PartMemory& memory, double* moments) {
     __syncthreads();
+#pragma unroll
+    for (int i = 0; i < kFurtherMoments; ++i) {
+#pragma unroll
+      for (int bit = 1; bit < kWarpThreads; bit *= 2) further[i] += __shfl_xor_sync(0xffffffff, further[i], bit);
+      if (seat_ == 0) memory.by_warp[warp_][kProducts + i] = further[i];
+    }
     for_each_square([&](double(&sums)[2], int down, int across) {
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
@@ -94,9 +111,9 @@ class WarpMoments {
     });
     __syncthreads();
 #pragma unroll
-    for (int first = 0; first < kCountMoment; first += kBlockThreads) {
+    for (int first = 0; first < kMomentCount; first += kBlockThreads) {
       const int moment = first + threadIdx.x;
-      if (moment >= kCountMoment) continue;
+      if (moment >= kMomentCount) continue;
       double sum = memory.by_warp[0][moment];
 #pragma unroll
       for (int warp = 1; warp < kWarps; ++warp) sum += memory.by_warp[warp][moment];
@@ -128,7 +145,7 @@ PATHFOLD_INLINE void sum_part(const SweepArguments& sweep, int date, int part, P
   const u64 first = static_cast<u64>(part) * sweep.part_paths;
   const u64 end = ::min(first + sweep.part_paths, sweep.paths);
   WarpMoments sums;
-  int with_choice = 0;
+  const double later_sign = sweep.dates[::max(date - 1, 0)].is_holders ? -1 : 1;
 #pragma unroll 1
   for (u64 start = first; start < end; start += kBlockThreads) {
     const u64 path = start + threadIdx.x;
@@ -143,7 +160,7 @@ PATHFOLD_INLINE void sum_part(const SweepArguments& sweep, int date, int part, P
     }
     __syncthreads();
 
-    if (date > 0) value = settled(value, memory.later_fit, later);
+    if (date > 0) value = settled(value, memory.later_fit, later, later_sign, sums.further);
     sweep.values[path] = value;
     const double weight = focused_weight(memory.guiding_fit, inputs);
     double terms[kTerms];
@@ -153,12 +170,11 @@ PATHFOLD_INLINE void sum_part(const SweepArguments& sweep, int date, int part, P
       memory.columns[term][threadIdx.x] = terms[term];
     }
     memory.columns[kTerms][threadIdx.x] = weight * (value - inputs.of[kStopValueInput]);
-    with_choice += __syncthreads_count(terms[0] != 0);
+    sums.further[kPathsWithChoice] += terms[0] != 0 ? 1 : 0;
+    __syncwarp();
     sums.add(memory);
   }
-  double* moments = sweep.moments + part * kPartMoments;
-  sums.add_up(memory, moments);
-  if (threadIdx.x == 0) moments[kCountMoment] = with_choice;
+  sums.add_up(memory, sweep.moments + part * kPartMoments);
 }
 
 }  // namespace pathfold

@@ -73,34 +73,70 @@ struct VectorColumnLoops {
     }
   }
 
-  static HWY_INLINE void settle(double* values, const Design& design, const double* fit, const Strip* inputs) {
-    Strip gain;
-    Strip hedges;
-    sum_terms(gain, design, 0, design.shape.deciding_terms, fit, inputs);
-    sum_terms(hedges, design, design.shape.deciding_terms, design.shape.terms, fit, inputs);
-    store(values, [&](int i) HWY_ATTR {
-      const V held = hn::Sub(at(values, i * kLanes), hedges[i]);
-      return hn::IfThenElse(hn::Gt(gain[i], hn::Zero(D())), inputs[kStopValueInput][i], held);
+  // Leaves the first regressor moved.
+  static HWY_INLINE void check_boundary(double* nearness, double* misses, const RoundOnDate& round, const Strip& gain,
+                                        const Strip& held, Strip* inputs) {
+    const Design& design = round.design;
+    Strip& first = inputs[design.terms[1].input];
+    fill(first, [&](int i) HWY_ATTR { return hn::Add(first[i], hn::Set(D(), kBoundaryStep)); });
+    Strip moved;
+    sum_terms(moved, design, 0, design.shape.deciding_terms, round.later_fit, inputs);
+    store(nearness, [&](int i) HWY_ATTR {
+      const V change = hn::Sub(moved[i], gain[i]);
+      const V share = hn::Div(gain[i], change);
+      return hn::IfThenElseZero(hn::Lt(hn::Abs(gain[i]), hn::Abs(change)),
+                                hn::Sub(hn::Set(D(), 1), hn::Mul(share, share)));
     });
+    store(misses, [&](int i) HWY_ATTR {
+      const V real = hn::Mul(hn::Set(D(), round.later_sign), hn::Sub(held[i], inputs[kStopValueInput][i]));
+      return hn::Mul(hn::Mul(at(nearness, i * kLanes), inputs[kWeightInput][i]), hn::Sub(real, gain[i]));
+    });
+  }
+
+  static HWY_INLINE void settle(double* values, Strip& gain, Strip& held, const RoundOnDate& round,
+                                const Strip* inputs) {
+    const FitShape shape = round.design.shape;
+    sum_terms(gain, round.design, 0, shape.deciding_terms, round.later_fit, inputs);
+    sum_terms(held, round.design, shape.deciding_terms, shape.terms, round.later_fit, inputs);
+    fill(held, [&](int i) HWY_ATTR { return hn::Sub(at(values, i * kLanes), held[i]); });
+    store(values, [&](int i) HWY_ATTR {
+      return hn::IfThenElse(hn::Gt(gain[i], hn::Zero(D())), inputs[kStopValueInput][i], held[i]);
+    });
+  }
+
+  // In an order that no width of the vectors changes.
+  static double sum_of(const std::array<double, kPaths>& column) {
+    std::array<double, kParts> parts{};
+    for (int first = 0; first < kPaths; first += kParts) {
+      for (int i = 0; i < kParts; i += kLanes)
+        hn::StoreU(hn::Add(at(parts.data(), i), at(column.data(), first + i)), D(), &parts[i]);
+    }
+    return std::accumulate(parts.begin(), parts.end(), 0.0);
   }
 
   static HWY_INLINE void focus(Strip& weights, const Design& design, const double* fit, const Strip* inputs) {
     Strip gain;
     sum_terms(gain, design, 0, design.shape.deciding_terms, fit, inputs);
     fill(weights, [&](int i) HWY_ATTR {
-      const V distance = hn::Mul(hn::Mul(hn::Set(D(), fit[design.shape.terms]), weights[i]), gain[i]);
+      const V distance = hn::Mul(hn::Mul(hn::Set(D(), fit[design.shape.terms + kFocus]), weights[i]), gain[i]);
       return hn::Div(weights[i], hn::Add(hn::Set(D(), 1), hn::Abs(distance)));
     });
   }
 
-  static int make_columns(double* columns, int stride, const RoundOnDate& round) {
+  static void make_columns(double* columns, int stride, double* further, const RoundOnDate& round) {
     const Design& design = round.design;
+    const bool checks = round.later_sign != 0;
+    std::array<double, kPaths> nearness;
+    std::array<double, kPaths> misses;
     for (int first = 0; first < kPaths; first += kStrip) {
       Strip inputs[kMostDesignInputs];
       double* values = round.values + first;
       if (round.later_fit != nullptr) {
         read_inputs(inputs, round.later_inputs + first, design.inputs);
-        settle(values, design, round.later_fit, inputs);
+        Strip gain;
+        Strip held;
+        settle(values, gain, held, round, inputs);
+        if (checks) check_boundary(&nearness[first], &misses[first], round, gain, held, inputs);
       }
       read_inputs(inputs, round.inputs + first, design.inputs);
       Strip weights;
@@ -119,7 +155,9 @@ struct VectorColumnLoops {
     }
     std::size_t zeros = 0;
     for (int i = 0; i < kPaths; i += kLanes) zeros += hn::CountTrue(D(), hn::Eq(at(columns, i), hn::Zero(D())));
-    return kPaths - static_cast<int>(zeros);
+    further[kPathsWithChoice] = kPaths - static_cast<int>(zeros);
+    further[kNearness] = checks ? sum_of(nearness) : 0;
+    further[kMiss] = checks ? sum_of(misses) : 0;
   }
 
   using Block = std::array<const double*, kBlock>;

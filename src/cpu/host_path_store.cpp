@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <mutex>
@@ -96,6 +97,7 @@ class SetTrainer {
     Sums total((moments_in(shape) + kMoments - 1) / kMoments);
     const std::size_t outputs = total.outputs();
     const auto fit_of = [&](std::ptrdiff_t of) { return of < 0 ? nullptr : &fits[of * fit_size(shape)]; };
+    const double later_sign = date == 0 || !set.checks_boundaries ? 0 : set.dates[date - 1].is_holders ? -1 : 1;
     std::mutex total_lock;
     std::atomic<int> next_worker = 0;
     std::atomic<u64> next_round = 0;
@@ -111,8 +113,11 @@ class SetTrainer {
                                   inputs_at(date, round),
                                   fit_of(set.dates[date].guide),
                                   date > 0 ? inputs_at(date - 1, round) : nullptr,
-                                  fit_of(date - 1)};
-        add(count_moment(shape), loops_.make_columns(columns.data(), kStride, on_date));
+                                  fit_of(date - 1),
+                                  later_sign};
+        std::array<double, kFurtherMoments> further{};
+        loops_.make_columns(columns.data(), kStride, further.data(), on_date);
+        for (int i = 0; i < kFurtherMoments; ++i) add(products_in(shape) + i, further[i]);
         loops_.dot_products(products.data(), columns.data(), size, kStride);
         for (int i = 0; i < size; ++i) {
           for (int j = 0; j <= i; ++j) add(moment_of(i, j), products[i * size + j]);

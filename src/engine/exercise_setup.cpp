@@ -105,8 +105,8 @@ std::pair<ExercisePolicy, double> agree_on_scaling(const Job& job, const Recorde
 
 // More terms need more paths, as does a fit without hedges, or one on the few paths that come into the money.
 // So do Greeks: they feel an error of the boundary in the first order, and a price only in the second.
-u64 default_training_paths(const ExerciseBasis& basis, bool is_hedged, double share_with_choice, double numbers_per_path,
-                           bool has_greeks) {
+u64 default_training_paths(const ExerciseBasis& basis, bool is_hedged, double share_with_choice,
+                           double numbers_per_path, bool has_greeks) {
   const double per_deciding_term = has_greeks ? 32768 : basis.regressors() == 1 ? 3072 : 4096;
   const double most_numbers = kDefaultStoredNumbers * (has_greeks ? 2 : 1);
   const double wanted = per_deciding_term * basis.design().shape.deciding_terms * (is_hedged ? 1 : 8) /
@@ -157,10 +157,9 @@ TrainingSetup set_up_training(const Job& job, Communicator& ranks) {
   refuse_if_too_much_to_store(job.trades[0], pilot);
 
   auto [policy, share_with_choice] = agree_on_scaling(job, pilot, ranks);
-  const u64 wanted = rights.training_paths > 0
-                         ? rights.training_paths
-                         : default_training_paths(basis, pilot.moves > 0, share_with_choice,
-                                                  numbers_per_path_of(pilot), has_greeks);
+  const u64 wanted = rights.training_paths > 0 ? rights.training_paths
+                                               : default_training_paths(basis, pilot.moves > 0, share_with_choice,
+                                                                        numbers_per_path_of(pilot), has_greeks);
   RecordedPaths paths = trace_training(job, grid, pilot, policy);
   TrainingSet set{.kernel = std::move(paths.kernel),
                   .precision = job.simulation.precision,
@@ -168,7 +167,10 @@ TrainingSetup set_up_training(const Job& job, Communicator& ranks) {
                   .paths = chunks_in(wanted, kRoundPaths) * kRoundPaths,
                   .value = paths.value,
                   .design = basis.design(),
-                  .dates = dates_of(paths.runs, rights.parties)};
+                  .dates = dates_of(paths.runs, rights.parties),
+                  .checks_boundaries = has_greeks};
+  // A boundary is checked while the date before it is summed, so the first needs one more.
+  if (set.checks_boundaries) set.dates.push_back(StoredDate(set.dates.back()));
   return {std::move(policy), std::move(paths.runs), std::move(set)};
 }
 

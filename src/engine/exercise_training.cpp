@@ -28,11 +28,16 @@ Job job_of_coarser(Job job) {
 }
 
 // Empty if a coefficient is not finite.
-ExercisePolicy fitted_policy(TrainingSetup setup, FitShape shape, const Fits& fits) {
+ExercisePolicy fitted_policy(TrainingSetup setup, const TrainingSet& set, const Fits& fits) {
   if (!std::ranges::all_of(fits, [](double number) { return std::isfinite(number); })) return {};
+  const FitShape shape = set.design.shape;
   auto fit = fits.begin();
-  for (auto run = setup.runs.rbegin(); run != setup.runs.rend(); ++run, fit += fit_size(shape))
-    setup.policy[run->right][run->index].coefficients.assign(fit, fit + shape.deciding_terms);
+  for (auto run = setup.runs.rbegin(); run != setup.runs.rend(); ++run) {
+    std::vector<double>& coefficients = setup.policy[run->right][run->index].coefficients;
+    coefficients.assign(fit, fit + shape.deciding_terms);
+    fit += fit_size(shape);
+    if (set.checks_boundaries) coefficients[0] += fit[shape.terms + kLaterShift];
+  }
   return std::move(setup.policy);
 }
 
@@ -136,8 +141,7 @@ class PolicyTrainer {
     std::vector<ExercisePolicy> policies;
     for (std::size_t next = 0; TrainingSetup & setup : setups) {
       const std::size_t set = setup.runs.empty() ? sets.size() : next++;
-      policies.push_back(set == sets.size() ? setup.policy
-                                            : fitted_policy(std::move(setup), sets[set].design.shape, fits[set]));
+      policies.push_back(set == sets.size() ? setup.policy : fitted_policy(std::move(setup), sets[set], fits[set]));
     }
     return policies;
   }

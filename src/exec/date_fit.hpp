@@ -27,8 +27,17 @@ struct DesignTerm {
   int input = 0;
 };
 
+// A rule's boundary is checked on the paths whose gain is smaller than its change over this step of the first
+// regressor. Such a path's nearness is 1 - (gain / change)^2. Its miss is what it really gains by stopping, less the
+// rule's gain, times its nearness and its weight.
+constexpr double kBoundaryStep = 0.03;
+
 // A path's row has the terms and then the target. The moments are the lower triangle of row times row, summed over the
-// paths, and then the number of paths with a choice. A fit has a coefficient for each term, and then its focus.
+// paths, and then these sums. The last two are of the date after.
+enum FurtherMoment : int { kPathsWithChoice, kNearness, kMiss, kFurtherMoments };
+// A fit has a coefficient for each term, and then these. The shift belongs to the constant of the date after.
+enum FurtherFit : int { kFocus, kLaterShift, kFurtherFits };
+
 struct FitShape {
   int terms = 0;
   int deciding_terms =
@@ -37,9 +46,9 @@ struct FitShape {
 };
 
 PATHFOLD_PORTABLE constexpr int moment_of(int row, int column) { return row * (row + 1) / 2 + column; }
-PATHFOLD_PORTABLE constexpr int count_moment(FitShape shape) { return moment_of(shape.terms + 1, 0); }
-PATHFOLD_PORTABLE constexpr int moments_in(FitShape shape) { return count_moment(shape) + 1; }
-PATHFOLD_PORTABLE constexpr int fit_size(FitShape shape) { return shape.terms + 1; }
+PATHFOLD_PORTABLE constexpr int products_in(FitShape shape) { return moment_of(shape.terms + 1, 0); }
+PATHFOLD_PORTABLE constexpr int moments_in(FitShape shape) { return products_in(shape) + kFurtherMoments; }
+PATHFOLD_PORTABLE constexpr int fit_size(FitShape shape) { return shape.terms + kFurtherFits; }
 
 // A lower triangle is cut into squares, which are numbered as its entries are.
 PATHFOLD_PORTABLE constexpr int squares_in(FitShape shape, int side) {
@@ -77,6 +86,7 @@ class DateFitter {
  public:
   PATHFOLD_PORTABLE DateFitter(FitShape shape, const double* moments, int thread, FitExchange& exchange)
       : shape_(shape),
+        further_(moments + products_in(shape)),
         is_first_(thread == 0),
         count_(squares_in(shape, kFitSide) - thread * kHeld),
         exchange_(exchange) {
@@ -85,7 +95,7 @@ class DateFitter {
       const int larger = row > column ? row : column;
       entry = larger <= shape.terms ? moments[moment_of(larger, row + column - larger)] : 0;
     });
-    const double with_choice = moments[count_moment(shape)];
+    const double with_choice = further_[kPathsWithChoice];
     const double supported = with_choice < kFewestPathsWithChoice ? 0 : with_choice / kPathsPerTerm;
     for (int k = 0; has_square(k); ++k) {
       for (int i = 0; i < kFitSide; ++i) {
@@ -112,7 +122,10 @@ class DateFitter {
                                                                : 0 + entry;
     });
     Team::barrier();
-    if (is_first_) fit[shape_.terms] = focus_of(fit);
+    if (is_first_) {
+      fit[shape_.terms + kFocus] = focus_of(fit);
+      fit[shape_.terms + kLaterShift] = further_[kMiss] * Team::inverse(further_[kNearness] + kNearnessForHalfShift);
+    }
     Team::barrier();
   }
 
@@ -123,6 +136,8 @@ class DateFitter {
   // Exercise on thin evidence loses more than waiting does.
   static constexpr double kPathsPerTerm = 32;
   static constexpr double kFewestPathsWithChoice = 64;
+  // The mean miss of fewer paths is mostly noise.
+  static constexpr double kNearnessForHalfShift = 256;
 
   struct Square {
     SquarePlace place;
@@ -182,6 +197,7 @@ class DateFitter {
   }
 
   FitShape shape_;
+  const double* further_;
   bool is_first_;
   int count_;  // of the squares from this thread's first on
   FitExchange& exchange_;

@@ -31,7 +31,8 @@ struct TrainingSet {
   u64 paths = 0;  // in whole rounds
   int value = 0;  // the output that a path's value starts as
   Design design;
-  std::vector<StoredDate> dates;  // the last first
+  std::vector<StoredDate> dates;   // the last first
+  bool checks_boundaries = false;  // or else the shifts of the fits mean nothing
 
   u64 recorded_numbers() const { return paths * kernel.outputs; }
   u64 recorded_bytes() const { return recorded_numbers() * sizeof(Recorded); }

@@ -109,8 +109,9 @@ TEST(Compiler, BuildsTheTreeKernel) {
 }
 
 TEST(Compiler, BuildsTheSweepForTheSmallestAndLargestBasis) {
-  for (const ExerciseBasis& basis :
-       {ExerciseBasis(1, 0), ExerciseBasis(ExerciseBasis::kMostRegressors, ExerciseBasis::kMostMoves)}) {
+  EXPECT_FALSE(compile_cuda(sweep_source(ExerciseBasis(1, 1).design()), {75}, KernelCache()).cubin.empty());
+  for (const ExerciseBasis& basis : {ExerciseBasis(1, 0), ExerciseBasis(2, ExerciseBasis::kMostMoves, true),
+                                     ExerciseBasis(ExerciseBasis::kMostRegressors, ExerciseBasis::kMostMoves)}) {
     EXPECT_THAT(compile_cuda(sweep_source(basis.design()), {90}, KernelCache()).log,
                 HasSubstr(" 0 bytes spill stores"));
   }

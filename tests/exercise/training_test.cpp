@@ -32,6 +32,7 @@ std::vector<double> fit_of(const Columns& columns, FitShape shape, double with_c
     for (int column = 0; column <= row; ++column) moments.push_back(dot(columns[row], columns[column]));
   }
   moments.push_back(with_choice);
+  moments.resize(moments_in(shape));
   std::vector<double> fit(fit_size(shape));
   fit_alone(shape, moments.data(), is_holders, fit.data());
   return fit;
@@ -97,14 +98,14 @@ class RuleTraining : public Exercise {
                               toml, names, keys));
   }
 
-  // Small and large regressions, a second rule, no rule at all, and paths that a GPU cuts into uneven parts.
+  // Small and large regressions, no rule at all, a second rule, and checked boundaries on uneven parts of the paths.
   const std::vector<Job> jobs_{
       job_of(Option().job("exercise = 7\ntraining_paths = 2048")),
       best_of(5, "option = 'call'\nexercise = 4\ntraining_paths = 8192"),
       job_of(Option().script("schedules.past = [-0.5]", "on past { exercise 1 }\non maturity { pay 1 }"),
              {"asset.A.history={times = [-0.5], values = [30]}"}),
       best_of(2, "option = 'put'\nexercise = 'american'\ntraining_paths = 1024"),
-      job_of(Option().job("exercise = 3\ntraining_paths = 262656"))};
+      job_of(Option().job("exercise = 3\ntraining_paths = 262656"), {"simulation.greeks=['delta']"})};
 };
 
 TEST_P(RuleTraining, RulesHaveTheSameBitsTogetherAsAlone) {
