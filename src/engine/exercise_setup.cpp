@@ -13,6 +13,10 @@ namespace pathfold {
 namespace {
 
 constexpr u64 kScalingPaths = 512;
+// If fewer of them have a choice on any date, a larger pilot shows where the choices lie.
+constexpr double kShareForSmallPilot = 0.125;
+constexpr u64 kMostScalingPaths = 4096;
+constexpr u64 kMostScalingNumbers = 1 << 22;
 // Training paths times the numbers kept of each, on all ranks together.
 constexpr double kDefaultStoredNumbers = 1 << 26;
 constexpr double kMostStoredNumbers = 1 << 29;
@@ -22,12 +26,12 @@ constexpr u64 kFewestDefaultPaths = 4096;
 class PilotDate {
  public:
   PilotDate(const std::vector<double>& sample, const RecordedPaths& pilot, const DecisionRun& run, bool is_holder_alone)
-      : sample_(sample), run_(run) {
-    const auto flows = std::span(sample).subspan(pilot.value * kScalingPaths, kScalingPaths);
+      : sample_(sample), paths_(sample.size() / pilot.kernel.outputs), run_(run) {
+    const auto flows = std::span(sample).subspan(pilot.value * paths_, paths_);
     rule_.needs_positive_amount =
         is_holder_alone && std::ranges::equal(flows, column(kPilotFlowsSoFar), std::greater_equal());
     std::vector<u64> all;
-    for (u64 path = 0; path < kScalingPaths; ++path) {
+    for (u64 path = 0; path < paths_; ++path) {
       all.push_back(path);
       const bool is_worth_taking = !rule_.needs_positive_amount || column(kPilotAmount)[path] > 0;
       if (column(kPilotIsOpen)[path] != 0 && is_worth_taking) choosing_.push_back(path);
@@ -38,11 +42,12 @@ class PilotDate {
   }
 
   const ExerciseRule& rule() const { return rule_; }
-  double share_with_choice() const { return static_cast<double>(choosing_.size()) / kScalingPaths; }
+  bool shows_spread() const { return choosing_.size() >= 16; }
+  double share_with_choice() const { return static_cast<double>(choosing_.size()) / static_cast<double>(paths_); }
 
  private:
   std::span<const double> column(u32 output) const {
-    return std::span(sample_).subspan(run_.outputs[output] * kScalingPaths, kScalingPaths);
+    return std::span(sample_).subspan(run_.outputs[output] * paths_, paths_);
   }
 
   template <class Of>
@@ -54,7 +59,6 @@ class PilotDate {
 
   // By the mean absolute deviation, which a heavy tail moves less than it does the variance.
   void add_scaling(std::span<const double> values, const std::vector<u64>& all) {
-    constexpr std::size_t kFewestForSpread = 16;
     constexpr double kDeviationsPerUnit = 3;
     constexpr double kRoundingShare = 1e-6;
     const auto mean_of = [&](const std::vector<u64>& paths) {
@@ -64,43 +68,62 @@ class PilotDate {
       return mean_over(paths, [&, mean = mean_of(paths)](u64 path) { return std::abs(values[path] - mean); });
     };
     const double centre = mean_of(choosing_.empty() ? all : choosing_);
-    const double deviation = deviation_of(choosing_.size() < kFewestForSpread ? all : choosing_);
+    const double deviation = deviation_of(shows_spread() ? choosing_ : all);
     rule_.centres.push_back(centre);
     const bool varies = deviation > kRoundingShare * std::abs(centre) && deviation > 1e-30;
     rule_.scales.push_back(varies ? 1 / (kDeviationsPerUnit * deviation) : 0);
   }
 
   const std::vector<double>& sample_;
+  u64 paths_;
   const DecisionRun& run_;
   ExerciseRule rule_;
   std::vector<u64> choosing_;
 };
 
-// A policy with centres and scales but no coefficients, and the largest share of paths with a choice on any date.
-// The root's pilot decides for all, since the ranks' processors may round differently.
-std::pair<ExercisePolicy, double> agree_on_scaling(const Job& job, const RecordedPaths& pilot, Communicator& ranks) {
+// Its rules have centres and scales, but no coefficients.
+struct Scaling {
+  ExercisePolicy policy;
+  double share_with_choice = 0;  // the largest of any date
+};
+
+Scaling scaling_from(const Job& job, const RecordedPaths& pilot, u64 paths) {
   const std::vector<Party>& parties = job.trades[0].contract.exercise.parties;
-  std::string bytes;
-  if (ranks.is_root()) {
-    const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
-    const std::vector<double> sample = cpu->load(pilot.kernel, job.simulation.precision)
-                                           ->sample({job.simulation.seed, Purpose::pilot}, {0, kScalingPaths});
-    for (const DecisionRun& run : pilot.runs) {
-      const PilotDate date(sample, pilot, run, std::ranges::count(parties, Party::issuer) == 0);
-      const ExerciseRule& rule = date.rule();
-      bytes += pack(rule.needs_positive_amount, rule.centres, rule.scales, date.share_with_choice());
-    }
-  }
-  ByteReader reader(ranks.broadcast(std::move(bytes)));
-  ExercisePolicy policy(parties.size());
-  double share = 0;
+  const std::unique_ptr<Backend> cpu = make_cpu_backend(1);
+  const std::vector<double> sample =
+      cpu->load(pilot.kernel, job.simulation.precision)->sample({job.simulation.seed, Purpose::pilot}, {0, paths});
+  Scaling scaling{ExercisePolicy(parties.size())};
+  std::vector<std::vector<int>> with_spread(parties.size());  // by right
   for (const DecisionRun& run : pilot.runs) {
-    policy[run.right].resize(run.index + 1);
-    ExerciseRule& rule = policy[run.right].back();
-    reader.read(rule.needs_positive_amount, rule.centres, rule.scales);
-    share = std::max(share, reader.next<double>());
+    const PilotDate date(sample, pilot, run, std::ranges::count(parties, Party::issuer) == 0);
+    scaling.policy[run.right].resize(run.index + 1);
+    scaling.policy[run.right].back() = date.rule();
+    scaling.share_with_choice = std::max(scaling.share_with_choice, date.share_with_choice());
+    if (date.shows_spread() && run.step >= 0) with_spread[run.right].push_back(run.index);
   }
-  return {std::move(policy), share};
+  // A date's weights come from the next date's rule, so the scaling must not jump where the choices become few.
+  for (const DecisionRun& run : pilot.runs) {
+    const std::vector<int>& known = with_spread[run.right];
+    if (known.empty() || run.step < 0) continue;
+    const int lender = *std::min(std::ranges::lower_bound(known, run.index), known.end() - 1);
+    std::vector<ExerciseRule>& rules = scaling.policy[run.right];
+    rules[run.index].centres = rules[lender].centres;
+    rules[run.index].scales = rules[lender].scales;
+  }
+  return scaling;
+}
+
+// The root's pilot decides for all, since the ranks' processors may round differently.
+Scaling agree_on_scaling(const Job& job, const RecordedPaths& pilot, Communicator& ranks) {
+  Scaling scaling;
+  if (ranks.is_root()) {
+    scaling = scaling_from(job, pilot, kScalingPaths);
+    const u64 most_paths = std::min(kMostScalingPaths, kMostScalingNumbers / pilot.kernel.outputs);
+    if (scaling.share_with_choice < kShareForSmallPilot && most_paths > kScalingPaths)
+      scaling = scaling_from(job, pilot, most_paths);
+  }
+  ByteReader reader(ranks.broadcast(packed(scaling.policy) + pack(scaling.share_with_choice)));
+  return {next_policy(reader), reader.next<double>()};
 }
 
 // More terms need more paths, as does a fit without hedges, or one on the few paths that come into the money.
@@ -140,6 +163,26 @@ std::vector<StoredDate> dates_of(const std::vector<DecisionRun>& runs, const std
 }
 
 }  // namespace
+
+std::string packed(const ExercisePolicy& policy) {
+  std::string bytes = pack(policy.size());
+  for (const std::vector<ExerciseRule>& rules : policy) {
+    bytes += pack(rules.size());
+    for (const ExerciseRule& rule : rules)
+      bytes += pack(rule.needs_positive_amount, rule.centres, rule.scales, rule.coefficients);
+  }
+  return bytes;
+}
+
+ExercisePolicy next_policy(ByteReader& reader) {
+  ExercisePolicy policy(reader.next<std::size_t>());
+  for (std::vector<ExerciseRule>& rules : policy) {
+    rules.resize(reader.next<std::size_t>());
+    for (ExerciseRule& rule : rules)
+      reader.read(rule.needs_positive_amount, rule.centres, rule.scales, rule.coefficients);
+  }
+  return policy;
+}
 
 void check_training(const Job& job) {
   const RecordedPaths pilot = trace_pilot(job, make_time_grid(job));

@@ -41,26 +41,6 @@ ExercisePolicy fitted_policy(TrainingSetup setup, const TrainingSet& set, const 
   return std::move(setup.policy);
 }
 
-std::string packed(const ExercisePolicy& policy) {
-  std::string bytes = pack(policy.size());
-  for (const std::vector<ExerciseRule>& rules : policy) {
-    bytes += pack(rules.size());
-    for (const ExerciseRule& rule : rules)
-      bytes += pack(rule.needs_positive_amount, rule.centres, rule.scales, rule.coefficients);
-  }
-  return bytes;
-}
-
-ExercisePolicy next_policy(ByteReader& reader) {
-  ExercisePolicy policy(reader.next<std::size_t>());
-  for (std::vector<ExerciseRule>& rules : policy) {
-    rules.resize(reader.next<std::size_t>());
-    for (ExerciseRule& rule : rules)
-      reader.read(rule.needs_positive_amount, rule.centres, rule.scales, rule.coefficients);
-  }
-  return policy;
-}
-
 class PolicyTrainer {
  public:
   PolicyTrainer(const JobAt& job_at, Backend& backend, Communicator& ranks)

@@ -127,6 +127,20 @@ TEST_P(RuleTraining, RulesEqualThoseOfOneCpuThread) {
   }
 }
 
+// Only on its later dates do enough of the pilot's paths have a choice to show their spread.
+TEST_P(RuleTraining, APutFarFromTheMoneyIsNeverExercisedForLittle) {
+  for (const std::string seed : {"2", "4"}) {
+    const Option option{.spot = 100, .strike = 70, .rate = 0.05};
+    const Job job = job_of(option.job("exercise = 'american'"), {"simulation.seed=" + seed});
+    const std::vector<ExerciseRule> rules = trained({&job, 1}, this_backend()).at(0).back();
+    for (const ExerciseRule& rule : std::span(rules).first(rules.size() - 20)) {
+      const double z = (69.5 - rule.centres.at(0)) * rule.scales.at(0);
+      const auto horner = [u = z / std::hypot(1, z)](double sum, double coefficient) { return sum * u + coefficient; };
+      EXPECT_LE(std::accumulate(rule.coefficients.rbegin(), rule.coefficients.rend(), 0.0, horner), 0);
+    }
+  }
+}
+
 PATHFOLD_ON_EACH_BACKEND(RuleTraining);
 
 }  // namespace
