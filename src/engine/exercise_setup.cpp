@@ -17,7 +17,7 @@ constexpr u64 kScalingPaths = 512;
 constexpr double kShareForSmallPilot = 0.125;
 constexpr u64 kMostScalingPaths = 4096;
 constexpr u64 kMostScalingNumbers = 1 << 22;
-// Training paths times the numbers kept of each, on all ranks together.
+// Training paths times the numbers kept of each.
 constexpr double kDefaultStoredNumbers = 1 << 26;
 constexpr double kMostStoredNumbers = 1 << 29;
 constexpr u64 kFewestDefaultPaths = 4096;
@@ -204,6 +204,9 @@ TrainingSetup set_up_training(const Job& job, Communicator& ranks) {
                                                : default_training_paths(basis, pilot.moves > 0, share_with_choice,
                                                                         numbers_per_path_of(pilot), has_greeks);
   RecordedPaths paths = trace_training(job, grid, pilot, policy);
+  // A polynomial follows the gain of one regressor on dates that are far apart, and a check would only add noise.
+  constexpr std::size_t kMostSmoothDates = 16;
+  const bool is_smooth = pilot.regressors == 1 && pilot.runs.size() <= kMostSmoothDates;
   TrainingSet set{.kernel = std::move(paths.kernel),
                   .precision = job.simulation.precision,
                   .stream = {job.simulation.seed, Purpose::training},
@@ -211,7 +214,7 @@ TrainingSetup set_up_training(const Job& job, Communicator& ranks) {
                   .value = paths.value,
                   .design = basis.design(),
                   .dates = dates_of(paths.runs, rights.parties),
-                  .checks_boundaries = has_greeks};
+                  .checks_boundaries = has_greeks && !is_smooth};
   // A boundary is checked while the date before it is summed, so the first needs one more.
   if (set.checks_boundaries) set.dates.push_back(StoredDate(set.dates.back()));
   return {std::move(policy), std::move(paths.runs), std::move(set)};

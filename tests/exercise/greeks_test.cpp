@@ -41,7 +41,7 @@ TEST_P(ExerciseGreeks, DeltasEqualBumpsWhereNoPolynomialFitsTheGain) {
 
 TEST_P(ExerciseGreeks, AnIssuersDeltaMirrorsAHolders) {
   const auto delta_of = [](const std::string& statement) {
-    const std::string job = Option().script("schedules = {dates = 6}\ntraining_paths = 32768", statement);
+    const std::string job = Option().script("schedules = {dates = 20}\ntraining_paths = 32768", statement);
     return sum_of_greeks(priced(job, {kDeltas[0]}));
   };
   EXPECT_NEAR(delta_of("on dates { if spot < 40 { exercise spot - 40 by issuer } }"),

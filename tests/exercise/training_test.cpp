@@ -105,7 +105,7 @@ class RuleTraining : public Exercise {
       job_of(Option().script("schedules.past = [-0.5]", "on past { exercise 1 }\non maturity { pay 1 }"),
              {"asset.A.history={times = [-0.5], values = [30]}"}),
       best_of(2, "option = 'put'\nexercise = 'american'\ntraining_paths = 1024"),
-      job_of(Option().job("exercise = 3\ntraining_paths = 262656"), {"simulation.greeks=['delta']"})};
+      job_of(Option().job("exercise = 18\ntraining_paths = 131584"), {"simulation.greeks=['delta']"})};
 };
 
 TEST_P(RuleTraining, RulesHaveTheSameBitsTogetherAsAlone) {

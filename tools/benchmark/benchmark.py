@@ -215,7 +215,7 @@ def lattices(bench: Bench) -> None:
 
 
 def early_exercise(bench: Bench) -> None:
-    print_table("A Bermudan put, 1,048,576 paths and 50 dates", exercise.HEADER)
+    print_table("Early exercise", exercise.HEADER)
     for row in exercise.rows(bench.program, bench.has_gpu(), bench.runs):
         print_row(*row)
 
