@@ -11,7 +11,7 @@
 namespace pathfold {
 namespace {
 
-constexpr double kShareOfRun = 0.055;
+constexpr double kShareOfRun = 0.035;
 // Coarser grids show a larger bias for less work, and three rungs show how fast it falls.
 constexpr int kRungs = 3;
 constexpr double kFewestRungPaths = 1024;
