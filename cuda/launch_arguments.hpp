@@ -55,6 +55,7 @@ struct LaunchArguments {
   u32 first_factor_word;
   int rounds;  // of a chunk
   int steps;
+  int outputs;
   const Real* constants;
   const Real* table;
   const MathTables* math;

@@ -28,7 +28,8 @@ LaunchArguments<Real> launch_arguments(const Kernel& kernel, Stream stream, Path
   LaunchArguments<Real> arguments{.first_path = range.first,
                                   .end_path = range.end,
                                   .first_factor_word = factor_word(stream.purpose, 0),
-                                  .steps = kernel.steps};
+                                  .steps = kernel.steps,
+                                  .outputs = kernel.outputs};
   for (int round = 0; round < kPhiloxRounds; ++round) arguments.keys[round] = round_key(stream.seed, round);
   std::copy_n(kernel.constants.begin(), std::min<std::size_t>(kernel.constants.size(), kInlineConstants),
               arguments.inline_constants);

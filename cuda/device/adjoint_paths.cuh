@@ -8,7 +8,7 @@
 
 namespace pathfold {
 
-using TapePiece = Piece<kLanes == 1 ? 1 : kWidestPiece>;
+using TapePiece = Piece < kLanes<kWidestPiece ? kLanes : kWidestPiece>;
 
 class AdjointSink : public SumSink<0> {
  public:

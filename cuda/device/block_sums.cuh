@@ -18,7 +18,7 @@ struct PowerSums {
   Real of[kMoments] = {};
 
   PATHFOLD_INLINE void add(const Lanes& x) {
-    if constexpr (kLanes == 1) of[0] += x.on[0];
+    if constexpr (kLanes < 4) of[0] += kLanes == 1 ? x.on[0] : x.on[0] + x.on[kLanes - 1];
 #pragma unroll
     for (int i = 0; i + 3 < kLanes; i += 4) of[0] += (x.on[i] + x.on[i + 1]) + (x.on[i + 2] + x.on[i + 3]);
 #pragma unroll
@@ -31,12 +31,12 @@ struct PowerSums {
   }
 };
 
-// One output's sums over a chunk, in shared memory. A barrier belongs between the two steps.
+// One output's sums over a chunk, in shared memory. A barrier belongs before `add_to`.
 struct WarpSums {
   Real by_warp[kWarps][kMoments];
 
-  // Every thread of the block must call it.
-  PATHFOLD_INLINE void gather(const PowerSums& mine) {
+  // Every thread of the block must call it. It may add to what its warp has gathered before.
+  PATHFOLD_INLINE void gather(const PowerSums& mine, bool adds = false) {
     constexpr u32 kWholeWarp = 0xffffffff;
     // Two exchanges leave thread t with only power t % 4, so a warp needs 6 shuffles instead of 20.
     const auto exchange = [](Real lower, Real upper, int bit) {
@@ -46,8 +46,11 @@ struct WarpSums {
     const Real of_first_two = exchange(mine.of[0], mine.of[1], 1);
     const Real of_last_two = exchange(mine.of[2], mine.of[3], 1);
     Real sum = exchange(of_first_two, of_last_two, 2);
+#pragma unroll
     for (int bit = kMoments; bit < kWarpThreads; bit *= 2) sum += __shfl_xor_sync(kWholeWarp, sum, bit);
-    if (threadIdx.x % kWarpThreads < kMoments) by_warp[threadIdx.x / kWarpThreads][threadIdx.x % kWarpThreads] = sum;
+    if (threadIdx.x % kWarpThreads >= kMoments) return;
+    Real& kept = by_warp[threadIdx.x / kWarpThreads][threadIdx.x % kWarpThreads];
+    kept = adds ? kept + sum : sum;
   }
 
   PATHFOLD_INLINE void add_to(i64* output_words, int moment) const {
@@ -66,14 +69,19 @@ __device__ __noinline__ void add_block_sums(PowerSums mine, i64* output_words) {
   __syncthreads();
 }
 
-// A few outputs stay in registers over the rounds of a chunk; more than that are summed round by round.
-template <int held>
+// A few outputs stay in registers over the rounds of a chunk. Of more than that, the first `shared` stay in shared
+// memory, and the rest are summed round by round, at two barriers each.
+template <int held, int shared = 0>
 class SumSink {
  public:
   PATHFOLD_INLINE SumSink(const Arguments& arguments, int first_output)
       : arguments_(arguments), first_output_(first_output) {
 #pragma unroll
     for (int output = 0; output < held; ++output) centring_[output] = arguments.centring[first_output + output];
+    if constexpr (shared > 0) {
+      for (int i = static_cast<int>(threadIdx.x); i < shared_count(); i += kPathThreads) shared_sums()[i] = {};
+      __syncthreads();
+    }
   }
 
   PATHFOLD_INLINE void begin_round(int paths_left) { paths_left_ = paths_left; }
@@ -93,7 +101,7 @@ class SumSink {
     } else {
       PowerSums sums;
       sums.add(centred);
-      add_block_sums(sums, words_of(output));
+      output < shared ? shared_sums()[output].gather(sums, true) : add_block_sums(sums, words_of(output));
     }
   }
 
@@ -102,9 +110,20 @@ class SumSink {
   PATHFOLD_INLINE void end_chunk() {
 #pragma unroll
     for (int output = 0; output < held; ++output) add_block_sums(sums_[output], words_of(output));
+    if constexpr (shared > 0) {
+      __syncthreads();
+      for (int i = static_cast<int>(threadIdx.x); i < shared_count() * kMoments; i += kPathThreads)
+        shared_sums()[i / kMoments].add_to(words_of(i / kMoments), i % kMoments);
+    }
   }
 
  private:
+  static PATHFOLD_INLINE WarpSums* shared_sums() {
+    __shared__ WarpSums sums[shared > 0 ? shared : 1];
+    return sums;
+  }
+  PATHFOLD_INLINE int shared_count() const { return ::min(shared, arguments_.outputs); }
+
   PATHFOLD_INLINE i64* words_of(int output) const {
     return arguments_.sums + static_cast<i64>(first_output_ + output) * kOutputWords;
   }

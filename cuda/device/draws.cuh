@@ -42,11 +42,11 @@ class Draws {
     // A thread with fewer than eight paths shares the call with its neighbours.
     const bool is_second = kLanes < kNormalsPerCall && (threadIdx.x & kPathsPerCall / kLanes) != 0;
     const u32 of_pairs[] = {is_second ? word.z : word.x, is_second ? word.w : word.y, word.z, word.w};
-    if constexpr (kLanes == 1) {
-      const u32 mine = (threadIdx.x & 2) != 0 ? of_pairs[1] : of_pairs[0];
+    if constexpr (kLanes < kPathsPerCall) {
+      const u32 mine = is_in_second_pair() ? of_pairs[1] : of_pairs[0];
       Real pair[2];
       box_muller(mine, mine * kAngleMultiplier, slope, offset, pair);
-      return (threadIdx.x & 1) != 0 ? pair[1] : pair[0];
+      return my_part_of(pair[0], pair[1]);
     } else {
       Lanes z;
 #pragma unroll
@@ -84,13 +84,18 @@ class Draws {
         : low(static_cast<u32>(of_block) + within), high(static_cast<u32>(of_block >> 32)) {}
   };
 
+  // For a thread with one or two of a call's four paths.
+  static PATHFOLD_INLINE bool is_in_second_pair() { return (threadIdx.x * kLanes & 2) != 0; }
+  static PATHFOLD_INLINE Lanes my_part_of(Real first, Real second) {
+    return by_lane([&](int i) { return ((threadIdx.x * kLanes + i) & 1) != 0 ? second : first; });
+  }
+
   template <class Fill>
   PATHFOLD_INLINE Lanes by_fours(Fill fill) const {
-    if constexpr (kLanes == 1) {
+    if constexpr (kLanes < kPathsPerCall) {
       Real four[kPathsPerCall];
       fill(of_fours_, four);
-      const bool is_odd = (threadIdx.x & 1) != 0;
-      return (threadIdx.x & 2) != 0 ? (is_odd ? four[3] : four[2]) : (is_odd ? four[1] : four[0]);
+      return my_part_of(is_in_second_pair() ? four[2] : four[0], is_in_second_pair() ? four[3] : four[1]);
     } else {
       Lanes lanes;
       Call call = of_fours_;

@@ -64,6 +64,19 @@ PATHFOLD_INLINE float max(float a, float b) {
 #endif
 }
 
+// The whole part of x, held from 0 to `last`. NaN gives 0. The conversions saturate, so no test goes before them.
+PATHFOLD_INLINE unsigned index_up_to(int last, float x) {
+  return ::min(__float2uint_rz(x), static_cast<unsigned>(last));
+}
+PATHFOLD_INLINE unsigned index_up_to(int last, double x) { return ::max(::min(__double2int_rz(x), last), 0); }
+
+// Hides how the address was made, or the compiler would add its parts again for each index.
+template <class T>
+PATHFOLD_INLINE const T* whole_address(const T* address) {
+  asm("" : "+l"(address));
+  return address;
+}
+
 // A number that does not change while the kernel runs. Unlike __ldg, the compiler may move this out of a loop.
 #define PATHFOLD_INVARIANT(Type, suffix, constraint)                                 \
   PATHFOLD_INLINE Type invariant(const Type* address) {                              \

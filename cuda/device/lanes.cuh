@@ -1,4 +1,4 @@
-// A value on the one, four or eight paths of a thread. They share each table read, branch and Philox call.
+// A value on the one, two, four or eight paths of a thread. They share each table read, branch and Philox call.
 #pragma once
 
 #include "cuda/device/hardware.cuh"
@@ -38,7 +38,7 @@ PATHFOLD_INLINE int paths_in_chunk(const Arguments& arguments, u64 first) {
 
 // The lanes are spelled out. A loop over them in each operation makes a long kernel five times as slow to compile.
 template <int... lanes>
-struct alignas(kLanes == 1 ? sizeof(Real) : 16) LanesOf {
+struct alignas(kLanes < 4 ? kLanes * sizeof(Real) : 16) LanesOf {
   Real on[kLanes];
 
   LanesOf() = default;
@@ -54,6 +54,8 @@ struct alignas(kLanes == 1 ? sizeof(Real) : 16) LanesOf {
 
 #if PATHFOLD_LANES == 1
 using Lanes = LanesOf<0>;
+#elif PATHFOLD_LANES == 2
+using Lanes = LanesOf<0, 1>;
 #elif PATHFOLD_LANES == 4
 using Lanes = LanesOf<0, 1, 2, 3>;
 #else

@@ -48,8 +48,8 @@ PATHFOLD_INLINE const Real* row_of(const Arguments& arguments, int step, int row
 }
 
 PATHFOLD_INLINE Lanes lookup(const Real* table, int size, const Lanes& index) {
-  return by_lane(
-      [&](int i) { return load(table + static_cast<int>(fmin(fmax(index.on[i], Real{0}), Real(size - 1)))); });
+  const Real* first = hardware::whole_address(table);
+  return by_lane([&](int i) { return load(first + hardware::index_up_to(size - 1, index.on[i])); });
 }
 
 template <int size, class Element>

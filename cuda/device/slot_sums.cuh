@@ -42,7 +42,7 @@ class SlotSums {
   }
 
  private:
-  static constexpr int kRowLength = kLanes == 1 ? kBlockThreads : kPathThreads;
+  static constexpr int kRowLength = kLanes < kPathsPerCall ? kBlockThreads : kPathThreads;
   static constexpr int kThreadsPerSum = kPathThreads / kRowLength;
   static constexpr int kRows = PATHFOLD_SINGLE && kRowLength == kBlockThreads ? 32 : 16;
   static constexpr int kThreadsPerRow = kRowLength / kRows;

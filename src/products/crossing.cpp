@@ -12,7 +12,7 @@ constexpr double kLargestRatioForImages = 1.0 / 3;
 constexpr double kNegligibleExponent = -25;
 
 // Each image of the bridge weighs exp(this times a product of two distances). The floor keeps it finite.
-Value image_scale(Value variance) { return -2 / max(variance, 1e-30); }
+Value image_scale(Value variance) { return -2 * reciprocal(max(variance, 1e-30)); }
 
 // The images beyond the first reflection in each barrier.
 Value further_images(Value from, Value to, Value width, Value scale) {

@@ -79,7 +79,7 @@ TEST(GeneratedCode, EachOperationKeepsItsErrorBound) {
 }
 
 TEST(GeneratedCode, DrawsAreTheDocumentedFunctionOfTheirCounter) {
-  for (const int lanes : {1, 4, 8}) {
+  for (const int lanes : {1, 2, 4, 8}) {
     HostBackend host(lanes);
     for (const Precision precision : {Precision::single, Precision::double_}) expect_documented_draws(host, precision);
   }
@@ -87,7 +87,7 @@ TEST(GeneratedCode, DrawsAreTheDocumentedFunctionOfTheirCounter) {
 
 TEST(GeneratedCode, RandomProgramsEqualAPlainEvaluation) {
   for (unsigned seed = 16; seed < 28; ++seed) {
-    HostBackend host(std::array{1, 4, 8}[seed % 3]);
+    HostBackend host(std::array{1, 2, 4, 8}[seed % 4]);
     SCOPED_TRACE(seed);
     ASSERT_NO_FATAL_FAILURE(expect_paths_like_reference(host, random_program(seed)));
   }

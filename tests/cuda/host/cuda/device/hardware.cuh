@@ -48,6 +48,11 @@ inline float saturated_fma(float a, float b, float c) { return fmin(fmax(fma(a, 
 inline float abs(float x) { return fabs(x); }
 inline float min(float a, float b) { return b < a || std::isnan(b) ? b : a; }
 inline float max(float a, float b) { return b > a || std::isnan(b) ? b : a; }
+inline unsigned index_up_to(int last, double x) { return static_cast<unsigned>(fmin(fmax(x, 0.0), last)); }
+template <class T>
+const T* whole_address(const T* address) {
+  return address;
+}
 template <int index, class Real>
 Real invariant_of_row(const Real* row) {
   return row[index];
