@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "cuda/adjoint_arguments.hpp"
+#include "cuda/array_homes.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/launch_setup.hpp"
 #include "cuda/loop_fusion.hpp"
@@ -30,12 +31,15 @@ class SectionWriter {
       : kernel_(kernel),
         code_(code),
         plan_(fuse_loops(code)),
+        homes_(array_homes(code, plan_)),
+        is_shared_(code.size()),
         lines_(lines_of_draws(code)),
         step_(std::move(step)),
         longest_unrolled_(longest_unrolled),
         movable_(movable) {}
 
   std::string write() && {
+    declare_shared_arrays();
     for (int i = 0; i < std::ssize(code_); ++i) {
       if (plan_.ends_open_loop[i]) end_loop();
       if (plan_.ends_open_loop[i] || plan_.loop[i] == i || code_[i].op == Op::leave) sums_since_check_ = 0;
@@ -68,19 +72,23 @@ class SectionWriter {
   }
 
   void declare(int position) {
+    if (is_shared_[homes_[position]]) return;
     const int width = code_[position].width;
     line(width == 1 ? fmt::format("Lanes v{};", position) : fmt::format("Lanes v{}[{}];", position, width));
   }
 
-  // Takes over the memory of an array that nothing reads later: long arrays are only quick while they fit the caches.
-  void declare_over(int position, int array) {
-    if (code_[array].op == Op::state || last_uses(code_)[array] != position) return declare(position);
-    line(fmt::format("auto& v{} = v{};", position, array));
+  // They come first, since their values may lie in several regions.
+  void declare_shared_arrays() {
+    for (int i = 0; i < std::ssize(code_); ++i) {
+      if (homes_[i] == i) continue;
+      if (code_[homes_[i]].op != Op::state) declare(homes_[i]);
+      is_shared_[homes_[i]] = true;
+    }
   }
 
   std::string name(int position) const {
-    const Node& node = code_[position];
-    return node.op == Op::state ? fmt::format("state{}", node.detail) : fmt::format("v{}", position);
+    const Node& home = code_[homes_[position]];
+    return home.op == Op::state ? fmt::format("state{}", home.detail) : fmt::format("v{}", homes_[position]);
   }
 
   std::string address(int position) const {
@@ -188,11 +196,12 @@ class SectionWriter {
         return add(position, fmt::format("sink.scatter({}, {}, {});", element(node.args[0]), element(node.args[1]),
                                          element(node.args[2])));
       case Op::store:
+        if (name(node.args[0]) == fmt::format("state{}", node.detail)) return;
         return add(position,
                    fmt::format("state{}{} = {};", node.detail, node.width == 1 ? "" : "[i]", element(node.args[0])));
       case Op::triangular:
-        declare_over(position, node.args[1]);
-        return line(fmt::format("triangular(v{}, {}, {});", position, address(node.args[0]), name(node.args[1])));
+        declare(position);
+        return line(fmt::format("triangular({}, {}, {});", name(position), address(node.args[0]), name(node.args[1])));
       case Op::reduce:
         line(fmt::format("Lanes v{} = Real(0);", position));
         return add(position, fmt::format("v{0} = i == 0 ? {1} : each<op::{2}>(v{0}, {1});", position,
@@ -230,18 +239,21 @@ class SectionWriter {
     const auto set_guards = [&](bool was_entered) {
       for (int guard = position + 1; guard <= position + code_[position].detail; ++guard) {
         const Node& node = code_[guard];
-        const Node& condition = code_[node.args[0]];
-        const bool holds_for_all = is_same_on_all_paths(node.args[0]) && condition.width == 1;
+        const bool holds_for_all = decides_for_all(code_[node.args[0]]);
         const std::string value = !was_entered    ? element(node.args[2])
                                   : holds_for_all ? element(node.args[1])
                                                   : elementwise(Op::select, node);
+        if (value == element(guard)) continue;
         const std::string statement = fmt::format("{} = {};", element(guard), value);
         node.width == 1 ? line(statement) : loop(node.width, {statement});
       }
     };
     set_guards(true);
-    if (code_[position].detail > 0) text_ += std::string(indent_ - 2, ' ') + "} else {\n";
+    const std::size_t without_else = text_.size();
+    text_ += std::string(indent_ - 2, ' ') + "} else {\n";
+    const std::size_t with_else = text_.size();
     set_guards(false);
+    if (text_.size() == with_else) text_.resize(without_else);
     indent_ -= 2;
     line("}");
   }
@@ -249,6 +261,8 @@ class SectionWriter {
   const Kernel& kernel_;
   const Kernel::Code& code_;
   LoopPlan plan_;
+  std::vector<int> homes_;
+  std::vector<bool> is_shared_;  // by home
   std::vector<LineOfDraw> lines_;
   std::string step_;
   int longest_unrolled_;

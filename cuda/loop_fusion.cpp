@@ -5,8 +5,6 @@
 namespace pathfold {
 namespace {
 
-bool reads_whole_arrays(Op op) { return op == Op::gather || op == Op::concat || op == Op::triangular; }
-
 bool has_effect_or_region(Op op) {
   return op == Op::store || is_effect(op) || op == Op::enter || op == Op::leave || op == Op::guard;
 }

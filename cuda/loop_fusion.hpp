@@ -18,6 +18,8 @@ struct LoopPlan {
 
 LoopPlan fuse_loops(const Kernel::Code& code);
 
+inline bool reads_whole_arrays(Op op) { return op == Op::gather || op == Op::concat || op == Op::triangular; }
+
 // How often an instruction's loop runs.
 int loop_length(const Kernel::Code& code, int position);
 

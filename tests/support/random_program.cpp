@@ -26,8 +26,18 @@ class ProgramMaker {
       const Value made = expression(width, 2);
       pool_[width].push_back(made);
     }
+    // Regions that nest, and that several states share, let arrays take over each other's memory.
+    const std::array dates{builder_.on_steps(some_steps()), builder_.on_steps(some_steps())};
     for (const Builder::State state : states) {
-      if (below(8) > 0) builder_.advance(state, known(builder_.current(state).width()));
+      const Value before = builder_.current(state);
+      Value next = known(before.width());
+      for (int i = below(3); i > 0; --i) {
+        const Value otherwise = below(3) > 0 ? before : known(before.width());
+        next = guard(dates.at(below(2)), 0.5 * next + 0.25 * known(before.width()), otherwise);
+        if (below(2) == 0) next = guard(dates.at(below(2)), next, before);
+        pool_[before.width()].push_back(next);
+      }
+      if (below(8) > 0) builder_.advance(state, next);
     }
     builder_.output_on_steps(expression(1, 2), some_steps());
     for (const Builder::State state : states) builder_.output(reduce(Op::add, builder_.last(state)));
