@@ -127,12 +127,12 @@ const TradeBumps::Deviations& TradeBumps::deviations_of(const MarketInput& spot)
   double time = grid_.times[*points.begin()];
   for (const int point : points) {
     if (grid_.times[point] < 2 * time - kSameTime) continue;
-    const double earliness = std::exchange(time, grid_.times[point]) / last_date_;
+    const double first = std::exchange(time, grid_.times[point]);
     std::vector<Deviations> all = deviations();
     measure_deviations(point, *points.rbegin(), all);
     const Deviations later = mine_among(all);
     const Bump bump{&spot, round_coarsely(bump_across_jump(later))};
-    if (!(bump.size > 0) || !is_idle_before(point, earliness, job_, trade_, grid_, bump)) break;
+    if (!(bump.size > 0) || !is_idle_before(point, first, last_date_, job_, trade_, grid_, bump)) break;
     mine = later;
   }
   return mine;

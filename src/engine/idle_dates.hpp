@@ -5,10 +5,10 @@
 
 namespace pathfold {
 
-// True if leaving out the events before a point of the grid hardly changes what any path pays, at one and two bumps
-// either way. The diffusion up to that point then smooths the price.
-// `earliness` is the time of the first date not yet known to be idle, over that of the last.
-bool is_idle_before(int point, double earliness, const Job& job, const Trade& trade, const TimeGrid& grid,
-                    const Bump& bump);
+// True if leaving out the events before a point of the grid hardly changes what any path pays, near the spot and at
+// one and two bumps either way. The diffusion up to that point then smooths the price.
+// `first_date` is the first that is not yet known to be idle.
+bool is_idle_before(int point, double first_date, double last_date, const Job& job, const Trade& trade,
+                    const TimeGrid& grid, const Bump& bump);
 
 }  // namespace pathfold

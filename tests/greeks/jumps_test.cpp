@@ -184,6 +184,28 @@ TEST_P(JumpGreeks, ASmallPaymentOnAnEarlyDateStillBendsThePrice) {
                 {}, 1);
 }
 
+TEST_P(JumpGreeks, ANarrowRangeOnAnEarlyDateStillBendsThePrice) {
+  for (const double low : {98.0, 102.5}) {
+    const auto value = [low](Inputs in) {
+      const Inputs early{in.spot, in.vol, in.rate, in.time - 0.996};
+      return call_value(in) + 5 * (digital_at(early, low) - digital_at(early, low + 1.5));
+    };
+    const std::string script = "on dates { if spot > " + std::to_string(low) + " and spot < " +
+                               std::to_string(low + 1.5) + " { pay 5 } }\non maturity { pay max(spot - 100, 0) }";
+    expect_greeks(result(script_job(script, "schedules = {dates = [0.004]}\n"), {"simulation.greeks=['gamma']"}), value,
+                  {}, 1);
+  }
+}
+
+TEST_P(JumpGreeks, ALargeForwardDoesNotHideAnEarlyDigital) {
+  const auto value = [](Inputs in) {
+    return 10 * in.spot + digital_at({in.spot, in.vol, in.rate, in.time - 0.92}, 103);
+  };
+  const std::string script = "on dates { if spot > 103 { pay 1 } }\non maturity { pay 10 * spot }";
+  expect_greeks(result(script_job(script, "schedules = {dates = [0.08]}\n"), {"simulation.greeks=['gamma']"}), value,
+                {}, 1);
+}
+
 TEST_P(JumpGreeks, MertonsIntensityHasItsLikelihoodRatio) {
   const auto merton = [](double intensity) {
     const double growth = std::exp(-0.1 + 0.5 * 0.15 * 0.15);
