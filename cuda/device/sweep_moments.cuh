@@ -73,7 +73,8 @@ PATHFOLD_INLINE double settled(double value, const double* fit, DateInputs input
 
 PATHFOLD_INLINE double focused_weight(const double* fit, const DateInputs& inputs) {
   const double weight = inputs.of[kWeightInput];
-  return weight / (1 + fabs(fit[kTerms + kFocus] * weight * fitted_sum<0, kShape.deciding_terms>(fit, inputs)));
+  const double distance = fit[kTerms + kFocus] * weight * fitted_sum<0, kShape.deciding_terms>(fit, inputs);
+  return weight / (1 + fmin(fabs(distance), kFarthestGain));
 }
 
 class WarpMoments {

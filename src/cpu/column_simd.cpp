@@ -119,7 +119,7 @@ struct VectorColumnLoops {
     sum_terms(gain, design, 0, design.shape.deciding_terms, fit, inputs);
     fill(weights, [&](int i) HWY_ATTR {
       const V distance = hn::Mul(hn::Mul(hn::Set(D(), fit[design.shape.terms + kFocus]), weights[i]), gain[i]);
-      return hn::Div(weights[i], hn::Add(hn::Set(D(), 1), hn::Abs(distance)));
+      return hn::Div(weights[i], hn::Add(hn::Set(D(), 1), hn::Min(hn::Abs(distance), hn::Set(D(), kFarthestGain))));
     });
   }
 

@@ -73,7 +73,11 @@ class TrainingObserver final : public DecisionObserver {
     for (const Squashed& squashed : decision.squashed) values.push_back(squashed.u);
     if (paths_.moves > 0) {
       std::ranges::copy(moves_until(scene, decision.occasions.event->times), std::back_inserter(values));
-      for (int move = 0; move < paths_.moves; ++move) scene[held_[move]] = is_alive * decision.offer.exposures[move];
+      // Far out of the money a path has next to nothing to hedge, while its spot may move by any amount. The least
+      // error of a hedge's coefficient would then swamp its value.
+      constexpr double kFarStretch = 4;
+      const Value share = is_alive * select(decision.has_choice, 1, min(kFarStretch * reciprocal(stretch), 1));
+      for (int move = 0; move < paths_.moves; ++move) scene[held_[move]] = share * decision.offer.exposures[move];
     }
     record_runs(builder_, decision, values, paths_.runs);
     return 0;

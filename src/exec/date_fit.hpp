@@ -32,6 +32,10 @@ struct DesignTerm {
 // rule's gain, times its nearness and its weight.
 constexpr double kBoundaryStep = 0.03;
 
+// The most that a gain times the focus counts for. Where most paths are about indifferent, as at a rate near 0, the
+// others would otherwise weigh nothing, and the fit would be free to exercise them.
+constexpr double kFarthestGain = 10;
+
 // A path's row has the terms and then the target. The moments are the lower triangle of row times row, summed over the
 // paths, and then these sums. The last two are of the date after.
 enum FurtherMoment : int { kPathsWithChoice, kNearness, kMiss, kFurtherMoments };

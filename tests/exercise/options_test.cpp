@@ -32,6 +32,20 @@ TEST_P(Exercise, RandomOptionsAgreeWithATree) {
   }
 }
 
+// Most paths in the money are then about indifferent, and the few others must still hold the fit in place.
+TEST_P(Exercise, ARateNearZeroOrAWideSpreadDoesNotUpsetTheRule) {
+  const Option flat{.spot = 100, .strike = 105, .rate = 0.001, .vol = 0.4};
+  const Option lasting{.spot = 100, .strike = 100, .maturity = 30, .rate = 0.02, .yield = 0.02, .vol = 0.6};
+  const Option wild{.spot = 100, .strike = 100, .maturity = 10, .rate = 0.02, .vol = 1.5};
+  for (const Option& option : {flat, lasting, wild}) {
+    const double expected = tree_price(option, 50);
+    for (const char* seed : {"simulation.seed=1", "simulation.seed=4"}) {
+      EXPECT_TRUE(agrees(priced(option.job("exercise = 50"), {seed}).price, expected, 1e-3 * expected))
+          << option.vol << ' ' << seed;
+    }
+  }
+}
+
 // Exercise on the dates alone would be 2% low here.
 TEST_P(Exercise, AmericanMeansContinuous) {
   const Option option{.spot = 40, .maturity = 2, .rate = 0.2, .vol = 0.1};
