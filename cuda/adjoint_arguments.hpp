@@ -17,6 +17,9 @@ struct AdjointArguments {
   int slot_count;
 };
 
+// With more, all resident warps would wait to add to the sums of one row.
+PATHFOLD_PORTABLE int chunks_side_by_side(int chunks) { return chunks < 128 ? chunks : 128; }
+
 // For the chunks of one range, from the slots of their rounds.
 template <class Real>
 struct ProjectionArguments {

@@ -90,7 +90,9 @@ class AdjointLauncher {
       gpu_.fence();
       for (ProjectionArguments<Real>& piece : wave_) {
         piece.folds = folds;
-        const u64 threads = piece.chunks * (folds ? slot_count_ : piece.rows * kWarpThreads);
+        const u64 batch = chunks_side_by_side(piece.chunks);
+        const u64 threads =
+            folds ? piece.chunks * slot_count_ : chunks_in(piece.chunks, batch) * batch * piece.rows * kWarpThreads;
         gpu_.launch(projecting_, chunks_in(threads, kBlockThreads), piece);
       }
     }

@@ -19,11 +19,12 @@ PATHFOLD_INLINE void fold_rounds(const ProjectionArguments<Real>& arguments, u64
   arguments.chunk_sums[thread] = sum;
 }
 
-// A warp for each chunk of each row. Neighbouring warps read the same weights.
+// A warp for each chunk of each row. Neighbouring warps take a batch of one row's chunks, and so read the same weights.
 PATHFOLD_INLINE void project_row(const ProjectionArguments<Real>& arguments, u64 warp) {
-  const auto row = static_cast<int>(warp / arguments.chunks);
-  const u64 chunk = warp % arguments.chunks;
-  if (row >= arguments.rows) return;
+  const int batch = chunks_side_by_side(arguments.chunks);
+  const auto row = static_cast<int>(warp / batch % arguments.rows);
+  const u64 chunk = warp / batch / arguments.rows * batch + warp % batch;
+  if (chunk >= static_cast<u64>(arguments.chunks)) return;
   const double* slots = arguments.chunk_sums + chunk * arguments.slot_count;
   const int seat = static_cast<int>(threadIdx.x) % kWarpThreads;
   double total = 0;

@@ -126,13 +126,12 @@ TEST(Compiler, TheBenchmarkKernelsKeepTheirPathsPerThreadRegistersAndSpills) {
     int registers;
     int spilled_bytes;
   };
-  // Heston in double precision is as quick with a few spills as with fewer resident blocks.
   for (const Budget& budget : {Budget{"european", Precision::single, 8, 48, 0},
                                {"european", Precision::double_, 8, 128, 0},
                                {"asian", Precision::single, 8, 72, 0},
                                {"asian", Precision::double_, 8, 128, 0},
                                {"heston", Precision::single, 8, 128, 0},
-                               {"heston", Precision::double_, 4, 128, 256}}) {
+                               {"heston", Precision::double_, 4, 168, 0}}) {
     SCOPED_TRACE(budget.job + " in " + std::string(name_of(budget.precision)));
     const std::string source = source_of("tools/benchmark/jobs/" + budget.job + ".toml", budget.precision);
     EXPECT_THAT(source, HasSubstr("PATHFOLD_LANES " + std::to_string(budget.lanes)));
