@@ -1,3 +1,4 @@
+// Runs the rows of a book on a GPU.
 #pragma once
 
 #include <memory>

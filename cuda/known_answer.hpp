@@ -1,3 +1,4 @@
+// The test that each rank gives its GPU at start-up.
 #pragma once
 
 #include "exec/backend.hpp"

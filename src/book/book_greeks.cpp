@@ -59,6 +59,15 @@ std::vector<GreekResult> errors_added_up(const BookGreeks& greeks, const Results
   return sums;
 }
 
+void allow_for_unseen_crossings(const Job& job, const BookGreeks& greeks, Results& results) {
+  UnseenCrossings crossings(results.paths / job.simulation.variance.sampling.paths_per_sample);
+  for (std::size_t i = 0; i < results.trades.size(); ++i) {
+    for (std::size_t k = 0; k < greeks.of_trades[i].size(); ++k)
+      crossings.allow_for(results.trades[i], results.trades[i].greeks[k], greeks.of_trades[i][k].crossing);
+  }
+  for (GreekResult& total : results.portfolio_greeks) crossings.allow_for(total);
+}
+
 }  // namespace
 
 void add_book_greeks(const Job& job, const BookPlan& plan, Results& results) {
@@ -91,6 +100,7 @@ void add_book_greeks(const Job& job, const BookPlan& plan, Results& results) {
     add_certain(error, total.mean);
     total = error;
   }
+  allow_for_unseen_crossings(job, greeks, results);
 }
 
 }  // namespace pathfold

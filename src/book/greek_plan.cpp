@@ -252,7 +252,7 @@ class BookGreekPlanner {
     one_path = std::max(one_path, std::abs(plan_.trades[trade].quantity) * planned.one_path);
     return greeks_.of_trades[trade].emplace_back(
         BookGreek{titles_.of({std::move(planned.name), std::move(planned.label), std::move(planned.method)}), output,
-                  seat->second, planned.scale, planned.one_path});
+                  seat->second, planned.scale, planned.one_path, planned.crossing});
   }
 
   int take_outputs(std::size_t count) {

@@ -17,6 +17,7 @@ struct BookGreek {
   int name = 0;    // among BookGreeks::names
   double scale = 1;
   double one_path = 0;
+  double crossing = 0;
   u64 projected_chunk = 0;  // the paths of its chunks, if it is projected
 };
 

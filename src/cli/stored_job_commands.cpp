@@ -86,6 +86,8 @@ void extract_command(const Options& options) {
   files.emplace(folder / kRepeatScript, script);
   write_new_files(files);
   for (const auto& [path, content] : files) print_message("Wrote " + path.string());
+  if (record.results.part)
+    print_message("The file is one part of a run. The script repeats the whole, unless it is given --part.");
   print_message("To repeat the run: sh " + shell_word((folder / kRepeatScript).string()));
 }
 

@@ -1,3 +1,4 @@
+// Runs the rows of a book on the CPU.
 #pragma once
 
 #include <memory>

@@ -52,21 +52,31 @@ ConvergencePoint Estimates::convergence_point() const {
 }
 
 std::vector<TradeResult> Estimates::trades() const {
+  UnseenCrossings crossings(samples());
+  return trades_with(crossings);
+}
+
+std::vector<TradeResult> Estimates::trades_with(UnseenCrossings& crossings) const {
   std::vector<TradeResult> results;
   for (std::size_t i = 0; i < plan_.trades.size(); ++i) {
     const Trade& trade = job_.trades[i];
     results.push_back(
         {.id = trade.id, .type = trade.type, .quantity = trade.quantity, .netting_set = trade.netting_set});
     outputs_.fill(results.back(), plan_.trades[i]);
+    for (std::size_t k = 0; k < plan_.trades[i].greeks.size(); ++k)
+      crossings.allow_for(results.back(), results.back().greeks[k], plan_.trades[i].greeks[k].crossing);
   }
   return results;
 }
 
 std::vector<GreekResult> Estimates::portfolio_greeks() const {
+  UnseenCrossings crossings(samples());
+  trades_with(crossings);
   std::vector<GreekResult> greeks;
   for (const PlannedGreek& greek : plan_.portfolio ? plan_.portfolio_greeks : plan_.trades[0].greeks) {
     GreekResult& total = greeks.emplace_back(outputs_.of(greek));
     if (!plan_.portfolio) total.value = times_quantity(total.value, job_.trades[0].quantity);
+    crossings.allow_for(total);
   }
   return greeks;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/plan.hpp"
 #include "engine/results.hpp"
+#include "engine/unseen_crossings.hpp"
 
 namespace pathfold {
 
@@ -43,6 +44,9 @@ class Estimates {
   std::vector<NettingSetResult> netting_sets() const;
 
  private:
+  u64 samples() const { return paths_ / job_.simulation.variance.sampling.paths_per_sample; }
+  std::vector<TradeResult> trades_with(UnseenCrossings& crossings) const;
+
   const Job& job_;
   const Plan& plan_;
   OutputReader outputs_;

@@ -42,6 +42,10 @@ std::vector<double> sample_program(Builder& builder, u64 paths) {
   return make_cpu_backend(1)->load(kernel, Precision::double_)->sample({0, Purpose::pilot}, {0, paths});
 }
 
+bool is_rate(const MarketInput& input) {
+  return input.of == MarketInput::Of::rate || input.of == MarketInput::Of::dividend_yield;
+}
+
 // Those of its dates after today.
 std::set<int> later_points(const Contract& contract, const TimeGrid& grid) {
   std::set<int> points;
@@ -103,15 +107,18 @@ const std::vector<TradeBumps::Deviations>& TradeBumps::deviations() {
   if (points.empty() || all.empty()) return all;
   last_date_ = grid_.times[*points.rbegin()];
   measure_deviations(*points.begin(), *points.rbegin(), all);
-  for (const Deviations& one : all) {
-    if (job_.simulation.precision != Precision::single) break;
+  return all;
+}
+
+void TradeBumps::require_resolved() {
+  for (const Deviations& one : deviations()) {
+    if (job_.simulation.precision != Precision::single || last_date_ == 0) break;
     if (kWidestBumpInDeviations * one.to_first_date >= least_share() * level_of(one)) continue;
     throw InputError(trade_.place,
                      fmt::format("{} moves too little before the first date of trade '{}' for bumps in single "
                                  "precision; expected precision = \"double\"",
                                  job_.assets[one.asset].underlying.name, trade_.id));
   }
-  return all;
 }
 
 // Across a jump, the noise of a difference falls fast as its bump widens. So dates that do nothing do not count as the
@@ -274,9 +281,15 @@ Bump TradeBumps::of_rate(const MarketInput& rate) {
   return {&rate, round_coarsely(horizon > kSameTime ? std::max(share, least_share()) / horizon : kPlainBump)};
 }
 
+double TradeBumps::rough_size(const MarketInput& input) {
+  if (input.of != MarketInput::Of::spot) return (is_rate(input) ? of_rate(input) : of(input)).size;
+  return kSpotBumpInDeviations * std::ranges::find(deviations(), input.assets[0], &Deviations::asset)->to_last_date;
+}
+
 Bump TradeBumps::of(const MarketInput& input) {
   using Of = MarketInput::Of;
-  if (input.of == Of::rate || input.of == Of::dividend_yield) return of_rate(input);
+  if (is_rate(input) || input.of == Of::spot) require_resolved();
+  if (is_rate(input)) return of_rate(input);
   if (input.of == Of::spot) {
     if (!known_.contains(&input)) known_[&input] = of_spot(input);
     return known_[&input];

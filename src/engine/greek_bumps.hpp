@@ -13,13 +13,15 @@ namespace pathfold {
 bool sets_terms_from_spot(const Job& job, const Contract& contract, const TimeGrid& grid);
 
 // The bumps of one trade. They do not depend on the seed.
-// Each function throws InputError if the precision cannot resolve the bumps that the trade needs.
+// `of` and `across_jump` throw InputError if the precision cannot resolve the bumps that the trade needs.
 class TradeBumps {
  public:
   TradeBumps(const Job& job, const Trade& trade, const TimeGrid& grid, const JumpStudy& jumps = {})
       : job_(job), trade_(trade), grid_(grid), jumps_(jumps.jumps), room_(jumps.room), distance_(jumps.distance) {}
 
   Bump of(const MarketInput& input);
+  // About the size of that bump. It takes less work, and refuses nothing.
+  double rough_size(const MarketInput& input);
   // A wider bump of a spot, for a second difference of a price that jumps. Five points allow more than three.
   Bump across_jump(const MarketInput& spot, bool has_five_points);
 
@@ -33,6 +35,7 @@ class TradeBumps {
   };
 
   const std::vector<Deviations>& deviations();
+  void require_resolved();
   const Deviations& deviations_of(const MarketInput& spot);
   void measure_deviations(int first_point, int last_point, std::vector<Deviations>& all) const;
   double first_date() const;

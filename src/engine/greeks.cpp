@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <memory>
 
@@ -122,6 +123,8 @@ class GreekPlanner {
     const auto add_first_order = [&](int input) {
       if (!inputs_[input].concerns(trade.contract)) return;
       Greek& greek = add_greek(index, inputs_[input].label);
+      const double bump = jumps.jumps ? bumps.rough_size(inputs_[input]) : 0;
+      greek.planned.crossing = bump > 0 && std::isfinite(bump) ? 1 / bump : 0;
       if (slopes_[input] && jumps.can_differentiate() && !only_bumps()) return take_derivative(greek, of_price, input);
       take_difference(greek, Difference::first(bumps.of(inputs_[input])));
     };
@@ -149,6 +152,7 @@ class GreekPlanner {
       const Bump bump = jumps ? bumps.across_jump(inputs_[one], one == other) : bumps.of(inputs_[one]);
       Greek& greek = add_greek(trade, label);
       greek.planned.one_path = bump.size > 0 ? 0.5 / bump.size : 0;
+      if (jumps) greek.planned.crossing = 4 * greek.planned.one_path * greek.planned.one_path / (one == other ? 1 : 4);
       if (!differentiates) {
         return take_difference(greek, one == other
                                           ? Difference::second(bump)
@@ -219,7 +223,7 @@ class GreekPlanner {
     for (Objective& objective : objectives_) {
       if (objective.difference) continue;
       const Value price = objective.value = prices_[objective.trade];
-      if (price.literal() || Builder::node_of(price)->varies != Varies::by_path || only_bumps()) continue;
+      if (!price.varies_by_path() || only_bumps()) continue;
       const TradeJumps& jumps = jumps_[objective.trade];
       if (jumps.windows) objective.value += add_jump_term(builder_, jumps.sites, *jumps.windows).term;
       const std::vector<int>& assets = job_.trades[objective.trade].contract.assets;

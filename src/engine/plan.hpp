@@ -29,6 +29,7 @@ struct PlannedGreek {
   double scale = 1;           // turns the output into the derivative
   bool is_projected = false;  // see Projection
   double one_path = 0;        // about what a path adds where it adds anything, if most paths may add nothing
+  double crossing = 0;        // about what a path adds that crosses a jump of 1 in the payoff; 0 if it has no jump
 };
 
 struct PlannedTrade {

@@ -28,7 +28,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kOtherTi
     {"rate", " r interest interest_rate risk_free risk_free_rate "},
     {"dividend_yield", " q div div_yield dividend dividends yield "},
     {"asset", " underlying ticker symbol "},
-    {"exercise", " style "},
+    {"exercise", " style american is_american exercise_style "},
     {"id", " trade_id tradeid "},
     {"netting_set", " netting "},
     {"maturity", " expiry expiration expiry_date expiration_date "},
@@ -37,6 +37,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kOtherTi
 // Keys of [market] and [asset] that a row cannot set.
 constexpr std::string_view kJobOnlyKeys =
     " model correlation valuation_date day_count v0 kappa xi jump_intensity jump_mean jump_vol ";
+// Columns that would turn a position round or scale it.
+constexpr std::string_view kPositionTitles =
+    " side direction buy_sell buysell buy/sell b/s long_short longshort long/short sign multiplier contract_size "
+    "contract_multiplier lot_size ";
 
 bool lists_word(std::string_view words, const std::string& word) {
   return words.find(" " + word + " ") != std::string_view::npos;
@@ -100,6 +104,11 @@ std::string doubt_about_extra(const BookColumn& column, const BookHeader& header
   const std::string ignore = fmt::format("ignore_columns = [{}]", in_quotes(column.title));
   if (lists_word(kJobOnlyKeys, column.key))
     return fmt::format("a row cannot set this; expected it in the job file, and {} under [book]", ignore);
+  if (lists_word(kPositionTitles, column.key)) {
+    return fmt::format(
+        "this column is not read; expected the whole position in \"quantity\", negative if sold, and {} under [book]",
+        ignore);
+  }
   for (const std::string& key : keys) {
     // A script's table of dates would catch every column of dates.
     if (key == "dates" || header.find(key) != nullptr || !resembles_key(column.key, key)) continue;

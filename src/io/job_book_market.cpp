@@ -141,7 +141,8 @@ Asset RowMarkets::read_asset(Fields& row, int asset, std::size_t position, std::
   const auto with_value = [&](std::string_view key, const auto& read) {
     const InputNode* value = value_for_asset(row, key, position, count);
     if (value == nullptr) return;
-    value == row.node(key) ? read(row) : read_aside(row, {{std::string(key), *value}}, read);
+    if (value == row.node(key)) return read(row);
+    read_aside(row, {{std::string(key), *value}}, read);
   };
   with_value("spot", [&](Fields& fields) {
     own.underlying.spot = fields.number("spot", source.kind->name == "custom" ? kAnyNumber : kPositive);

@@ -206,6 +206,21 @@ TEST_P(JumpGreeks, ALargeForwardDoesNotHideAnEarlyDigital) {
                 {}, 1);
 }
 
+TEST_P(JumpGreeks, ARareCrossingThatARunMissesIsInItsError) {
+  const auto digital = [](Inputs in) { return digital_at(in, 62); };
+  for (const std::string method : {"tangent", "bump"}) {
+    for (int seed = 0; seed < 20; ++seed) {
+      const Results results =
+          price(call_job("type = 'digital'\n"),
+                {"trade.t.strike=62", "simulation.paths=2048", "simulation.importance_sampling=false",
+                 "simulation.greek_method=" + method, "simulation.seed=" + std::to_string(seed)},
+                this_backend());
+      expect_greeks(results.trades.at(0), digital);
+      EXPECT_DOUBLE_EQ(results.portfolio_greeks.at(0).value.std_error, results.trades[0].greeks[0].value.std_error);
+    }
+  }
+}
+
 TEST_P(JumpGreeks, MertonsIntensityHasItsLikelihoodRatio) {
   const auto merton = [](double intensity) {
     const double growth = std::exp(-0.1 + 0.5 * 0.15 * 0.15);

@@ -104,7 +104,8 @@ std::string problems_with_column(const std::string& title) {
 }
 
 TEST(BookColumn, ThatMayBeAKeyIsRefusedAndAnyOtherIsIgnored) {
-  for (const char* title : {"quantitiy", "Qty", "Vol (%)", "volatility", "rtae", "Dividend", "netting", "kappa"})
+  for (const char* title : {"quantitiy", "Qty", "Vol (%)", "volatility", "rtae", "Dividend", "netting", "kappa", "Side",
+                            "Buy/Sell", "Long Short", "Multiplier", "American"})
     EXPECT_THAT(problems_with_column(title), AllOf(HasSubstr("book.csv:1: "), HasSubstr("ignore_columns"))) << title;
   for (const char* title : {"Trader", "Date", "Notes", "Price", "Strike ccy", "Bid", "Desk", "Volume", "Status", ""})
     EXPECT_EQ(problems_with_column(title), "") << title;
