@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # FindHDF5 needs C as well.
-project(pathfold VERSION 0.2.0 LANGUAGES C CXX)
+project(pathfold VERSION 0.3.0 LANGUAGES C CXX)
 
 option(PATHFOLD_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
 option(PATHFOLD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
