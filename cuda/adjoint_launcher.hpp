@@ -85,7 +85,6 @@ class AdjointLauncher {
 
   void end_wave() {
     if (wave_.empty()) return;
-    constexpr u64 kWarpThreads = 32;
     for (const bool folds : {true, false}) {
       gpu_.fence();
       for (ProjectionArguments<Real>& piece : wave_) {

@@ -8,6 +8,7 @@ namespace pathfold {
 
 // A block simulates one chunk, round by round. With eight paths to a thread, not four, it has half as many threads.
 constexpr int kBlockThreads = 128;
+constexpr int kWarpThreads = 32;
 // The first constants travel in the arguments, where an instruction reads them at no cost.
 constexpr int kInlineConstants = 256;
 // The places of the first tables that a kernel looks up in are arguments too, so grids of any size share its code.

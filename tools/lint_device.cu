@@ -18,9 +18,11 @@
 template <class T>
 __device__ T __ldg(const T* address);
 template <class T>
+__device__ T __ldcg(const T* address);
+template <class T>
 __device__ T __shfl_xor_sync(unsigned mask, T value, int lane_mask);
 template <class T>
-__device__ T __shfl_sync(unsigned mask, T value, int lane);
+__device__ T __shfl_sync(unsigned mask, T value, int lane, int width = 32);
 template <class T>
 __device__ T __shfl_up_sync(unsigned mask, T value, unsigned lanes);
 template <class T>
@@ -31,6 +33,7 @@ __device__ T atomicAdd(T* address, T amount);
 
 #include "cuda/device/draws.cuh"
 #include "cuda/device/trees.cuh"
+#include "exec/date_fit.hpp"
 
 namespace pathfold {
 
@@ -38,6 +41,9 @@ constexpr int kHeldOutputs = 1;
 constexpr int kTapeWidth = 1;
 constexpr bool kReadsDraws = PATHFOLD_SINGLE;
 constexpr bool kIsBrief = PATHFOLD_SINGLE;
+constexpr FitShape kShape{2, 2, 2};
+constexpr int kInputs = 4;
+constexpr DesignTerm kDesign[] = {{0, 0}, {0, 3}};
 
 template <class Data, class Source, class Sink>
 __device__ void simulate(const Data& /*arguments*/, const Source& draws, Sink& sink) {
@@ -67,4 +73,13 @@ __device__ void simulate(const Data& /*arguments*/, const Source& draws, Sink& s
 #undef run_paths
 #define run_paths sum_totals
 #include "cuda/device/sum_totals.cuh"
+#undef run_paths
+#define run_paths count_paths
+#include "cuda/device/count_paths.cuh"
+#undef run_paths
+#define run_paths record_paths
+#include "cuda/device/record_paths.cuh"
+#undef run_paths
+#define run_paths sweep_paths
+#include "cuda/device/sweep_paths.cuh"
 #undef run_paths

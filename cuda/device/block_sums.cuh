@@ -6,7 +6,6 @@
 
 namespace pathfold {
 
-constexpr int kWarpThreads = 32;
 constexpr int kWarps = kPathThreads / kWarpThreads;
 static_assert(kMoments == 4, "the exchange in WarpSums deals out four sums");
 

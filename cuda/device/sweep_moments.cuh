@@ -13,8 +13,7 @@ constexpr int kProducts = products_in(kShape);
 constexpr int kMomentCount = moments_in(kShape);
 constexpr int kPartMoments = slices_in(kShape) * kSliceMoments;
 
-constexpr int kWarpThreads = 32;
-constexpr int kWarps = kBlockThreads / kWarpThreads;
+constexpr int kSweepWarps = kBlockThreads / kWarpThreads;
 
 // A warp sums the moments of its own paths, in the squares of hardware::add_product.
 constexpr int kSquareSide = 8;
@@ -26,7 +25,7 @@ struct PartMemory {
   union {
     // The extra length spreads the columns over the banks.
     double columns[kTerms + 1][kBlockThreads + kPathsAtOnce];
-    double by_warp[kWarps][kPartMoments];
+    double by_warp[kSweepWarps][kPartMoments];
   };
   alignas(16) double later_fit[kFitSize];
   alignas(16) double guiding_fit[kFitSize];
@@ -117,7 +116,7 @@ class WarpMoments {
       if (moment >= kMomentCount) continue;
       double sum = memory.by_warp[0][moment];
 #pragma unroll
-      for (int warp = 1; warp < kWarps; ++warp) sum += memory.by_warp[warp][moment];
+      for (int warp = 1; warp < kSweepWarps; ++warp) sum += memory.by_warp[warp][moment];
       moments[moment] = sum;
     }
   }

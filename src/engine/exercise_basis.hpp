@@ -31,8 +31,8 @@ class ExerciseBasis {
   static constexpr int kFirstRegressor = 4;
   int first_move() const { return kFirstRegressor + regressors_; }
 
-  // The gain bends sharply at the boundary, and a polynomial that cannot follow misplaces it. A price hardly feels that,
-  // but Greeks do. So a fine basis adds monomials after the usual ones, if it has few regressors.
+  // The gain bends sharply at the boundary, and a polynomial that cannot follow misplaces it. A price hardly feels
+  // that, but Greeks do. So a fine basis adds monomials after the usual ones, if it has few regressors.
   ExerciseBasis(int regressors, int moves, bool is_fine = false);
   // The one whose deciding terms these rules have, without hedges.
   static ExerciseBasis of_rules(int regressors, std::span<const ExerciseRule> rules);
