@@ -111,7 +111,10 @@ class TrainingObserver final : public DecisionObserver {
     const Value paid = concat(dividends);
     // Paths start from the live spot, not from the day's fixing.
     const Value spot = select(scene.time() > 0, scene.spot(), scene.spot_today());
-    const Value surprise = spot - max(scene[martingale_] * growth - paid, 0);
+    const Value gap = spot - max(scene[martingale_] * growth - paid, 0);
+    // Between two decisions of one date it is rounding alone. That has no mean of zero, and a fit would scale it up.
+    constexpr double kRoundingShare = 1e-6;
+    const Value surprise = select(abs(gap) > kRoundingShare * (abs(spot) + paid), gap, 0);
     scene[martingale_] = (spot + paid) * (1 / growth);
     std::vector<Value> moves;
     for (const Variable held : held_) moves.push_back(reduce(Op::add, scene[held] * surprise));

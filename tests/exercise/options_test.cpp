@@ -46,6 +46,22 @@ TEST_P(Exercise, ARateNearZeroOrAWideSpreadDoesNotUpsetTheRule) {
   }
 }
 
+TEST_P(Exercise, TwoRightsOnOneDateAgreeWithATree) {
+  const Option market{.spot = 100, .rate = 0, .yield = 0.03, .vol = 0.7};
+  const double expected = tree_value(market, [](int step, double spot, double held) {
+    if (step == 0 || step % (kTreeSteps / 12) != 0) return held;
+    return 0.5 + std::max(spot, std::min(std::max(spot, 115.0), step == kTreeSteps ? 100 : held));
+  });
+  const std::string convertible =
+      market.script("schedules = {months = 12}",
+                    "on months { pay 0.5\n exercise spot\n exercise max(spot, 115) by issuer }\n"
+                    "on maturity { pay max(spot, 100) }");
+  for (const char* precision : {"simulation.precision=double", "simulation.precision=single"}) {
+    for (const char* seed : {"simulation.seed=1", "simulation.seed=2", "simulation.seed=4"})
+      EXPECT_TRUE(agrees(priced(convertible, {precision, seed}).price, expected, 1e-3 * expected)) << precision << seed;
+  }
+}
+
 // Exercise on the dates alone would be 2% low here.
 TEST_P(Exercise, AmericanMeansContinuous) {
   const Option option{.spot = 40, .maturity = 2, .rate = 0.2, .vol = 0.1};
