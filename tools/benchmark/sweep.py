@@ -21,7 +21,7 @@ from floor import Floor, Hardware, floor_of
 HEADER = ["Model", "Product", "Method", "Precision", "ns a path", "Over the floor", "With regions", "Fixed, ms"]
 SUMMARY_HEADER = ["Cases with", "Cases", "Median over the floor", "Worst", "Worst with regions", "Median fixed, ms"]
 FEWEST_PATHS = 8192  # with fewer, Greeks are not taken by the method of a long run
-LONGEST_RUN = 10  # seconds
+LONGEST_RUN = 30  # seconds
 COMPILING_SHARE = 0.25
 
 HESTON = "v0 = 0.04\ntheta = 0.04\nkappa = 1.5\nxi = 0.6\nrho = -0.7\n"
@@ -129,7 +129,7 @@ class Sweep:
     def command(self, name: str, case: Case, *options: str) -> str:
         job = self.folder / f"{'-'.join(astuple(case))}.toml"
         job.write_text(case.job())
-        limit = min(LONGEST_RUN if self.hardware.is_gpu else 30 * LONGEST_RUN, self.deadline - time.monotonic())
+        limit = min(LONGEST_RUN if self.hardware.is_gpu else 10 * LONGEST_RUN, self.deadline - time.monotonic())
         try:
             done = subprocess.run(
                 [self.program, name, job, *options], capture_output=True, text=True, timeout=limit, check=False
