@@ -1,4 +1,4 @@
-set(sources array_homes.cpp compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp launch_setup.cpp loop_fusion.cpp
+set(sources array_homes.cpp compatibility.cpp emitter.cpp kernel_cache.cpp known_answer.cpp launch_setup.cpp
             sweep_source.cpp thread_shape.cpp)
 if(PATHFOLD_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "cuda/loop_fusion.hpp"
+#include "program/loop_fusion.hpp"
 
 namespace pathfold {
 

@@ -9,8 +9,8 @@
 #include "cuda/array_homes.hpp"
 #include "cuda/cuda_backend.hpp"
 #include "cuda/launch_setup.hpp"
-#include "cuda/loop_fusion.hpp"
 #include "cuda/thread_shape.hpp"
+#include "program/loop_fusion.hpp"
 
 namespace pathfold {
 namespace {

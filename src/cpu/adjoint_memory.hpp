@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "core/statistics.hpp"
+#include "cpu/projector.hpp"
 #include "cpu/simd.hpp"
 #include "program/kernel.hpp"
 
@@ -14,11 +16,11 @@ namespace pathfold {
 template <class Real>
 class AdjointMemory {
  public:
-  explicit AdjointMemory(const Kernel& kernel)
-      : projection_(*kernel.projection),
+  AdjointMemory(const Kernel& kernel, const Projector& projector)
+      : projector_(projector),
         tape_width_(kernel.tape_width),
         tape_(tape_width_ * kernel.steps * kTilePaths),
-        slots_(projection_.slots) {}
+        slots_(projector.projection().slots) {}
 
   void begin_tile(int paths) { paths_ = paths; }
   void write_counts(Real* tile) const {
@@ -29,18 +31,30 @@ class AdjointMemory {
   void accumulate(int slot, Real total) { slots_[slot] += total; }
 
   void scatter(const Real* slots, const Real* first, const Real* second) {
+    pairs_.resize(slots_.size());
+    std::array<int, kTilePaths> places;
+    std::array<Pair, kTilePaths> amounts;
     for (int lane = 0; lane < kTilePaths; ++lane) {
-      double* pair = &slots_[static_cast<int>(slots[lane])];
-      pair[0] += first[lane];
-      pair[1] += second[lane];
+      places[lane] = static_cast<int>(slots[lane]);
+      amounts[lane] = {first[lane], second[lane]};
+    }
+    for (int lane = 0; lane < kTilePaths; ++lane) {
+      Pair& sum = pairs_[places[lane]];
+      sum = {sum.own + amounts[lane].own, sum.next + amounts[lane].next};
     }
   }
 
   // Ends a chunk of this many paths.
   void project_into(Sums& sums, std::span<const Centring> centring, u64 paths) {
-    for (std::size_t row = 0; row < projection_.outputs.size(); ++row) {
-      const int output = projection_.outputs[row];
-      const double total = row_total(row) * centring[output].scale;
+    double from_before = 0;
+    for (std::size_t slot = 0; slot < pairs_.size(); ++slot) {
+      const Pair pair = std::exchange(pairs_[slot], {});
+      slots_[slot] += pair.own + std::exchange(from_before, pair.next);
+    }
+    const std::vector<int>& outputs = projector_.projection().outputs;
+    for (std::size_t row = 0; row < outputs.size(); ++row) {
+      const int output = outputs[row];
+      const double total = projector_.row_total(row, slots_) * centring[output].scale;
       sums.add(output, 1, total);
       sums.add(output, 2, total * total / static_cast<double>(paths));
     }
@@ -48,22 +62,18 @@ class AdjointMemory {
   }
 
  private:
-  // In four sums, which need not wait for each other.
-  double row_total(std::size_t row) const {
-    const auto term = [&](int i) { return projection_.weights[i] * slots_[projection_.columns[i]]; };
-    std::array<double, 4> sums{};
-    int i = projection_.row_starts[row];
-    for (; i + 4 <= projection_.row_starts[row + 1]; i += 4) {
-      sums = {sums[0] + term(i), sums[1] + term(i + 1), sums[2] + term(i + 2), sums[3] + term(i + 3)};
-    }
-    for (; i < projection_.row_starts[row + 1]; ++i) sums[0] += term(i);
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-  }
+  // What was scattered to a slot and the next. In the slots themselves neighbouring pairs would half overlap, and
+  // reading one just after the other was written stalls the processor.
+  struct alignas(16) Pair {
+    double own;
+    double next;
+  };
 
-  const Projection& projection_;
+  const Projector& projector_;
   std::size_t tape_width_;
   std::vector<Real> tape_;
   std::vector<double> slots_;
+  std::vector<Pair> pairs_;  // by slot; empty if nothing is scattered
   int paths_ = 0;
 };
 

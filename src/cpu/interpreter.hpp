@@ -113,19 +113,29 @@ class Interpreter {
   }
 
   void run(const TileProgram::Code& code) {
-    for (std::size_t next = 0; next < code.size();) {
-      const TileInstruction& instruction = code[next++];
-      if (is_elementwise(instruction.op) && instruction.detail == 0) {
-        for (int i = 0; i < instruction.out.width; ++i) map(instruction.op, instruction, i);
-      } else if (instruction.op != Op::enter) {
-        for (int i = 0; i < instruction.out.width; ++i) run_structural(instruction, i);
-      } else if (!holds_anywhere(instruction.in[0])) {
-        next = instruction.detail;
+    const TileInstruction* const end = code.data() + code.size();
+    for (const TileInstruction* next = code.data(); next != end;) {
+      const TileInstruction& first = *next;
+      if (first.op == Op::enter) {
+        next = holds_anywhere(first.in[0]) ? next + 1 : code.data() + first.detail;
+      } else if (first.elements == 1) {
+        run_element(*next++, 0);
+      } else {
+        next += first.loop_size;
+        for (int i = 0; i < first.elements; ++i) {
+          for (const TileInstruction* instruction = &first; instruction != next; ++instruction)
+            run_element(*instruction, i);
+        }
       }
     }
   }
 
-  void map(Op op, const TileInstruction& instruction, int i) {
+  [[gnu::always_inline]] void run_element(const TileInstruction& instruction, int i) {
+    if (is_elementwise(instruction.op) && instruction.detail == 0) return map(instruction.op, instruction, i);
+    run_structural(instruction, i);
+  }
+
+  [[gnu::always_inline]] void map(Op op, const TileInstruction& instruction, int i) {
     const auto& [a, b, c] = instruction.in;
     loops_.map[static_cast<int>(op)][instruction.single_mask](write(instruction.out, i), read(a, i), read(b, i),
                                                               read(c, i));
@@ -149,10 +159,7 @@ class Interpreter {
       case Op::triangular: return loops_.combine(out, read(a, i * b.width), read(b), i + 1);
       case Op::lookup: return loops_.lookup(out, read(a), a.width, read(b, i));
       case Op::reduce:
-        for (int j = 1; j < a.width; ++j) {
-          loops_.map[instruction.detail][0](out, j == 1 ? read(a) : out, read(a, j), nullptr);
-        }
-        return;
+        return i == 0 ? copy(a, 0, out) : loops_.map[instruction.detail][0](out, out, read(a, i), nullptr);
       case Op::tally:
         out = tiles_.get() + loaded_.program.tile_numbers;
         copy(b, 0, out);
@@ -177,7 +184,9 @@ class Interpreter {
         std::copy_n(adjoint_->tape(step_, instruction.detail + i), kTilePaths, write(instruction.out, i));
         return;
       case Op::accumulate:
-        return adjoint_->accumulate(static_cast<int>(*read(instruction.in[2])) + i, loops_.total(tile_of(1)));
+        return adjoint_->accumulate(
+            static_cast<int>(*read(instruction.in[2])) + i,
+            instruction.detail == 0 ? loops_.total(tile_of(1)) : loops_.total_of_products(tile_of(0), tile_of(1)));
       case Op::scatter: return adjoint_->scatter(tile_of(0), tile_of(1), tile_of(2));
       default: throw std::logic_error("internal error: the interpreter lacks an operation");
     }

@@ -119,12 +119,24 @@ struct Loops {
     }
   }
 
-  static Real total(const Real* values) {
-    std::array sums{Ops::all(0), Ops::all(0), Ops::all(0), Ops::all(0)};
-    for (int i = 0; i < kTilePaths; i += 4 * kLanes) {
-      for (int k = 0; k < 4; ++k) sums[k] = hn::Add(sums[k], hn::Load(D(), values + i + k * kLanes));
+  // `add_to` takes a sum and a place in the tile.
+  template <class AddTo>
+  static HWY_INLINE Real total_by(AddTo add_to) {
+    using Math = typename Ops::Math;
+    typename Math::Bundle sums = Math::each([](int /*k*/) PATHFOLD_VECTOR_LAMBDA { return Ops::all(0); });
+    for (int i = 0; i < kTilePaths; i += Math::kBundleLanes) {
+      sums = Math::each([&](int k) PATHFOLD_VECTOR_LAMBDA { return add_to(sums.of[k], i + k * kLanes); });
     }
-    return hn::GetLane(hn::SumOfLanes(D(), hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))));
+    return hn::GetLane(hn::SumOfLanes(D(), hn::Add(hn::Add(sums.of[0], sums.of[1]), hn::Add(sums.of[2], sums.of[3]))));
+  }
+
+  static Real total(const Real* values) {
+    return total_by([=](V sum, int i) PATHFOLD_VECTOR_LAMBDA { return hn::Add(sum, hn::Load(D(), values + i)); });
+  }
+
+  static Real total_of_products(const Real* a, const Real* b) {
+    return total_by([=](V sum, int i)
+                        PATHFOLD_VECTOR_LAMBDA { return hn::MulAdd(hn::Load(D(), a + i), hn::Load(D(), b + i), sum); });
   }
 
   // Sums in the columns of the widest vector, whatever this one's width, so that the order is always the same.
@@ -169,7 +181,8 @@ struct Loops {
                           .polynomial = polynomial,
                           .lookup = VectorLookup<Real>::lookup,
                           .add_powers = add_powers,
-                          .total = total};
+                          .total = total,
+                          .total_of_products = total_of_products};
 #undef PATHFOLD_MAPS
     loops.map[static_cast<int>(Op::exp)][0b010] = exp_in_line<0b010>;
     loops.map[static_cast<int>(Op::exp)][0b110] = exp_in_line<0b110>;

@@ -55,6 +55,7 @@ struct TileLoops {
   // Adds the sums of the powers of (value - shift) * scale to the kMoments totals.
   void (*add_powers)(double* totals, const Real* values, Real shift, Real scale) = nullptr;
   Real (*total)(const Real* values) = nullptr;
+  Real (*total_of_products)(const Real* a, const Real* b) = nullptr;
 };
 
 struct SimdTarget {

@@ -26,6 +26,7 @@ class VectorLookup {
   using IndexTag = hn::RebindToSigned<D>;
   using Index = hn::TFromD<IndexTag>;
   using Indices = hn::Vec<IndexTag>;
+  using NarrowTag = hn::Rebind<std::int32_t, D>;
   static constexpr int kLanes = hn::MaxLanes(D());
 #if HWY_TARGET <= HWY_AVX3
   static constexpr int kShuffled = 2 * kLanes;
@@ -46,6 +47,7 @@ class VectorLookup {
       return shuffle<kShuffled>(out, table, size, size,
                                 [&](int i) PATHFOLD_VECTOR_LAMBDA { return whole(clamped_at(i)); });
     }
+#if HWY_TARGET <= HWY_AVX3
     HWY_ALIGN std::array<Index, kTilePaths> places;
     V lowest = last;
     V highest = hn::Zero(D());
@@ -65,14 +67,29 @@ class VectorLookup {
     for (int i = 0; i < kTilePaths; i += kLanes) {
       hn::Store(hn::GatherIndex(D(), table, hn::Load(IndexTag(), &places[i])), D(), out + i);
     }
+#else
+    // Narrower registers seldom hold the stretch, and AVX2's gather is slower than plain loads on AMD processors.
+    HWY_ALIGN std::array<std::int32_t, kTilePaths> places;
+    for (int i = 0; i < kTilePaths; i += kLanes) hn::Store(narrow_whole(clamped_at(i)), NarrowTag(), &places[i]);
+#pragma GCC unroll 8
+    for (int i = 0; i < kTilePaths; ++i) out[i] = table[places[i]];
+#endif
   }
 
  private:
+  static HWY_INLINE hn::Vec<NarrowTag> narrow_whole(V number) {
+    if constexpr (sizeof(Real) == 4) {
+      return hn::ConvertTo(NarrowTag(), number);
+    } else {
+      return hn::DemoteTo(NarrowTag(), number);
+    }
+  }
+
   static HWY_INLINE Indices whole(V number) {
     if constexpr (sizeof(Real) == 4 || HWY_TARGET <= HWY_AVX3) {
       return hn::ConvertTo(IndexTag(), number);
     } else {
-      return hn::PromoteTo(IndexTag(), hn::DemoteTo(hn::Rebind<std::int32_t, D>(), number));
+      return hn::PromoteTo(IndexTag(), narrow_whole(number));
     }
   }
 

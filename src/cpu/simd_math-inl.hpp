@@ -134,15 +134,24 @@ struct BundleMath {
                      each([&](int i) PATHFOLD_VECTOR_LAMBDA { return split(x.of[i]).s; }));
   }
 
-  // Replaces the results for the rare arguments that are not plain.
+  // Replaces the results for the rare arguments that are not plain. `are_plain` may clear them all at less cost.
+  // Whole bundles are never assigned here: GCC would copy them through the stack in halves, which stalls.
+  template <class IsPlain, class AtTheEnds>
+  static HWY_INLINE Bundle with_ends(const Bundle& x, const Bundle& plain, bool are_plain, IsPlain is_plain,
+                                     AtTheEnds at_the_ends) {
+    V results[] = {plain.of[0], plain.of[1], plain.of[2], plain.of[3]};
+    if (HWY_UNLIKELY(!are_plain)) {
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) results[i] = hn::IfThenElse(is_plain(x.of[i]), results[i], at_the_ends(x.of[i]));
+    }
+    return each([&](int i) PATHFOLD_VECTOR_LAMBDA { return results[i]; });
+  }
+
   template <class IsPlain, class AtTheEnds>
   static HWY_INLINE Bundle with_ends(const Bundle& x, const Bundle& plain, IsPlain is_plain, AtTheEnds at_the_ends) {
     const auto all_plain =
         hn::And(hn::And(is_plain(x.of[0]), is_plain(x.of[1])), hn::And(is_plain(x.of[2]), is_plain(x.of[3])));
-    if (HWY_LIKELY(hn::AllTrue(D(), all_plain))) return plain;
-    return each([&](int i) PATHFOLD_VECTOR_LAMBDA {
-      return hn::IfThenElse(is_plain(x.of[i]), plain.of[i], at_the_ends(x.of[i]));
-    });
+    return with_ends(x, plain, hn::AllTrue(D(), all_plain), is_plain, at_the_ends);
   }
 
  private:

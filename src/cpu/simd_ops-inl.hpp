@@ -53,9 +53,9 @@ struct VectorOps {
     V size = hn::Mul(a.of[0], a.of[0]);
 #pragma GCC unroll 3
     for (int i = 1; i < 4; ++i) size = hn::MulAdd(a.of[i], a.of[i], size);
-    if (HWY_LIKELY(hn::AllTrue(D(), hn::Lt(size, all(Math::kWidestExponent * Math::kWidestExponent))))) return plain;
+    const bool are_plain = hn::AllTrue(D(), hn::Lt(size, all(Math::kWidestExponent * Math::kWidestExponent)));
     return Math::with_ends(
-        a, plain, [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(Math::kWidestExponent)); },
+        a, plain, are_plain, [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::Lt(hn::Abs(x), all(Math::kWidestExponent)); },
         [](V x) PATHFOLD_VECTOR_LAMBDA { return hn::IfThenZeroElse(hn::Lt(x, all(0)), hn::Mul(x, all(kInfinity))); });
   }
 #endif

@@ -5,12 +5,14 @@
 #include <optional>
 #include <utility>
 
+#include "cpu/element_order.hpp"
 #include "cpu/simd.hpp"
 
 namespace pathfold {
 namespace {
 
-// Lets a draw take over the sum that follows it, and an exponential the line, which saves a pass over the tile.
+// Lets a draw take over the sum that follows it, an exponential the line and a product the total, which saves a pass
+// over the tile.
 bool absorb(TileInstruction& first, const TileInstruction& reader) {
   if (first.out.width != reader.out.width) return false;
   const Location& other = reader.in[reader.in[0] == first.out ? 1 : 0];
@@ -20,6 +22,10 @@ bool absorb(TileInstruction& first, const TileInstruction& reader) {
              reader.in[2] != first.out) {
     first.in = {first.in[0], other, reader.in[2]};
     first.single_mask = 0b010 | (reader.single_mask & 0b100);
+  } else if (first.op == Op::multiply && first.single_mask == 0 && reader.op == Op::accumulate) {
+    first.op = Op::accumulate;
+    first.detail = 1;
+    first.in[2] = reader.in[2];
   } else {
     return false;
   }
@@ -48,14 +54,20 @@ class TilePlacer {
     return {space, width, offset, width == 1 ? 0 : stride};
   }
 
-  Location take(int width) {
-    std::vector<Location>& spare = spare_[width];
-    if (spare.empty()) {
-      const std::size_t end = program_.tile_numbers + static_cast<std::size_t>(width) * kTilePaths;
-      return at(Location::Space::tiles, std::exchange(program_.tile_numbers, end), width);
+  // The elements of a loop's local array share one tile. Each element uses it again, so no other value may.
+  static int pool_of(const Location& location) {
+    return location.width > 1 && location.stride == 0 ? 0 : location.width;
+  }
+
+  Location take(int width, bool is_local = false) {
+    Location location = at(Location::Space::tiles, program_.tile_numbers, width);
+    if (is_local) location.stride = 0;
+    if (std::vector<std::size_t>& spare = spare_[pool_of(location)]; spare.empty()) {
+      program_.tile_numbers += kTilePaths + (width - 1) * location.stride;
+    } else {
+      location.offset = spare.back();
+      spare.pop_back();
     }
-    const Location location = spare.back();
-    spare.pop_back();
     return location;
   }
 
@@ -112,27 +124,73 @@ class TilePlacer {
     return writers;
   }
 
-  TileProgram::Code place(const Kernel::Code& code) {
-    const std::vector<int> last_use = last_uses(code);
-    const std::map<int, int> writers = state_writers(code, last_use);
+  // Gives the memory of each instruction's result.
+  std::vector<Location> locate(const ElementOrder& order, const std::vector<bool>& waits_for_line) {
+    const Kernel::Code& code = order.code;
+    const std::map<int, int> writers = state_writers(code, order.last_use);
     std::vector<Location> locations(code.size());
-    std::vector<bool> is_taken(code.size());
-    std::vector<std::size_t> open_regions;
+    std::multimap<int, Location> taken;  // by last use
+    const auto release_up_to = [&](int position) {
+      for (; !taken.empty() && taken.begin()->first <= position; taken.erase(taken.begin())) {
+        spare_[pool_of(taken.begin()->second)].push_back(taken.begin()->second.offset);
+      }
+    };
+    for (int i = 0; i < std::ssize(code); ++i) {
+      const Node& node = code[i];
+      release_up_to(works_in_place(node.op) ? i : i - 1);
+      if (const std::optional<Location> location = leaf(node)) {
+        locations[i] = *location;
+      } else if (node.op == Op::store) {
+        locations[i] = states_[node.detail];
+      } else if (writers.contains(i)) {
+        locations[i] = states_[writers.at(i)];
+      } else if (is_effect(node.op)) {
+        locations[i].width = node.width;
+      } else if (node.op != Op::enter && node.op != Op::leave && !waits_for_line[i]) {
+        locations[i] = take(node.width, order.is_local[i]);
+        taken.emplace(order.last_use[i], locations[i]);
+      }
+    }
+    release_up_to(static_cast<int>(code.size()));
+    return locations;
+  }
+
+  TileInstruction instruction_at(const Kernel::Code& code, int position, const LineOfDraw& line,
+                                 const std::vector<Location>& locations) {
+    const Node& node = code[line.draw >= 0 ? line.draw : position];
+    TileInstruction instruction{.op = node.op,
+                                .detail = is_elementwise(node.op) || node.op == Op::accumulate ? 0 : node.detail,
+                                .elements = node.op == Op::reduce ? code[node.args[0]].width : node.width,
+                                .out = locations[position]};
+    for (int k = 0; k < operand_count(node.op); ++k) {
+      instruction.in[k] = locations[node.args[k]];
+      instruction.single_mask |= instruction.in[k].is_tile() ? 0 : 1 << k;
+    }
+    if (node.op == Op::normal) {
+      instruction.in = {line.slope < 0 ? literal(1) : locations[line.slope],
+                        line.offset < 0 ? literal(0) : locations[line.offset]};
+    }
+    return instruction;
+  }
+
+  TileProgram::Code place(const Kernel::Code& section) {
+    const ElementOrder order = in_element_order(section);
+    const Kernel::Code& code = order.code;
     const std::vector<LineOfDraw> lines = lines_of_draws(code);
     const std::vector<int> readers = reader_counts(code);
     std::vector<bool> waits_for_line(code.size());
     for (const LineOfDraw& line : lines) {
       if (line.draw >= 0) waits_for_line[line.draw] = true;
     }
-    int last_placed = -1;
+    const std::vector<Location> locations = locate(order, waits_for_line);
+
     TileProgram::Code placed;
+    std::vector<std::size_t> open_regions;
+    std::size_t loop_start = 0;
+    int last_placed = -1;
     for (int i = 0; i < std::ssize(code); ++i) {
       const Node& node = code[i];
-      if (waits_for_line[i]) continue;
-      if (const std::optional<Location> location = leaf(node)) {
-        locations[i] = *location;
-        continue;
-      }
+      if (waits_for_line[i] || is_read_in_place(node.op)) continue;
       if (node.op == Op::leave) {
         placed[open_regions.back()].detail = static_cast<int>(placed.size());
         open_regions.pop_back();
@@ -140,52 +198,24 @@ class TilePlacer {
       }
       if (node.op == Op::enter) open_regions.push_back(placed.size());
 
-      const auto release_dead_operands = [&] {
-        for (const int operand : node.operands()) {
-          if (last_use[operand] != i || !is_taken[operand]) continue;
-          is_taken[operand] = false;
-          spare_[locations[operand].width].push_back(locations[operand]);
-        }
-      };
-      if (works_in_place(node.op)) release_dead_operands();
-      if (node.op == Op::store) {
-        locations[i] = states_[node.detail];
-      } else if (writers.contains(i)) {
-        locations[i] = states_[writers.at(i)];
-      } else if (is_effect(node.op)) {
-        locations[i].width = node.width;
-      } else if (node.op != Op::enter) {
-        locations[i] = take(node.width);
-        is_taken[i] = true;
-      }
-      release_dead_operands();
-
-      TileInstruction instruction{
-          .op = node.op, .detail = is_elementwise(node.op) ? 0 : node.detail, .out = locations[i]};
-      for (int k = 0; k < operand_count(node.op); ++k) {
-        instruction.in[k] = locations[node.args[k]];
-        instruction.single_mask |= instruction.in[k].is_tile() ? 0 : 1 << k;
-      }
-      if (node.op == Op::normal) instruction.in = {literal(1), literal(0)};
-      if (const auto [draw, slope, offset] = lines[i]; draw >= 0) {
-        instruction = {.op = Op::normal,
-                       .detail = code[draw].detail,
-                       .out = locations[i],
-                       .in = {locations[slope], offset < 0 ? literal(0) : locations[offset]}};
-      }
+      const TileInstruction instruction = instruction_at(code, i, lines[i], locations);
       if (node.op == Op::store && instruction.in[0] == instruction.out) continue;
-      const bool is_sole_reader = std::ranges::count(node.operands(), last_placed) > 0 && readers[last_placed] == 1;
-      const bool is_absorbed =
-          is_sole_reader && (absorb(placed.back(), instruction) || extend_polynomial(placed.back(), instruction));
-      if (!is_absorbed) placed.push_back(instruction);
+      const bool shares_loop = last_placed >= 0 && order.loop[last_placed] == order.loop[i];
+      const bool is_sole_reader =
+          shares_loop && std::ranges::count(node.operands(), last_placed) > 0 && readers[last_placed] == 1;
       last_placed = i;
+      if (is_sole_reader && (absorb(placed.back(), instruction) || extend_polynomial(placed.back(), instruction)))
+        continue;
+      if (!shares_loop || order.loop[i] == kNoLoop) loop_start = placed.size();
+      placed.push_back(instruction);
+      placed[loop_start].loop_size = static_cast<int>(placed.size() - loop_start);
     }
     return placed;
   }
 
   TileProgram program_;
   std::vector<Location> states_;
-  std::map<int, std::vector<Location>> spare_;  // by width
+  std::map<int, std::vector<std::size_t>> spare_;  // offsets, by pool
 };
 
 }  // namespace

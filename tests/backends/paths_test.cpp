@@ -2,6 +2,7 @@
 #include <hwy/targets.h>
 
 #include "cpu/cpu_backend.hpp"
+#include "program/builder.hpp"
 #include "support/pricing.hpp"
 #include "support/reference_paths.hpp"
 
@@ -26,6 +27,13 @@ TEST_P(Paths, RandomProgramsEqualAPlainEvaluation) {
     SCOPED_TRACE(seed);
     ASSERT_NO_FATAL_FAILURE(expect_paths_like_reference(this_backend(), random_program(seed)));
   }
+}
+
+TEST(TileLoops, ADrawTakesOverNoSumWhoseOtherTermIsStillBeingReduced) {
+  Builder builder(2);
+  const Value total = reduce(Op::add, exp(builder.uniform(5)));
+  builder.output_on_steps(reduce(Op::max, total + builder.normal(5)), std::vector{0, 1});
+  expect_paths_like_reference(*make_cpu_backend(1), std::move(builder).finish());
 }
 
 TEST(InstructionSets, AllAreRightAndAgreeToRounding) {

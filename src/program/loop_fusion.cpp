@@ -1,4 +1,4 @@
-#include "cuda/loop_fusion.hpp"
+#include "program/loop_fusion.hpp"
 
 #include <algorithm>
 
