@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 #include <vector>
 
 #include "core/statistics.hpp"
@@ -30,27 +29,29 @@ class AdjointMemory {
 
   void accumulate(int slot, Real total) { slots_[slot] += total; }
 
+  // Reading a pair that half overlaps one just written stalls the processor. So pairs that start at an odd slot go to
+  // a second copy of the slots.
   void scatter(const Real* slots, const Real* first, const Real* second) {
-    pairs_.resize(slots_.size());
+    const int count = projector_.projection().slots;
+    slots_.resize(2 * static_cast<std::size_t>(count));
     std::array<int, kTilePaths> places;
-    std::array<Pair, kTilePaths> amounts;
+    std::array<std::array<double, 2>, kTilePaths> amounts;
     for (int lane = 0; lane < kTilePaths; ++lane) {
-      places[lane] = static_cast<int>(slots[lane]);
+      const int slot = static_cast<int>(slots[lane]);
+      places[lane] = slot + (-(slot & 1) & count);
       amounts[lane] = {first[lane], second[lane]};
     }
     for (int lane = 0; lane < kTilePaths; ++lane) {
-      Pair& sum = pairs_[places[lane]];
-      sum = {sum.own + amounts[lane].own, sum.next + amounts[lane].next};
+      double* pair = &slots_[places[lane]];
+      pair[0] += amounts[lane][0];
+      pair[1] += amounts[lane][1];
     }
   }
 
   // Ends a chunk of this many paths.
   void project_into(Sums& sums, std::span<const Centring> centring, u64 paths) {
-    double from_before = 0;
-    for (std::size_t slot = 0; slot < pairs_.size(); ++slot) {
-      const Pair pair = std::exchange(pairs_[slot], {});
-      slots_[slot] += pair.own + std::exchange(from_before, pair.next);
-    }
+    const std::size_t count = projector_.projection().slots;
+    for (std::size_t slot = count; slot < slots_.size(); ++slot) slots_[slot - count] += slots_[slot];
     const std::vector<int>& outputs = projector_.projection().outputs;
     for (std::size_t row = 0; row < outputs.size(); ++row) {
       const int output = outputs[row];
@@ -62,18 +63,10 @@ class AdjointMemory {
   }
 
  private:
-  // What was scattered to a slot and the next. In the slots themselves neighbouring pairs would half overlap, and
-  // reading one just after the other was written stalls the processor.
-  struct alignas(16) Pair {
-    double own;
-    double next;
-  };
-
   const Projector& projector_;
   std::size_t tape_width_;
   std::vector<Real> tape_;
   std::vector<double> slots_;
-  std::vector<Pair> pairs_;  // by slot; empty if nothing is scattered
   int paths_ = 0;
 };
 
