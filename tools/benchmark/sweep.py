@@ -177,8 +177,10 @@ class Sweep:
             return Timing(case, floor, simulating / run["paths"], run["total_seconds"] - simulating)
         short, fixed = self.run(case, FEWEST_PATHS)
         long, whole = self.run(case, self.paths_for(floor, max(self.seconds, fixed)))
-        per_path = (whole - fixed) / (long["paths"] - short["paths"])
-        return Timing(case, floor, per_path, fixed - per_path * short["paths"])
+        # The checks grow with a run's precision up to a cap, and not with its paths.
+        more_checks = long["check_seconds"] - short["check_seconds"]
+        per_path = (whole - fixed - more_checks) / (long["paths"] - short["paths"])
+        return Timing(case, floor, per_path, whole - per_path * long["paths"])
 
 
 def measure(
