@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/statistics.hpp"
-#include "cpu/projector.hpp"
 #include "cpu/simd.hpp"
 #include "program/kernel.hpp"
 
@@ -15,11 +14,11 @@ namespace pathfold {
 template <class Real>
 class AdjointMemory {
  public:
-  AdjointMemory(const Kernel& kernel, const Projector& projector)
-      : projector_(projector),
+  explicit AdjointMemory(const Kernel& kernel)
+      : projection_(*kernel.projection),
         tape_width_(kernel.tape_width),
         tape_(tape_width_ * kernel.steps * kTilePaths),
-        slots_(projector.projection().slots) {}
+        slots_(projection_.slots) {}
 
   void begin_tile(int paths) { paths_ = paths; }
   void write_counts(Real* tile) const {
@@ -29,33 +28,19 @@ class AdjointMemory {
 
   void accumulate(int slot, Real total) { slots_[slot] += total; }
 
-  // Reading a pair that half overlaps one just written stalls the processor. So pairs that start at an odd slot go to
-  // a second copy of the slots.
   void scatter(const Real* slots, const Real* first, const Real* second) {
-    const int count = projector_.projection().slots;
-    slots_.resize(2 * static_cast<std::size_t>(count));
-    std::array<int, kTilePaths> places;
-    std::array<std::array<double, 2>, kTilePaths> amounts;
     for (int lane = 0; lane < kTilePaths; ++lane) {
-      const int slot = static_cast<int>(slots[lane]);
-      places[lane] = slot + (-(slot & 1) & count);
-      amounts[lane] = {first[lane], second[lane]};
-    }
-    for (int lane = 0; lane < kTilePaths; ++lane) {
-      double* pair = &slots_[places[lane]];
-      pair[0] += amounts[lane][0];
-      pair[1] += amounts[lane][1];
+      double* pair = &slots_[static_cast<int>(slots[lane])];
+      pair[0] += first[lane];
+      pair[1] += second[lane];
     }
   }
 
   // Ends a chunk of this many paths.
   void project_into(Sums& sums, std::span<const Centring> centring, u64 paths) {
-    const std::size_t count = projector_.projection().slots;
-    for (std::size_t slot = count; slot < slots_.size(); ++slot) slots_[slot - count] += slots_[slot];
-    const std::vector<int>& outputs = projector_.projection().outputs;
-    for (std::size_t row = 0; row < outputs.size(); ++row) {
-      const int output = outputs[row];
-      const double total = projector_.row_total(row, slots_) * centring[output].scale;
+    for (std::size_t row = 0; row < projection_.outputs.size(); ++row) {
+      const int output = projection_.outputs[row];
+      const double total = row_total(row) * centring[output].scale;
       sums.add(output, 1, total);
       sums.add(output, 2, total * total / static_cast<double>(paths));
     }
@@ -63,7 +48,19 @@ class AdjointMemory {
   }
 
  private:
-  const Projector& projector_;
+  // In four sums, which need not wait for each other.
+  double row_total(std::size_t row) const {
+    const auto term = [&](int i) { return projection_.weights[i] * slots_[projection_.columns[i]]; };
+    std::array<double, 4> sums{};
+    int i = projection_.row_starts[row];
+    for (; i + 4 <= projection_.row_starts[row + 1]; i += 4) {
+      sums = {sums[0] + term(i), sums[1] + term(i + 1), sums[2] + term(i + 2), sums[3] + term(i + 3)};
+    }
+    for (; i < projection_.row_starts[row + 1]; ++i) sums[0] += term(i);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
+  const Projection& projection_;
   std::size_t tape_width_;
   std::vector<Real> tape_;
   std::vector<double> slots_;

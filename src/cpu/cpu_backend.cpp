@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <optional>
 
 #include "core/errors.hpp"
 #include "cpu/chunk_sums.hpp"
@@ -23,9 +22,7 @@ class CpuExecutable final : public Executable {
   CpuExecutable(const Kernel& kernel, const TileLoops<Real>& loops, int threads)
       : loaded_(kernel, loops, place_in_tiles(with_settled_regions(kernel))),
         outputs_(kernel.outputs),
-        threads_(threads) {
-    if (kernel.projection) projector_.emplace(*kernel.projection);
-  }
+        threads_(threads) {}
 
   std::vector<Sums> sum(Stream stream, std::span<const PathRange> ranges, u64 chunk_paths,
                         std::span<const Centring> centring) override {
@@ -40,7 +37,7 @@ class CpuExecutable final : public Executable {
     std::mutex totals_lock;
     std::atomic<u64> next_chunk = 0;
     run_path_workers(threads_for(chunks_before.back()), [&] {
-      ChunkSummer summer(loaded_, projector_, stream, centring);
+      ChunkSummer summer(loaded_, stream, centring);
       u64 chunk = next_chunk++;
       for (std::size_t i = 0; i < ranges.size(); ++i) {
         if (chunk >= chunks_before[i + 1]) continue;
@@ -79,11 +76,10 @@ class CpuExecutable final : public Executable {
   // Sums one chunk after another, each in a fixed order.
   class ChunkSummer {
    public:
-    ChunkSummer(const LoadedKernel<Real>& loaded, const std::optional<Projector>& projector, Stream stream,
-                std::span<const Centring> centring)
+    ChunkSummer(const LoadedKernel<Real>& loaded, Stream stream, std::span<const Centring> centring)
         : sums_(loaded.loops, centring.size()),
           centring_(centring),
-          adjoint_(projector ? std::make_unique<AdjointMemory<Real>>(loaded.kernel, *projector) : nullptr),
+          adjoint_(loaded.kernel.projection ? std::make_unique<AdjointMemory<Real>>(loaded.kernel) : nullptr),
           interpreter_(
               loaded, stream,
               [this](int output, Real* values) { sums_.add_tile(output, values, paths_in_tile_, centring_[output]); },
@@ -110,7 +106,6 @@ class CpuExecutable final : public Executable {
   int threads_for(u64 tasks) const { return static_cast<int>(std::min<u64>(threads_, tasks)); }
 
   LoadedKernel<Real> loaded_;
-  std::optional<Projector> projector_;
   std::size_t outputs_;
   int threads_;
 };

@@ -18,7 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace pathfold::HWY_NAMESPACE {
 
 // A gather takes a cycle or two for each lane. The paths of a tile mostly read a short stretch of the table, and
-// shuffling that in registers takes a few cycles for each vector.
+// shuffling that in wide registers takes a few cycles for each vector.
 template <class Real>
 class VectorLookup {
   using D = typename BundleMath<Real>::D;

@@ -159,7 +159,7 @@ class TilePlacer {
                                  const std::vector<Location>& locations) {
     const Node& node = code[line.draw >= 0 ? line.draw : position];
     TileInstruction instruction{.op = node.op,
-                                .detail = is_elementwise(node.op) || node.op == Op::accumulate ? 0 : node.detail,
+                                .detail = is_elementwise(node.op) ? 0 : node.detail,
                                 .elements = node.op == Op::reduce ? code[node.args[0]].width : node.width,
                                 .out = locations[position]};
     for (int k = 0; k < operand_count(node.op); ++k) {
